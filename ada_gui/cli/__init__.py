@@ -1,0 +1,1 @@
+"""The `ada` subcommands: thin faces on the workflows."""

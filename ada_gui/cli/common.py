@@ -1,0 +1,69 @@
+"""What the subcommands share: dataset arguments, the progress bar and JSON on stdout."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.progress import Progress, Step
+from ada_gui.formats import open_dataset
+
+
+def add_dataset_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path, help="a dataset's folder or annotation file")
+    parser.add_argument("--split", help="use only this split")
+    parser.add_argument("--images", type=Path, help="the picture folder, if it is not in its usual place")
+
+
+def dataset_from(args: argparse.Namespace) -> Dataset:
+    """The dataset that the arguments name, cut to `--split`, with a word on stderr if it has problems."""
+    dataset = open_dataset(args.dataset, images=args.images)
+    if dataset.problems:
+        note(f"{args.dataset}: {len(dataset.problems)} problem(s) in the files; `ada check` lists them")
+    return dataset.split(args.split) if args.split else dataset
+
+
+def names(text: str) -> tuple[str, ...]:
+    """An argument type for `a,b,c`."""
+    return tuple(name.strip() for name in text.split(",") if name.strip())
+
+
+def note(text: str) -> None:
+    tqdm.write(text, file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A progress callback that draws one bar per stage on stderr, and prints warnings there."""
+    bar: Any = None
+
+    def report(step: Step) -> None:
+        nonlocal bar
+        if step.warning:
+            note(step.warning)
+            return
+        if bar is None or bar.desc != step.stage or step.done < bar.n:
+            if bar is not None:
+                bar.close()
+            # A log file gets a line now and then, not ten a second.
+            interval = 0.1 if sys.stderr.isatty() else 30
+            bar = tqdm(desc=step.stage, total=step.total or None, leave=False, mininterval=interval)
+        if step.measures:
+            bar.set_postfix(dict(step.measures), refresh=False)
+        bar.update(step.done - bar.n)
+
+    try:
+        yield report
+    finally:
+        if bar is not None:
+            bar.close()

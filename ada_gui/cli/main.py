@@ -1,0 +1,67 @@
+"""Argument parsing and the one place where a failure becomes a line on stderr.
+
+Each command is the module of its name, with `add_arguments(parser)` and `run(args) -> int`. Only the command
+that was asked for is imported, which keeps `ada --help` instant.
+"""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ada_gui import __version__
+from ada_gui.core.errors import explain
+
+COMMANDS = {
+    "check": "read a dataset and list its problems",
+    "convert": "write a dataset's labels in another format",
+    "prepare": "fill the feature cache",
+    "cache": "show or clear the feature cache",
+    "train": "train a model",
+    "predict": "localise or detect objects",
+    "inspect": "save the game of one annotation",
+    "evaluate": "score a model or a detector's results",
+    "experiment": "rerun one of the paper's tables",
+    "audit": "find bad boxes",
+    "apply": "export a dataset with a saved review's corrections",
+    "compare": "compare two label sets of the same images",
+    "augment": "write adversarial labels for another trainer",
+    "segment": "train, predict and decode segmentations",
+}
+
+
+def window_parser() -> argparse.ArgumentParser:
+    """The arguments of plain `ada`, whose help also lists the subcommands."""
+    listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="ada",
+        description="Open the ADA window, or run a command without it.",
+        epilog=f"commands (see `ada COMMAND --help`):\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("dataset", nargs="?", type=Path, help="a dataset's folder or annotation file")
+    parser.add_argument("--model", type=Path, help="a model file to open")
+    parser.add_argument("--images", type=Path, help="the picture folder, if it is not in its usual place")
+    parser.add_argument("--screenshot", type=Path, help="save the window once a game is drawn, and quit")
+    parser.add_argument("--version", action="version", version=f"ADA {__version__}")
+    return parser
+
+
+def run_command(name: str, words: Sequence[str]) -> int:
+    """Run one subcommand. Expected failures cost one line; only bugs get a traceback."""
+    command = importlib.import_module(f"ada_gui.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"ada {name}", description=command.__doc__)
+    command.add_arguments(parser)
+    args = parser.parse_args(words)
+    try:
+        return int(command.run(args))
+    except KeyboardInterrupt:
+        print(f"ada {name}: cancelled", file=sys.stderr)
+        return 130
+    except Exception as error:
+        message = explain(error)
+        if message is None:
+            raise
+        print(f"ada {name}: {message}", file=sys.stderr)
+        return 1

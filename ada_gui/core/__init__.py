@@ -1,0 +1,1 @@
+"""Records and small helpers that every other layer shares."""

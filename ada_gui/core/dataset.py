@@ -1,0 +1,167 @@
+"""A dataset in memory: images as records, annotations as columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ada_gui.core.arrays import Boxes, Indices, Mask, freeze_arrays, group_rows
+from ada_gui.core.boxes import as_boxes, sizes
+from ada_gui.core.errors import AdaError
+
+Id = int | str
+
+
+class Image(msgspec.Struct, frozen=True, gc=False):
+    """One picture. A struct rather than a dataclass, because a dataset can hold a million of them."""
+
+    id: Id
+    name: str
+    """As the labels spell it."""
+    path: str
+    """Where the picture is, or where it was expected if it is absent."""
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that was skipped or repaired while reading."""
+
+    file: str
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """People's boxes, one row each."""
+
+    ids: NDArray[Any]
+    """Integers, or objects where the source has string ids."""
+    image: Indices
+    """Index into `Dataset.images`."""
+    label: Indices
+    """Index into `Dataset.classes`."""
+    boxes: Boxes
+    difficult: Mask
+    crowd: Mask
+    origin: Indices
+    """The row in the dataset as it was read, which lets an export find what else the source said; -1 if new."""
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+    @classmethod
+    def of(cls, image: ArrayLike, label: ArrayLike, boxes: ArrayLike) -> "Annotations":
+        """New, unflagged annotations, numbered from 1."""
+        rows = as_boxes(boxes)
+        count = len(rows)
+        unset = np.zeros(count, bool)
+        images, labels = np.asarray(image, np.intp), np.asarray(label, np.intp)
+        return cls(np.arange(1, count + 1), images, labels, rows, unset, unset, np.full(count, -1))
+
+    def take(self, rows: Indices | Mask) -> "Annotations":
+        return Annotations(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Images, their annotations and how they are split. Derive others with `subset`, `split` or `replace`."""
+
+    source: Path
+    """The folder or annotation file that was opened."""
+    format: str
+    images: Sequence[Image]
+    classes: tuple[str, ...]
+    class_ids: tuple[Id, ...]
+    annotations: Annotations
+    splits: Mapping[str, Indices] = field(default_factory=dict)
+    """Indices into `images`. Splits may overlap, as `train` and `trainval` do."""
+    problems: tuple[Problem, ...] = ()
+    provenance: Any = None
+    """What the reader kept so that its format's writer can lose nothing. Only `formats` looks inside."""
+
+    @cached_property
+    def _rows_by_image(self) -> tuple[Indices, Indices]:
+        return group_rows(self.annotations.image, len(self.images))
+
+    def rows_of(self, image: int) -> Indices:
+        """The annotation rows of one image, in the source's order."""
+        order, starts = self._rows_by_image
+        return order[starts[image] : starts[image + 1]]
+
+    @cached_property
+    def image_sizes(self) -> Indices:
+        """(images, 2) widths and heights."""
+        return np.array([(image.width, image.height) for image in self.images], np.intp).reshape(-1, 2)
+
+    @cached_property
+    def framed_boxes(self) -> Boxes:
+        """The annotations' boxes, cut to their images."""
+        return self.annotations.boxes.clip(0, np.tile(self.image_sizes[self.annotations.image], 2))
+
+    @cached_property
+    def targets(self) -> Mask:
+        """Which annotations can be learned from: not difficult, not a crowd, not empty inside the frame."""
+        flagged = self.annotations.difficult | self.annotations.crowd
+        return ~flagged & (sizes(self.framed_boxes) > 0).all(axis=1)
+
+    def class_counts(self) -> dict[str, int]:
+        counts = np.bincount(self.annotations.label, minlength=len(self.classes))
+        return dict(zip(self.classes, counts.tolist(), strict=True))
+
+    def find_image(self, name: str) -> int:
+        """The index of the image with this name, file name, stem or id."""
+        for spelling in (
+            lambda image: image.name,
+            lambda image: Path(image.path).name,
+            lambda image: Path(image.path).stem,
+            lambda image: str(image.id),
+        ):
+            matches = [index for index, image in enumerate(self.images) if spelling(image) == name]
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                example = self.images[matches[0]].name
+                raise AdaError(
+                    f"{self.source}: {len(matches)} images are called {name!r}, such as {example}."
+                )
+        raise AdaError(f"{self.source}: no image is called {name!r}. Give its file name, stem or id.")
+
+    def labels_of(self, names: Iterable[str]) -> Indices:
+        """The indices of these classes."""
+        wanted = list(names)
+        if unknown := [name for name in wanted if name not in self.classes]:
+            known = ", ".join(self.classes[:30]) or "none"
+            raise AdaError(f"{self.source}: no class is called {unknown[0]!r}. Its classes are: {known}.")
+        return np.array([self.classes.index(name) for name in wanted], np.intp)
+
+    def subset(self, images: ArrayLike) -> "Dataset":
+        """These distinct images, in this order, with their annotations. Classes and ids stay as they are."""
+        kept = np.asarray(images, np.intp)
+        position = np.full(len(self.images), -1)
+        position[kept] = np.arange(len(kept))
+        annotations = self.annotations.take(position[self.annotations.image] >= 0)
+        moved = {name: position[members] for name, members in self.splits.items()}
+        return replace(
+            self,
+            images=[self.images[index] for index in kept],
+            annotations=replace(annotations, image=position[annotations.image]),
+            splits={name: members[members >= 0] for name, members in moved.items() if (members >= 0).any()},
+        )
+
+    def split(self, name: str) -> "Dataset":
+        """The images of one split, which is then the only split."""
+        if name not in self.splits:
+            remedy = f"Its splits are: {', '.join(self.splits)}" if self.splits else "It has no splits"
+            raise AdaError(f"{self.source}: no split is called {name!r}. {remedy}.")
+        part = self.subset(self.splits[name])
+        return replace(part, splits={name: np.arange(len(part.images))})

@@ -1,0 +1,1 @@
+"""Pixels in, features out: the only package that uses torch and OpenCV."""

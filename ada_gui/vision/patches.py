@@ -1,0 +1,63 @@
+"""Patch features from one pass of a frozen vision transformer."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from ada_gui.core.arrays import Matrix, Pixels
+from ada_gui.core.errors import AdaError
+from ada_gui.core.progress import Progress, silent
+from ada_gui.vision.weights import best_device, load_timm
+
+
+def patch_grid(width: float, height: float, patches: int) -> tuple[int, int]:
+    """(columns, rows) of a grid of about that many patches, in the picture's shape."""
+    scale = (patches / (width * height)) ** 0.5
+    return min(max(round(width * scale), 1), patches), min(max(round(height * scale), 1), patches)
+
+
+class PatchEncoder:
+    """A vision transformer that takes pictures of any multiple of its patch size."""
+
+    def __init__(self, backbone: str, weights: str | None = None, progress: Progress = silent) -> None:
+        if not backbone.removeprefix("timm/").startswith("vit_"):
+            raise AdaError(f"{backbone}: not a vision transformer (vit_...). Use the paper recipe for it.")
+        self.network = load_timm(backbone, weights, progress, dynamic_img_size=True)
+        self.patch_size: int = self.network.patch_embed.patch_size[0]
+        self.depth = len(self.network.blocks)
+        self._mean, self._std = (
+            255 * torch.tensor(self.network.pretrained_cfg[key], device=best_device())
+            for key in ("mean", "std")
+        )
+        # timm resamples its position embedding on every call, though few shapes ever occur.
+        self._positions = cache(self._resample_positions)
+
+    def _resample_positions(self, rows: int, columns: int) -> Any:
+        return self.network._pos_embed(
+            torch.zeros(1, rows, columns, self.network.embed_dim, device=best_device())
+        )
+
+    @torch.inference_mode()
+    def encode(self, pictures: Sequence[Pixels], blocks: Sequence[int] = (-1,)) -> Matrix:
+        """(pictures, rows, columns, blocks, channels): each block's output, scaled to unit variance.
+
+        The pictures share one shape, a multiple of `patch_size`. A GPU computes in half precision.
+        """
+        device, wanted = best_device(), [block % self.depth for block in blocks]
+        batch = (torch.from_numpy(np.stack(pictures)).to(device) - self._mean) / self._std
+        with torch.autocast(device.type, torch.float16, enabled=device.type != "cpu"):
+            patches = self.network.patch_embed(batch.permute(0, 3, 1, 2))
+            count, rows, columns, _ = patches.shape
+            tokens = self._positions(rows, columns).repeat(count, 1, 1)
+            tokens[:, -rows * columns :] += patches.flatten(1, 2)
+            tokens, outputs = self.network.norm_pre(tokens), {}
+            for index, block in enumerate(self.network.blocks[: max(wanted) + 1]):
+                tokens = block(tokens)
+                if index in wanted:
+                    outputs[index] = tokens[:, -rows * columns :]
+        stacked = torch.stack([outputs[index] for index in wanted], dim=2).float()
+        scaled = torch.nn.functional.layer_norm(stacked, stacked.shape[-1:], eps=1e-6)
+        return scaled.unflatten(1, (rows, columns)).cpu().numpy()
