@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements, each beside a peer. See docs/benchmarks.md."""
