@@ -5,6 +5,10 @@ class AdaError(Exception):
     """An expected failure. Its message is one line that names the file, the cause and the remedy."""
 
 
+class BadArgument(AdaError, ValueError):
+    """An array or option that makes no sense."""
+
+
 class ImageError(AdaError):
     """One picture cannot be read. A job over many pictures reports it and goes on."""
 
