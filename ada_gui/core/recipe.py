@@ -22,7 +22,7 @@ class Recipe:
     """A file to take the backbone's weights from, in place of the hub."""
     weights_digest: str | None = None
     patches: int = 600
-    """fast: about how many patches a picture is resized to."""
+    """About how many patches a picture is resized to. In the paper recipe a patch is 16 pixels square."""
     proposals: Literal["dense", "edgeboxes", "file"] = "dense"
     proposal_count: int = 250
     proposal_file: str | None = None
