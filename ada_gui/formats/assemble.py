@@ -1,0 +1,264 @@
+"""From a reader's draft to a dataset: the repairs and the numbering that every format shares."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ada_gui.core.arrays import Indices, Mask
+from ada_gui.core.boxes import sizes
+from ada_gui.core.dataset import Annotations, Dataset, Id, Image
+from ada_gui.core.errors import AdaError
+from ada_gui.formats.draft import Draft, Entry, Rows, Stamp
+from ada_gui.formats.frames import settle_frames
+from ada_gui.formats.members import Splits, follow_lists, pictured_entries, spare_pictures, unlabelled
+from ada_gui.formats.paths import picture_stem, slashed
+from ada_gui.formats.pictures import find_pictures
+from ada_gui.formats.reading import MAX_BOXES_PER_IMAGE, MAX_COORDINATE
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What a format means by the things that it leaves unsaid."""
+
+    name: str
+    file_per_image: bool = False
+    declares_sizes: bool = False
+    counts_from_one: bool = False
+    """Corners are pixel numbers from 1, both ends included."""
+    unlabelled_is_empty: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Provenance:
+    """The dataset as it was read, and where each part of it is in the source's files."""
+
+    format: str
+    images: Sequence[Image]
+    entries: Sequence[Entry]
+    """One for each image."""
+    left_out: Sequence[Entry]
+    annotations: Annotations
+    places: Indices
+    classes: tuple[str, ...]
+    stamps: Mapping[str, Stamp]
+    settings: Mapping[str, Any]
+    sizes_guessed: bool
+
+
+def assemble(
+    draft: Draft, conventions: Conventions, source: Path, images: str | None, *, thorough: bool = False
+) -> Dataset:
+    draft.settings["declares_sizes"] = conventions.declares_sizes
+    rows = draft.take_rows()
+    splits: Splits = defaultdict(list)
+    kept = _choose_entries(draft, conventions, rows, images, splits)
+    settle_frames(draft, [draft.entries[index] for index in kept], thorough=thorough)
+    usable = _numeric(draft, rows)
+    guessed = _guess_absent_sizes(draft, kept, rows, usable)
+    kept = [index for index in kept if draft.entries[index].width and draft.entries[index].height]
+    entries = [draft.entries[index] for index in kept]
+    position = np.full(len(draft.entries), -1)
+    position[kept] = np.arange(len(kept))
+    usable &= position[rows["entry"]] >= 0
+    if not usable.all():
+        rows = rows[usable]
+
+    classes, class_ids, label_of = _order_classes(draft, rows)
+    image_of = position[rows["entry"]]
+    frames = np.array([(entry.width, entry.height) for entry in entries], float).reshape(-1, 2)
+    annotations = Annotations(
+        _annotation_ids(draft, usable, rows),
+        image_of,
+        label_of[rows["label"]],
+        _pixel_boxes(draft, conventions, rows, frames[image_of]),
+        rows["difficult"].copy(),
+        rows["crowd"].copy(),
+        np.arange(len(rows)),
+    )
+    pictures = [
+        Image(image_id, entry.name, entry.path or _expected(entry, images), entry.width, entry.height)
+        for image_id, entry in zip(_image_ids(draft, entries), entries, strict=True)
+    ]
+    left_out = [draft.entries[index] for index in np.flatnonzero(position < 0) if draft.entries[index].file]
+    provenance = Provenance(
+        conventions.name,
+        pictures,
+        entries,
+        [] if draft.only_listed else left_out,
+        annotations,
+        rows["place"].copy(),
+        classes,
+        draft.stamps,
+        draft.settings,
+        guessed,
+    )
+    members = {name: np.unique(position[indices]) for name, indices in splits.items() if name}
+    present = {name: found[found >= 0] for name, found in members.items() if (found >= 0).any()}
+    present = {} if list(present) == ["default"] else present  # CVAT's word for no split
+    problems = draft.log.problems()
+    return Dataset(
+        source, conventions.name, pictures, classes, class_ids, annotations, present, problems, provenance
+    )
+
+
+def _choose_entries(
+    draft: Draft, conventions: Conventions, rows: Rows, images: str | None, splits: Splits
+) -> list[int]:
+    pool = find_pictures(draft, images, file_per_image=conventions.file_per_image)
+    if images is not None and draft.entries and not any(entry.path for entry in draft.entries):
+        raise AdaError(
+            f"{images}: holds none of the dataset's pictures, such as {draft.entries[0].name}. "
+            "Name the folder that does."
+        )
+    kept = pictured_entries(draft, rows, splits, file_per_image=conventions.file_per_image)
+    kept = follow_lists(draft, kept, pool, splits)
+    if conventions.file_per_image and os.path.isdir(draft.source):
+        for path in spare_pictures(draft, kept, pool):
+            if conventions.unlabelled_is_empty:
+                kept.append(draft.add_entry(unlabelled(path, draft.root)))
+                splits[draft.entries[-1].split].append(kept[-1])
+            elif images is None:
+                draft.log.add(path, "Left out: it has no label file, and no split lists it.")
+    if any(not draft.entries[index].file for index in kept):
+        kept.sort(key=lambda index: draft.entries[index].path)
+    counts = np.bincount(rows["entry"], minlength=len(draft.entries))
+    crowded = set(np.flatnonzero(counts > MAX_BOXES_PER_IMAGE).tolist())
+    for index in crowded:
+        entry = draft.entries[index]
+        template = "Skipped {}: it has {:,} boxes, and the limit is {:,}. Cut it into tiles."
+        draft.log.add(entry.file, template, entry.name, counts[index], MAX_BOXES_PER_IMAGE)
+    return [index for index in kept if index not in crowded]
+
+
+def _numeric(draft: Draft, rows: Rows) -> Mask:
+    usable = (np.abs(rows["corners"]) < MAX_COORDINATE).all(axis=1)
+    _report(draft, rows, ~usable, "Skipped a {!r} box in {}: a coordinate is absent or is not a number.")
+    return usable
+
+
+def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows, usable: Mask) -> bool:
+    """With no picture at all the labels still open, for scoring and comparing, if their boxes are in pixels."""
+    if not kept or draft.entries[kept[0]].path:
+        return False
+    remedy = "Name the picture folder (--images)."
+    unsized = np.array([not (entry.width and entry.height) for entry in draft.entries])
+    if (rows["relative"] & unsized[rows["entry"]]).any():
+        raise AdaError(f"{draft.source}: no pictures were found, and its boxes need their sizes. {remedy}")
+    draft.log.add(draft.source, "No pictures were found, so only the labels are open. {}", remedy)
+    if not unsized.any():
+        return False
+    reach = np.ones((len(draft.entries), 2))
+    np.maximum.at(reach, rows["entry"][usable], rows["corners"][usable].reshape(-1, 2, 2).max(axis=1))
+    for index in np.flatnonzero(unsized):
+        draft.entries[index].width, draft.entries[index].height = np.ceil(reach[index]).astype(int).tolist()
+    draft.log.add(draft.source, "{:,} images have no known size; each ends at its boxes.", unsized.sum())
+    return True
+
+
+def _pixel_boxes(draft: Draft, conventions: Conventions, rows: Rows, frames: NDArray[Any]) -> NDArray[Any]:
+    boxes = rows["corners"].copy()
+    relative = rows["relative"]
+    boxes[relative] *= np.tile(frames[relative], 2)
+    low, high = boxes[:, :2], boxes[:, 2:]
+    dragged = (high < low).any(axis=1)
+    _report(draft, rows, dragged, "A {!r} box in {} has its corners in reverse order; they were swapped.")
+    boxes[dragged] = np.sort(boxes[dragged].reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    _report(draft, rows, (sizes(boxes) == 0).any(axis=1), "A {!r} box in {} has no width or no height.")
+    if conventions.counts_from_one:
+        from_zero = (low >= 0) & (low < 1)
+        template = "A {!r} box in {} starts at pixel 0, where VOC counts from 1; it is put at the edge."
+        _report(draft, rows, from_zero.any(axis=1), template)
+        low[:] = np.where(from_zero, 0, low - 1)
+    # Tools disagree by a pixel on where a picture ends, which is not worth a word.
+    beyond = ((low < -1) | (high > frames + 1)).any(axis=1)
+    outside = beyond & ((high <= 0) | (low >= frames)).any(axis=1)
+    _report(draft, rows, outside, "A {!r} box in {} lies outside the picture.")
+    _report(draft, rows, beyond & ~outside, "A {!r} box in {} reaches past the picture's edge.")
+    return boxes
+
+
+def _report(draft: Draft, rows: Rows, which: Mask, template: str) -> None:
+    names = list(draft.labels)
+    for index, label in zip(rows["entry"][which].tolist(), rows["label"][which].tolist(), strict=True):
+        entry = draft.entries[index]
+        draft.log.add(entry.file, template, names[label], entry.name)
+
+
+def _order_classes(draft: Draft, rows: Rows) -> tuple[tuple[str, ...], tuple[Id, ...], Indices]:
+    """The declared classes in their order, then the others alphabetically; and each draft label's place."""
+    names, declared = list(draft.labels), len(draft.class_ids)
+    used = np.flatnonzero(np.bincount(rows["label"], minlength=len(names)))
+    others = sorted(
+        used[used >= declared].tolist(), key=lambda label: (names[label].casefold(), names[label])
+    )
+    order = [*range(declared), *others]
+    label_of = np.full(len(names), -1)
+    label_of[order] = np.arange(len(order))
+    ids = make_unique([*draft.class_ids, *[None] * len(others)])
+    return tuple(names[label] for label in order), tuple(ids), label_of
+
+
+def make_unique(ids: Sequence[Id | None]) -> list[Id]:
+    """The ids, with each absent or repeated one replaced by a number that no other has."""
+    following = max((known for known in ids if isinstance(known, int)), default=0)
+    unique: dict[Id, None] = {}
+    for known in ids:
+        if known is None or known in unique:
+            known = following = following + 1
+        unique[known] = None
+    return list(unique)
+
+
+def _annotation_ids(draft: Draft, usable: Mask, rows: Rows) -> NDArray[Any]:
+    if not draft.annotation_ids:
+        return np.arange(1, len(rows) + 1)
+    ids = np.concatenate(draft.annotation_ids)[usable]
+    if ids.dtype != object and np.diff(np.sort(ids)).all():
+        return ids
+    unique = id_column(make_unique(ids.tolist()))
+    if changed := int((unique != ids).sum()):
+        draft.log.add(draft.source, "{:,} annotations repeat an id or have none, and got new ones.", changed)
+    return unique
+
+
+def id_column(ids: Sequence[Id | None]) -> NDArray[Any]:
+    """Integers where all are, and objects otherwise."""
+    if set(map(type, ids)) <= {int}:
+        column = np.array(ids, None if ids else np.int64)
+        if column.dtype == np.int64:
+            return column
+    return np.array(ids, object)
+
+
+def stem_id(name: str) -> Id:
+    stem = picture_stem(name)
+    return int(stem) if stem.isascii() and stem.isdigit() and len(stem) < 256 else stem
+
+
+def _image_ids(draft: Draft, entries: Sequence[Entry]) -> list[Id]:
+    ids = [stem_id(entry.name) if entry.id is None else entry.id for entry in entries]
+    counts = Counter(ids)
+    if len(counts) == len(ids):
+        return ids
+    if any(entry.id is not None for entry in entries):
+        template = "{:,} images repeat another's id, and got new ones."
+        draft.log.add(draft.source, template, len(ids) - len(counts))
+        return make_unique(ids)
+    # Pictures of several folders share a stem, so their folders join their names.
+    places = [entry.path or entry.file for entry in entries]
+    shared = os.path.commonpath([os.path.dirname(place) for place in places])
+    for index, entry in enumerate(entries):
+        if counts[ids[index]] > 1:
+            ids[index] = slashed(os.path.relpath(places[index], shared))
+            entry.name = str(ids[index]) if entry.path else entry.name
+    return make_unique(ids)
+
+
+def _expected(entry: Entry, images: str | None) -> str:
+    return os.path.join(images or entry.file.rpartition(os.sep)[0], slashed(entry.name).replace("\0", ""))

@@ -1,0 +1,169 @@
+"""What a reader collects, before pictures are found and boxes are checked."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ada_gui.core.dataset import Id, Problem
+from ada_gui.core.progress import Progress, silent, track
+from ada_gui.formats.reading import BadFile
+
+LISTED_PER_KIND = 500
+"""Past this many problems of one kind, the rest are only counted."""
+
+ROW = np.dtype(
+    [
+        ("entry", np.int32),
+        ("label", np.int32),
+        ("corners", np.float64, 4),
+        ("place", np.int32),  # which of its file's objects, lines or shapes this is
+        ("difficult", bool),
+        ("crowd", bool),
+        ("relative", bool),  # the corners are shares of the picture's size
+    ]
+)
+Rows = NDArray[np.void]
+Stamp = tuple[int, int]
+
+
+class Entry(msgspec.Struct, gc=False):
+    """One image as the labels describe it."""
+
+    name: str
+    file: str
+    """The label file; empty for a picture that has none."""
+    width: int = 0
+    height: int = 0
+    id: Id | None = None
+    place: int = 0
+    """Which of its file's images this is."""
+    split: str = ""
+    path: str = ""
+    """The picture, once it is found."""
+
+
+@dataclass(frozen=True)
+class SplitList:
+    """A file that says which images make up a split."""
+
+    split: str
+    file: str
+    names: Sequence[str]
+
+
+class ProblemLog:
+    """Problems in the order met. A message's template is its kind."""
+
+    def __init__(self) -> None:
+        self._listed: list[Problem] = []
+        self._counts: Counter[str] = Counter()
+        self._first_unlisted: dict[str, Problem] = {}
+
+    def add(self, file: str, template: str, *values: object) -> None:
+        self._counts[template] += 1
+        if self._counts[template] <= LISTED_PER_KIND:
+            self._listed.append(Problem(file, template.format(*values)))
+        elif template not in self._first_unlisted:
+            self._first_unlisted[template] = Problem(file, template.format(*values))
+
+    def skip(self, error: BadFile) -> None:
+        self.add(error.file, "Skipped: it {}", error.cause)
+
+    def problems(self) -> tuple[Problem, ...]:
+        rest = (
+            Problem(first.file, f"{self._counts[kind] - LISTED_PER_KIND:,} more like this: {first.message}")
+            for kind, first in self._first_unlisted.items()
+        )
+        return (*self._listed, *rest)
+
+
+@dataclass
+class Draft:
+    source: str
+    """The folder or file that was opened, as an absolute path."""
+    root: str
+    files: list[str]
+    """Everything under the folder that was opened, or beside the file."""
+    progress: Progress = silent
+    log: ProblemLog = field(default_factory=ProblemLog)
+    entries: list[Entry] = field(default_factory=list)
+    labels: dict[str, int] = field(default_factory=dict)
+    """Class names in the order met."""
+    class_ids: list[Id] = field(default_factory=list)
+    """Of the classes that the dataset declares, which come first and keep their order."""
+    annotation_ids: list[NDArray[Any]] = field(default_factory=list)
+    split_lists: list[SplitList] = field(default_factory=list)
+    only_listed: bool = False
+    """Whether images that no split lists belong to some other dataset."""
+    stamps: dict[str, Stamp] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Whatever else the format's writer must give back."""
+    blocks: list[Rows] = field(default_factory=list)
+    _pending: list[tuple[Any, ...]] = field(default_factory=list)
+
+    def read_each(self, files: Sequence[str], read: Callable[["Draft", str], None]) -> None:
+        """Read label files, skipping the bad ones. A reader must refuse a file before it adds anything."""
+        refused = []
+        for file in track(files, "Reading labels", self.progress):
+            try:
+                read(self, file)
+                self.stamps[file] = stamp_of(file)
+            except BadFile as error:
+                refused.append(error)
+                self.log.skip(error)
+        if refused and len(refused) == len(files):
+            raise refused[0]
+
+    def declare(self, name: str, class_id: Id | None = None) -> int:
+        """Add a class that the dataset lists, and return its label. Call it before any `label`."""
+        class_id = len(self.class_ids) + 1 if class_id is None else class_id
+        while name in self.labels:
+            name = f"{name} ({class_id})"
+            self.log.add(self.source, "Two classes have one name; the second is shown as {!r}.", name)
+        self.class_ids.append(class_id)
+        return self.label(name)
+
+    def label(self, name: str) -> int:
+        return self.labels.setdefault(name, len(self.labels))
+
+    def add_entry(self, entry: Entry) -> int:
+        self.entries.append(entry)
+        return len(self.entries) - 1
+
+    def add_box(
+        self,
+        entry: int,
+        label: int,
+        corners: Sequence[float],
+        place: int,
+        *,
+        difficult: bool = False,
+        crowd: bool = False,
+        relative: bool = False,
+    ) -> None:
+        self._pending.append((entry, label, corners, place, difficult, crowd, relative))
+        if len(self._pending) >= 20_000:
+            self._flush()
+
+    def take_rows(self) -> Rows:
+        """Every box, in the order read. The draft lets go of them."""
+        self._flush()
+        rows = np.concatenate(self.blocks)
+        self.blocks.clear()
+        return rows
+
+    def _flush(self) -> None:
+        self.blocks.append(np.array(self._pending, ROW))
+        self._pending.clear()
+
+
+def stamp_of(file: str) -> Stamp:
+    """Changes when the file does."""
+    status = os.stat(file)
+    return status.st_size, status.st_mtime_ns

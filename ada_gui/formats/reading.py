@@ -1,0 +1,105 @@
+"""Bytes, text, XML and numbers from other people's files, within stated limits."""
+
+import math
+import os
+from typing import Any
+
+from lxml import etree
+
+from ada_gui.core.errors import AdaError
+
+MAX_FILE_BYTES = 4 << 30
+"""For COCO and CSV, which are read piece by piece."""
+MAX_DOCUMENT_BYTES = 512 << 20
+"""For XML, LabelMe and text files, which are parsed whole."""
+MAX_NESTING = 256
+MAX_BOXES_PER_IMAGE = 100_000
+MAX_CLASSES = 100_000
+MAX_FILES = 5_000_000
+MAX_COORDINATE = 1e9
+
+Element = Any
+"""An lxml element."""
+
+
+class BadFile(AdaError):
+    """One file cannot be used. Among others it is reported and skipped; alone, it ends the load."""
+
+    def __init__(self, file: str | os.PathLike[str], cause: str) -> None:
+        self.file, self.cause = os.fspath(file), " ".join(cause.split())
+        super().__init__(f"{self.file}: {self.cause}")
+
+
+def check_size(file: str, limit: int) -> None:
+    if os.path.getsize(file) > limit:
+        raise BadFile(file, f"is larger than the limit of {limit >> 20:,} MB. Split it into several files.")
+
+
+def read_bytes(file: str, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
+    try:
+        check_size(file, limit)
+        with open(file, "rb") as stream:
+            return stream.read(limit)
+    except OSError as error:
+        raise BadFile(file, f"cannot be read ({error.strerror}).") from error
+
+
+def read_head(file: str) -> bytes:
+    """Enough of a file to tell its format; nothing if it cannot be read."""
+    try:
+        with open(file, "rb") as stream:
+            return stream.read(4096)
+    except OSError:
+        return b""
+
+
+def read_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    try:
+        return read_bytes(file, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BadFile(file, f"is not UTF-8 text (byte {error.start:,}). Save it as UTF-8.") from error
+
+
+def read_lines(file: str) -> list[str]:
+    """The lines that hold something, stripped."""
+    return [line for line in map(str.strip, read_text(file).splitlines()) if line]
+
+
+def read_xml(file: str) -> Element:
+    """The root element. libxml2 follows the declared encoding, and refuses nesting past `MAX_NESTING`."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
+    try:
+        root = etree.fromstring(read_bytes(file).lstrip(), parser)
+    except etree.XMLSyntaxError as error:
+        raise BadFile(file, f"is cut short or is not valid XML ({error.msg}). Export it again.") from error
+    definitions = root.getroottree().docinfo.internalDTD
+    if definitions is not None and definitions.entities():
+        raise BadFile(file, "defines XML entities, which are never expanded. Write their text in place.")
+    return root
+
+
+def number(value: object) -> float:
+    """`210`, `"210.0"` or `"210,5"` as a number; NaN for anything else."""
+    try:
+        if isinstance(value, str):
+            return math.nan if "_" in value else float(value.replace(",", "."))
+        return float(value) if isinstance(value, int | float) else math.nan
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+def side(value: object) -> int:
+    """A declared width or height; 0 if it is absent or senseless."""
+    length = value if type(value) is int else number(value)
+    return round(length) if 1 <= length < MAX_COORDINATE else 0
+
+
+def flag(value: object) -> bool:
+    return number(value) > 0 or str(value).strip().lower() in ("true", "yes")
+
+
+def bounds(xs: list[float], ys: list[float]) -> list[float]:
+    """The box around some points; NaN if there are none, or if one is not a number."""
+    if not xs or len(xs) != len(ys) or math.isnan(sum(xs) + sum(ys)):
+        return [math.nan] * 4
+    return [min(xs), min(ys), max(xs), max(ys)]

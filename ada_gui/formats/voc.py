@@ -1,0 +1,126 @@
+"""Reading Pascal VOC and ImageNet XML: one file per image."""
+
+import copy
+import math
+import os
+
+from ada_gui.formats.assemble import Conventions
+from ada_gui.formats.draft import Draft, Entry, SplitList
+from ada_gui.formats.paths import child, file_stem, folder_split, walk, with_suffix
+from ada_gui.formats.reading import BadFile, Element, bounds, flag, number, read_lines, read_xml, side
+
+CONVENTIONS = Conventions("voc", file_per_image=True, declares_sizes=True, counts_from_one=True)
+CORNERS = ("xmin", "ymin", "xmax", "ymax")
+
+
+def read(draft: Draft, files: list[str]) -> None:
+    homes = sorted({home for folder in set(map(os.path.dirname, files)) for home in _homes(folder, draft)})
+    for home in homes:
+        try:
+            _read_label_map(draft, home)
+            if os.path.isdir(draft.source):
+                read_image_sets(draft, home)
+        except BadFile as error:
+            draft.log.skip(error)
+    draft.read_each(files, _read_file)
+
+
+def _homes(folder: str, draft: Draft) -> list[str]:
+    """Where ImageSets may be: beside a folder of XML, or further up in what was opened."""
+    homes = [folder, os.path.dirname(folder)]
+    while len(homes[-1]) > len(draft.root):
+        homes.append(os.path.dirname(homes[-1]))
+    return homes
+
+
+def _read_label_map(draft: Draft, home: str) -> None:
+    if file := child(home, "labelmap.txt"):
+        for line in read_lines(file):
+            name = line.rsplit(":", 3)[0]
+            if not line.startswith("# ") and name != "background" and name not in draft.labels:
+                draft.declare(name)
+
+
+def read_image_sets(draft: Draft, home: str) -> None:
+    folder = (
+        child(home, "ImageSets", "Main") or child(home, "ImageSets", "CLS-LOC") or child(home, "ImageSets")
+    )
+    files = with_suffix(walk(folder, deep=False), ".txt") if folder else []
+    names = set(map(file_stem, files))
+    for file in files:
+        split = file_stem(file)
+        # `cat_train.txt` beside `train.txt` says which of its images show a cat, and is no split.
+        if "_" not in split or split.rpartition("_")[2] not in names:
+            draft.split_lists.append(SplitList(split, file, list(map(_listed_name, read_lines(file)))))
+
+
+def _listed_name(line: str) -> str:
+    name, _, last = line.rpartition(" ")
+    return name.strip() if name and (last in ("-1", "0", "1") or "/" in name) and last[-1].isdigit() else line
+
+
+def children(element: Element) -> dict[str, Element]:
+    """The first child of each name, in any letter case or namespace."""
+    return {tag_of(item): item for item in reversed(element)}
+
+
+def tag_of(element: Element) -> str:
+    return element.tag.rpartition("}")[2].lower() if isinstance(element.tag, str) else ""
+
+
+def text_of(fields: dict[str, Element], name: str) -> str:
+    return (fields[name].text or "").strip() if name in fields else ""
+
+
+def objects_of(root: Element) -> list[Element]:
+    """The objects, after one that holds several boxes has been made into several. Parts stay inside theirs."""
+    objects = []
+    for item in [item for item in root if tag_of(item) == "object"]:
+        objects.append(item)
+        extra = [box for box in item if tag_of(box) == "bndbox"][1:]
+        for box in extra:
+            item.remove(box)
+        for box in extra:
+            twin = item.makeelement(item.tag)
+            twin.text, twin.tail = item.text, item.tail
+            twin.extend(copy.deepcopy(kept) for kept in item if not len(kept))
+            twin.append(box)
+            objects[-1].addnext(twin)
+            objects.append(twin)
+    return objects
+
+
+def _read_file(draft: Draft, file: str) -> None:
+    root = read_xml(file)
+    if tag_of(root) != "annotation":
+        raise BadFile(file, f"is not Pascal VOC: it starts with <{tag_of(root)}>, not <annotation>.")
+    fields = children(root)
+    size = children(fields["size"]) if "size" in fields else {}
+    name = text_of(fields, "filename") or file_stem(file)
+    width, height = side(text_of(size, "width")), side(text_of(size, "height"))
+    entry = draft.add_entry(Entry(name, file, width, height, split=folder_split(file, draft.root)))
+    elements = len(root)
+    objects = objects_of(root)
+    if len(root) > elements:
+        draft.log.add(file, "An object has several boxes; each is read as an object of its own.")
+    for place, item in enumerate(objects):
+        fields = children(item)
+        if not (label := text_of(fields, "name")):
+            draft.log.add(file, "Skipped object number {}: it has no name.", place + 1)
+            continue
+        if "bndbox" in fields:
+            box = children(fields["bndbox"])
+            corners = [number(text_of(box, corner)) for corner in CORNERS]
+        elif "polygon" in fields:
+            corners = _polygon_box(fields["polygon"])
+            draft.log.add(file, "A {!r} has a polygon and no box; the box around it is used.", label)
+        else:
+            corners = [math.nan] * 4
+        difficult, crowd = flag(text_of(fields, "difficult")), flag(text_of(fields, "iscrowd"))
+        draft.add_box(entry, draft.label(label), corners, place, difficult=difficult, crowd=crowd)
+
+
+def _polygon_box(polygon: Element) -> list[float]:
+    """Tools write the points as <x1>, <y1>, <x2>... or as <pt><x>, <y>."""
+    axes = [(tag_of(item).rstrip("0123456789"), item.text) for item in polygon.iter()]
+    return bounds(*([number(text) for tag, text in axes if tag == axis] for axis in "xy"))
