@@ -1,0 +1,131 @@
+"""The File menu: opening datasets and detections."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.detections import Detections
+from ada_gui.core.progress import Progress
+from ada_gui.core.resources import resource
+from ada_gui.gui import dialogs
+from ada_gui.gui.shell.menus import LAST_GROUP
+from ada_gui.gui.shell.recent import clear_recent, note_recent, recent_datasets
+from ada_gui.gui.state import State
+from ada_gui.gui.widgets.text import count, literal
+from ada_gui.gui.workspace import Action, Workspace
+
+LABEL_FILES = "Labels (*.json *.xml *.yaml *.yml *.csv *.txt *.data);;All files (*)"
+
+
+def import_detections(
+    state: State, parent: QWidget, path: Path | None = None, *, folder: bool = False
+) -> None:
+    """Ask for another detector's results, unless `path` names them, and put them in `state.detections`."""
+    title = "Import Detections"
+    if path is None and folder:
+        path = dialogs.choose_folder(parent, title)
+    elif path is None:
+        path = dialogs.choose_file(parent, title, "COCO results (*.json);;All files (*)")
+    dataset = state.dataset
+    if path is None or dataset is None:
+        return
+
+    def read(progress: Progress) -> Detections:
+        from ada_gui.formats import read_detections
+
+        return read_detections(path, dataset)
+
+    def keep(detections: Detections) -> None:
+        if state.dataset is dataset:
+            state.set_detections(detections, path)
+            unmatched = f"; {detections.unmatched:,} match no image or class" if detections.unmatched else ""
+            state.notify(f"Imported {count(len(detections), 'detection')}{unmatched}")
+
+    state.io.start(f"Reading {path.name}", read, keep)
+
+
+class Files(Workspace[QWidget]):
+    def __init__(self, state: State, window: QWidget, can_leave: Callable[[], bool]) -> None:
+        super().__init__(state, window)
+        self._can_leave = can_leave
+
+    def actions(self) -> list[Action]:
+        state, window = self.state, self.window
+
+        def is_open() -> bool:
+            return state.dataset is not None
+
+        return [
+            Action("File", "Open Folder…", self.choose_folder, "Ctrl+O"),
+            Action("File", "Open Annotation File…", self.choose_file, "Ctrl+Shift+O"),
+            Action("File/Open Recent", "Clear the List", clear_recent),
+            Action("File", "Open Sample", self.open_sample),
+            Action("File", "Locate Picture Folder…", self.locate_pictures, enabled=is_open),
+            Action("File", "Close Dataset", self.close_dataset, "Ctrl+W", is_open),
+            *(
+                Action("File/Import Detections", text, run, shortcut, enabled, group="detections")
+                for text, run, shortcut, enabled in (
+                    ("COCO Results…", lambda: import_detections(state, window), "Ctrl+I", is_open),
+                    ("YOLO Folder…", lambda: import_detections(state, window, folder=True), "", is_open),
+                    (
+                        "Forget Them",
+                        lambda: state.set_detections(None),
+                        "",
+                        lambda: bool(state.detections_path),
+                    ),
+                )
+            ),
+            Action("File", "Quit", window.close, "Ctrl+Q", group=LAST_GROUP),
+        ]
+
+    def choose_folder(self) -> None:
+        if path := dialogs.choose_folder(self.window, "Open a Dataset or a Folder of Photos"):
+            self.open(path)
+
+    def choose_file(self) -> None:
+        if path := dialogs.choose_file(self.window, "Open an Annotation File", LABEL_FILES):
+            self.open(path)
+
+    def open_sample(self) -> None:
+        self.open(resource("sample"))
+
+    def locate_pictures(self) -> None:
+        folder = dialogs.choose_folder(self.window, "Where Are the Pictures?")
+        if folder and self.state.dataset is not None:
+            self.open(self.state.dataset.source, folder)
+
+    def open(self, path: Path, images: Path | None = None) -> None:
+        """The dataset in use stays, with its running job, until the new one has been read."""
+
+        def read(progress: Progress) -> Dataset:
+            from ada_gui.formats import open_dataset
+
+            dataset = open_dataset(path, images=images, progress=progress)
+            # Built here, these indexes cost the GUI thread nothing.
+            _ = dataset.targets, dataset.images and dataset.rows_of(0)
+            return dataset
+
+        def keep(dataset: Dataset) -> None:
+            if self._can_leave():
+                note_recent(path, images)
+                self.state.set_dataset(dataset)
+
+        self.state.io.start(f"Opening {path.name}", read, keep)
+
+    def close_dataset(self) -> None:
+        if self._can_leave():
+            self.state.set_dataset(None)
+
+    def list_recent(self, menu: QMenu) -> None:
+        """Refill the Open Recent menu above its last row."""
+        *stale, clear = menu.actions()
+        for item in stale:
+            menu.removeAction(item)
+            item.deleteLater()
+        menu.removeAction(clear)
+        for path, images in recent_datasets():
+            menu.addAction(literal(str(path)), lambda path=path, images=images: self.open(path, images))
+        menu.addSeparator()
+        menu.addAction(clear)

@@ -1,0 +1,68 @@
+"""The menu bar, made from the workspaces' actions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar
+
+from ada_gui.gui.workspace import Action, Workspace
+
+MENUS = ("File", "Edit", "View", "Dataset", "Model", "Evaluate", "Help")
+MNEMONICS = {"Evaluate": "Ev&aluate"}
+LAST_GROUP = "last"
+"""Rows of this group, such as Quit, end their menu."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    owner: Workspace[Any]
+    action: Action
+    item: QAction
+
+
+class Menus:
+    def __init__(
+        self, bar: QMenuBar, owners: Sequence[Workspace[Any]], showing: Callable[[], Workspace[Any] | None]
+    ) -> None:
+        self._showing = showing
+        self.menus: dict[str, QMenu] = {name: bar.addMenu(MNEMONICS.get(name, f"&{name}")) for name in MENUS}
+        for menu in self.menus.values():
+            menu.aboutToShow.connect(self.refresh)
+        self.entries: list[Entry] = []
+        rows = [(owner, action) for owner in owners for action in owner.actions()]
+        sections: dict[str, object] = {}
+        for owner, action in sorted(rows, key=lambda row: row[1].group == LAST_GROUP):
+            top = action.menu.partition("/")[0]
+            if sections.setdefault(top, (owner, action.group)) != (owner, action.group):
+                self.menus[top].addSeparator()
+                sections[top] = (owner, action.group)
+            self._add(owner, action)
+
+    def refresh(self) -> None:
+        showing = self._showing()
+        for entry in self.entries:
+            offered = not entry.action.local or entry.owner is showing
+            entry.item.setVisible(offered)
+            entry.item.setEnabled(offered and entry.action.enabled())
+            if offered and entry.action.checked is not None:
+                entry.item.setChecked(entry.action.checked())
+        for name in MENUS:
+            menu = self.menus[name]
+            menu.menuAction().setVisible(any(i.isVisible() and not i.isSeparator() for i in menu.actions()))
+
+    def _add(self, owner: Workspace[Any], action: Action) -> None:
+        if action.menu not in self.menus:
+            top, _, name = action.menu.partition("/")
+            self.menus[action.menu] = self.menus[top].addMenu(name)
+        item = self.menus[action.menu].addAction(action.text)
+        item.setShortcuts(QKeySequence.listFromString(action.shortcut) if action.shortcut else [])
+        item.setCheckable(action.checked is not None)
+        item.triggered.connect(lambda: self._run(action))
+        self.entries.append(Entry(owner, action, item))
+
+    def _run(self, action: Action) -> None:
+        if action.enabled():
+            action.run()
+        self.refresh()

@@ -1,0 +1,142 @@
+"""The main window: tabs, menus and a status bar around the workspaces."""
+
+import importlib
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
+
+from ada_gui.gui import dialogs
+from ada_gui.gui.jobs import Failure
+from ada_gui.gui.registry import WORKSPACES
+from ada_gui.gui.settings import recall_bytes, remember
+from ada_gui.gui.shell.files import Files
+from ada_gui.gui.shell.menus import Menus
+from ada_gui.gui.shell.status import JobBar
+from ada_gui.gui.shell.view_menu import ViewMenu
+from ada_gui.gui.shell.welcome import Welcome
+from ada_gui.gui.state import State
+from ada_gui.gui.widgets.layout import column, panel, row
+from ada_gui.gui.widgets.text import ElidedLabel, count
+from ada_gui.gui.workspace import Workspace
+
+Kind = TypeVar("Kind", bound=Workspace[Any])
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.state = state = State(self)
+        self.files = Files(state, self, self._can_leave_dataset)
+        registered = [kind(state, self) for kind in WORKSPACES]
+        self.pages = [workspace for workspace in registered if workspace.title]
+        titles = [workspace.title for workspace in self.pages]
+        self.workspaces: list[Workspace[Any]] = [self.files, ViewMenu(state, self, titles), *registered]
+        self.showing: Workspace[Any] | None = None
+        self._loader = state.lane(lasting=True)
+
+        self.tabs = QTabBar()
+        for title in titles:
+            self.tabs.addTab(title)
+        self.summary = ElidedLabel("", "muted")
+        header = QFrame(objectName="header")
+        header.setLayout(row(self.tabs, None, self.summary))
+        header.setContentsMargins(8, 0, 12, 0)
+        self.welcome, self._blank = Welcome(self.files), QWidget()
+        self.stack = QStackedWidget()
+        self.stack.addWidget(self.welcome)
+        self.stack.addWidget(self._blank)
+        self.setCentralWidget(panel(column(header, (self.stack, 1), gap=0)))
+        self.job_bar = JobBar(state.jobs)
+        for bar in (JobBar(state.io), self.job_bar):
+            self.statusBar().addPermanentWidget(bar)
+            bar.hide()
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().setMinimumHeight(self.job_bar.sizeHint().height() + 6)
+
+        self.menus = Menus(self.menuBar(), self.workspaces, lambda: self.showing)
+        recent = self.menus.menus["File/Open Recent"]
+        recent.aboutToShow.connect(partial(self.files.list_recent, recent))
+        self.tabs.currentChanged.connect(self._turn_page)
+        state.workspace_requested.connect(self.show_workspace)
+        state.dataset_changed.connect(self._turn_page)
+        state.changed.connect(self._refresh)
+        state.notified.connect(lambda text: self.statusBar().showMessage(text, 10_000))
+        state.failed.connect(self.report)
+
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(recall_bytes("geometry")):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        self._turn_page()
+
+    def workspace(self, kind: type[Kind]) -> Kind:
+        return next(workspace for workspace in self.workspaces if isinstance(workspace, kind))
+
+    def show_workspace(self, title: str) -> None:
+        for index, workspace in enumerate(self.pages):
+            if workspace.title == title:
+                self.tabs.setCurrentIndex(index)
+        self._turn_page()
+
+    def report(self, title: str, failure: Failure) -> None:
+        text = failure.message
+        if not failure.expected:
+            text = f"ADA met an error that it did not expect. Help > Open Log has the details.\n\n{text}"
+        dialogs.tell(self, f"{title} failed" if title else "Error", text, details=failure.details, error=True)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.files.open(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not all(workspace.can_quit() for workspace in self.workspaces):
+            event.ignore()
+            return
+        remember("geometry", self.saveGeometry())
+        for jobs in self.state.runners:
+            jobs.close()
+
+    def _can_leave_dataset(self) -> bool:
+        return all(workspace.can_leave_dataset() for workspace in self.workspaces)
+
+    def _turn_page(self) -> None:
+        workspace = self.pages[self.tabs.currentIndex()] if self.pages else None
+        self._loader.cancel()
+        self.showing = None
+        if workspace is None or (workspace.needs_dataset and self.state.dataset is None):
+            self.stack.setCurrentWidget(self.welcome)
+        elif workspace.built is None and workspace.preload:
+            self.stack.setCurrentWidget(self._blank)
+            self._loader.request(
+                lambda _: [importlib.import_module(name) for name in workspace.preload],
+                lambda _: self._present(workspace),
+            )
+        else:
+            self._present(workspace)
+        self._refresh()
+
+    def _present(self, workspace: Workspace[Any]) -> None:
+        if self.stack.indexOf(workspace.view) < 0:
+            self.stack.addWidget(workspace.view)
+        self.stack.setCurrentWidget(workspace.view)
+        workspace.view.setFocus()
+        self.showing = workspace
+        self._refresh()
+
+    def _refresh(self) -> None:
+        dataset, parts = self.state.dataset, []
+        if dataset is not None:
+            parts = [
+                dataset.source.name,
+                count(len(dataset.images), "image"),
+                count(len(dataset.annotations), "box", "boxes"),
+            ]
+        self.summary.setText("  ·  ".join([*parts, self.state.model_name]))
+        self.setWindowTitle(f"{dataset.source.name} – ADA" if dataset else "ADA")
+        self.menus.refresh()

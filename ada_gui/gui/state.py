@@ -1,0 +1,153 @@
+"""The one owner of what the workspaces share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from ada_gui.core.arrays import Vector
+from ada_gui.core.dataset import Dataset, Problem
+from ada_gui.core.detections import Detections
+from ada_gui.core.progress import Step
+from ada_gui.gui.jobs import Jobs, Lane
+
+if TYPE_CHECKING:
+    from ada_gui.core.model import Model
+
+ModelOrigin = Literal["starter", "file", "unsaved"]
+
+
+@dataclass(frozen=True)
+class Selection:
+    image: int
+    annotation: int | None = None
+    """A row of the dataset's annotations."""
+
+
+class State(QObject):
+    """Read the attributes freely, on the GUI thread; change them only through the methods."""
+
+    dataset_changed = Signal()
+    """The selection, detections and ambiguity are already reset, and every job on the old one cancelled."""
+    model_changed = Signal()
+    selection_changed = Signal()
+    detections_changed = Signal()
+    ambiguity_changed = Signal()
+    problems_changed = Signal()
+    changed = Signal()
+    """Anything that could enable or disable an action. Emit it when your own actions need another look."""
+    workspace_requested = Signal(str)
+    notified = Signal(str)
+    failed = Signal(str, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.dataset: Dataset | None = None
+        self.model: Model | None = None
+        self.model_origin: ModelOrigin = "starter"
+        self.model_path: Path | None = None
+        self.selection: Selection | None = None
+        self.detections: Detections | None = None
+        self.detections_path: Path | None = None
+        self.ambiguity: Vector | None = None
+        """Per annotation; NaN where unknown."""
+        self.image_ambiguity: Vector | None = None
+        """Per image, that of its most ambiguous annotation."""
+        self.warnings: list[Problem] = []
+        """What jobs have skipped since the dataset was opened."""
+
+        self.jobs = Jobs(self)
+        """Long work on the dataset."""
+        self.io = Jobs(self)
+        """Opening and saving files, which neither waits for a long job nor ends with the dataset."""
+        for jobs in (self.jobs, self.io):
+            jobs.changed.connect(self.changed)
+            jobs.failed.connect(self.failed)
+            jobs.stepped.connect(self._note_warning)
+        self._lanes: list[Lane] = []
+        self._lasting_lanes: list[Lane] = []
+        for signal in (
+            self.dataset_changed,
+            self.model_changed,
+            self.selection_changed,
+            self.detections_changed,
+        ):
+            signal.connect(self.changed)
+
+    @property
+    def ready(self) -> bool:
+        """A dataset is open and no long job is running: when most actions are enabled."""
+        return self.dataset is not None and not self.jobs.busy
+
+    @property
+    def model_name(self) -> str:
+        if self.model is None:
+            return "No model"
+        if self.model_path is not None:
+            return self.model_path.name
+        return "Starter model" if self.model_origin == "starter" else "Unsaved model"
+
+    @property
+    def runners(self) -> list[Jobs]:
+        return [self.jobs, self.io, *self._lanes, *self._lasting_lanes]
+
+    def lane(self, *, lasting: bool = False) -> Lane:
+        """A new latest-request-only lane. Unless it is `lasting`, a change of dataset cancels its work."""
+        lane = Lane(self)
+        lane.failed.connect(self.failed)
+        (self._lasting_lanes if lasting else self._lanes).append(lane)
+        return lane
+
+    def set_dataset(self, dataset: Dataset | None) -> None:
+        for jobs in (self.jobs, *self._lanes):
+            jobs.cancel()
+        self.dataset = dataset
+        self.detections = self.detections_path = self.ambiguity = self.image_ambiguity = None
+        self.warnings = []
+        self.selection = self._selection_of(0, None) if dataset is not None and dataset.images else None
+        self.dataset_changed.emit()
+        self.problems_changed.emit()
+
+    def set_model(self, model: "Model | None", origin: ModelOrigin, path: Path | None = None) -> None:
+        self.model, self.model_origin, self.model_path = model, origin, path
+        self.model_changed.emit()
+
+    def set_detections(self, detections: Detections | None, path: Path | None = None) -> None:
+        self.detections, self.detections_path = detections, path
+        self.detections_changed.emit()
+
+    def set_ambiguity(self, per_annotation: Vector) -> None:
+        assert self.dataset is not None
+        self.ambiguity = per_annotation
+        self.image_ambiguity = np.full(len(self.dataset.images), np.nan)
+        np.fmax.at(self.image_ambiguity, self.dataset.annotations.image, per_annotation)
+        self.ambiguity_changed.emit()
+
+    def select(self, image: int, annotation: int | None = None) -> None:
+        """Select an annotation, or else the image's first."""
+        selection = self._selection_of(int(image), annotation)
+        if selection != self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
+
+    def inspect(self, image: int, annotation: int | None = None) -> None:
+        """Jump to an annotation's game."""
+        self.select(image, annotation)
+        self.workspace_requested.emit("Inspect")
+
+    def notify(self, text: str) -> None:
+        """Say in the status bar that something was done."""
+        self.notified.emit(text)
+
+    def _selection_of(self, image: int, annotation: int | None) -> Selection:
+        assert self.dataset is not None
+        if annotation is None and len(rows := self.dataset.rows_of(image)):
+            annotation = rows[self.dataset.targets[rows].argmax()]
+        return Selection(image, None if annotation is None else int(annotation))
+
+    def _note_warning(self, step: Step) -> None:
+        if step.warning:
+            self.warnings.append(Problem("", step.warning))
+            self.problems_changed.emit()

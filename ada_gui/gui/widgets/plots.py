@@ -1,0 +1,57 @@
+"""pyqtgraph plots in the window's theme."""
+
+import html
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, Qt
+
+from ada_gui.gui.theme import colors
+
+
+class Plot(pg.PlotWidget):
+    """A quiet plot that keeps to its data and follows the theme. Colour its curves with `theme.series`."""
+
+    def __init__(self, x_label: str = "", y_label: str = "", *, legend: bool = False) -> None:
+        super().__init__(enableMenu=False)
+        self._axis_labels = {"bottom": x_label, "left": y_label}
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.showGrid(x=False, y=True, alpha=0.35)
+        if legend:
+            self.addLegend(offset=(-8, 4))
+        self.restyle()
+
+    def curve(
+        self, x: Any = (), y: Any = (), *, color: str, name: str = "", dashed: bool = False, **options: Any
+    ) -> pg.PlotDataItem:
+        """Add a line. The name is plain text; other options go to `PlotDataItem`."""
+        pen = pg.mkPen(color, width=2, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+        return self.plot(list(x), list(y), pen=pen, name=html.escape(name) or None, antialias=True, **options)
+
+    def set_labels(self, x_label: str, y_label: str) -> None:
+        self._axis_labels = {"bottom": x_label, "left": y_label}
+        self.restyle()
+
+    def restyle(self) -> None:
+        """Called when the theme changes. Extend it to recolour items of your own."""
+        theme = colors()
+        self.setBackground(theme.panel)
+        for side, text in self._axis_labels.items():
+            axis = self.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(theme.border)
+            axis.setTickPen(theme.faint)
+            axis.setTextPen(theme.muted)
+            axis.setStyle(maxTickLevel=0 if side == "left" else 1)
+            axis.setLabel(html.escape(text) or None, color=theme.muted)
+        if (legend := self.plotItem.legend) is not None:
+            legend.setLabelTextColor(theme.text)
+            for _, label in legend.items:
+                label.setText(label.text)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and "_axis_labels" in vars(self):
+            self.restyle()

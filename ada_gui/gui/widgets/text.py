@@ -1,0 +1,60 @@
+"""Labels and words. Qt renders text that looks like HTML, and users' names can look like anything."""
+
+import html
+from typing import Literal
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel
+
+Role = Literal["", "title", "heading", "section", "figure", "muted", "warning"]
+
+
+class Label(QLabel):
+    """Plain text, whatever it holds."""
+
+    def __init__(self, text: str = "", role: Role = "", *, wrap: bool = False, tip: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("role", role)
+        self.setWordWrap(wrap)
+        self.setToolTip(tooltip(tip))
+
+
+class ElidedLabel(Label):
+    """One line that is cut short rather than widen the window."""
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(area, self.alignment(), text)
+
+
+def tooltip(text: str) -> str:
+    """Plain text as a tooltip that wraps."""
+    return f"<qt>{html.escape(text)}</qt>".replace("\n", "<br>") if text else ""
+
+
+def literal(text: str) -> str:
+    """For a menu, button or tab, where `&` would otherwise mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 image`, `2,500 images`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def file_size(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.{int(size < 1e7)}f} MB"

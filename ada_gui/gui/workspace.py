@@ -1,0 +1,74 @@
+"""A workspace is a page of the window and its rows in the menus."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from PySide6.QtWidgets import QWidget
+
+from ada_gui.gui.state import State
+
+View = TypeVar("View", bound=QWidget)
+
+
+def always() -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Action:
+    """One row of a menu. The menus and the list of shortcuts are both made from these."""
+
+    menu: str
+    """File, Edit, View, Dataset, Model, Evaluate or Help; `View/Theme` is a submenu."""
+    text: str
+    run: Callable[[], object]
+    shortcut: str = ""
+    enabled: Callable[[], bool] = always
+    checked: Callable[[], bool] | None = None
+    local: bool = False
+    """Offered only while its workspace is showing, so that workspaces can share a key."""
+    group: str = ""
+    """A line separates the groups of a menu."""
+
+
+class Workspace(Generic[View]):
+    """Made at start-up, so its module must be light: import the view inside `build`."""
+
+    title: ClassVar[str] = ""
+    """The name on its tab. Without one it has menu rows only."""
+    needs_dataset: ClassVar[bool] = True
+    """Whether the welcome screen stands in for it until a dataset is open."""
+    preload: ClassVar[tuple[str, ...]] = ()
+    """Slow modules without widgets that its view imports. A thread loads them before the view is built."""
+
+    def __init__(self, state: State, window: QWidget) -> None:
+        self.state = state
+        self.window = window
+        self.built: View | None = None
+
+    @property
+    def view(self) -> View:
+        """The page, built on first use."""
+        if self.built is None:
+            self.built = self.build()
+        return self.built
+
+    def show(self) -> View:
+        """Bring this workspace to the front."""
+        view = self.view
+        self.state.workspace_requested.emit(self.title)
+        return view
+
+    def build(self) -> View:
+        raise NotImplementedError
+
+    def actions(self) -> list[Action]:
+        return []
+
+    def can_leave_dataset(self) -> bool:
+        """Asked before the dataset is closed or replaced: the moment to save, or to ask the user."""
+        return True
+
+    def can_quit(self) -> bool:
+        return self.can_leave_dataset()

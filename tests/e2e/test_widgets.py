@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from PIL import Image as Pillow
+from PySide6.QtCore import QPointF, Qt
+
+from ada_gui.core.dataset import Image
+from ada_gui.gui import theme
+from ada_gui.gui.widgets.overlays import Overlay
+from ada_gui.gui.widgets.picture import PictureView
+from ada_gui.gui.widgets.plots import Plot
+from ada_gui.gui.widgets.tile import Tile
+from ada_gui.gui.widgets.tiles import TileView
+
+
+@pytest.fixture
+def red(tmp_path):
+    Pillow.fromarray(np.full((100, 200, 3), (255, 0, 0), np.uint8)).save(tmp_path / "red.png")
+    return Image(1, "red.png", str(tmp_path / "red.png"), 200, 100)
+
+
+def shown(user, widget):
+    user.window.stack.addWidget(widget)
+    user.window.stack.setCurrentWidget(widget)
+    widget.setFocus()
+    user.settle()
+    return widget
+
+
+def spot(view, x, y):
+    return view.to_screen().map(QPointF(x, y)).toPoint()
+
+
+@pytest.fixture
+def picture(user, red):
+    view = PictureView(user.window.state)
+    view.show_image(red)
+    return shown(user, view)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [
+        ((80, 60), (100, 70), (20, 20, 100, 70)),
+        ((50, 40), (60, 45), (30, 25, 90, 65)),
+        ((50, 40), (199, 40), (140, 20, 200, 60)),
+        ((80, 40), (10, 40), (10, 20, 20, 60)),
+    ],
+    ids=["corner", "whole", "stops at the frame", "past the other side"],
+)
+def test_dragging_edits_the_box(user, picture, start, end, expected):
+    edits = []
+    picture.box_edited.connect(edits.append)
+    picture.set_editable(Overlay((20, 20, 80, 60), label="cat"))
+    user.drag(picture, spot(picture, *start), spot(picture, *end))
+    assert edits == [pytest.approx(expected, abs=0.5)]
+
+
+def test_a_click_finds_the_smallest_box_and_zoom_keeps_its_point(user, picture):
+    keys = []
+    picture.clicked.connect(keys.append)
+    picture.set_overlays([Overlay((40, 30, 60, 50), key="small"), Overlay((0, 0, 150, 90), key="large")])
+    for point in ((50, 40), (100, 70), (180, 50)):
+        user.click(picture, spot(picture, *point))
+    assert keys == ["small", "large", None]
+    before = spot(picture, 50, 40)
+    picture.zoom(3, QPointF(before))
+    assert (spot(picture, 50, 40) - before).manhattanLength() <= 3
+
+
+@pytest.mark.parametrize("mode", ["list", "grid"])
+def test_tiles_ask_only_for_what_is_on_screen(user, red, mode):
+    asked = set()
+    tiles = TileView(user.window.state, mode, multiple=True)
+    tiles.set_tiles(800_000, lambda i: asked.add(i) or Tile(red, f"<b>{i}", crop=(10, 10, 90, 90), badge="1"))
+    shown(user, tiles)
+    user.press("End")
+    user.qtbot.keyClick(tiles, Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier)
+    user.settle()
+    assert tiles.selected == {799_998, 799_999}
+    assert len(asked) < 200
+    cell = tiles.cell_rect(799_999)
+    middle = (cell.center().x() if mode == "grid" else 37, cell.center().y())
+    assert tiles.viewport().grab().toImage().pixelColor(*middle).name() == "#ff0000"
+
+
+def test_plots_follow_the_theme(user):
+    plot = shown(user, Plot("x", "y", legend=True))
+    plot.curve([0, 1], [0, 1], color=theme.series(0), name="<b>")
+    for name, colors in (("Dark", theme.DARK), ("Light", theme.LIGHT)):
+        user.menu(name)
+        assert plot.backgroundBrush().color().name() == colors.panel
