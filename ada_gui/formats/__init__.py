@@ -1,5 +1,15 @@
 """Other tools' files, read tolerantly and written back without loss. See docs/formats.md."""
 
 from ada_gui.formats.opening import open_dataset
+from ada_gui.formats.results import DETECTION_LAYOUTS, read_detections, write_detections
+from ada_gui.formats.source_fields import annotation_field, annotation_fields, stated_areas
 
-__all__ = ["open_dataset"]
+__all__ = [
+    "DETECTION_LAYOUTS",
+    "annotation_field",
+    "annotation_fields",
+    "open_dataset",
+    "read_detections",
+    "stated_areas",
+    "write_detections",
+]

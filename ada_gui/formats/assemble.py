@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ada_gui.core.arrays import Indices, Mask
+from ada_gui.core.arrays import Indices, Mask, Vector
 from ada_gui.core.boxes import sizes
 from ada_gui.core.dataset import Annotations, Dataset, Id, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.formats.draft import Draft, Entry, Rows, Stamp
 from ada_gui.formats.frames import settle_frames
 from ada_gui.formats.members import Splits, follow_lists, pictured_entries, spare_pictures, unlabelled
-from ada_gui.formats.paths import picture_stem, slashed
+from ada_gui.formats.paths import folder_split, picture_stem, slashed
 from ada_gui.formats.pictures import find_pictures
 from ada_gui.formats.reading import MAX_BOXES_PER_IMAGE, MAX_COORDINATE
 
@@ -43,8 +43,12 @@ class Provenance:
     entries: Sequence[Entry]
     """One for each image."""
     left_out: Sequence[Entry]
+    """What the labels list that did not become an image."""
+    repeats: Sequence[tuple[Entry, Id]]
+    """Entries that label an image a second time, each with that image's id."""
     annotations: Annotations
     places: Indices
+    areas: Vector
     classes: tuple[str, ...]
     stamps: Mapping[str, Stamp]
     settings: Mapping[str, Any]
@@ -86,13 +90,22 @@ def assemble(
         for image_id, entry in zip(_image_ids(draft, entries), entries, strict=True)
     ]
     left_out = [draft.entries[index] for index in np.flatnonzero(position < 0) if draft.entries[index].file]
+    if conventions.file_per_image:
+        left_out += [Entry("", file, split=folder_split(file, draft.root)) for file in draft.unreadable]
+    repeats = [
+        (draft.entries[index], pictures[position[owner]].id)
+        for index, owner in draft.repeats
+        if position[owner] >= 0
+    ]
     provenance = Provenance(
         conventions.name,
         pictures,
         entries,
         [] if draft.only_listed else left_out,
+        repeats,
         annotations,
         rows["place"].copy(),
+        rows["area"].copy(),
         classes,
         draft.stamps,
         draft.settings,
@@ -118,11 +131,11 @@ def _choose_entries(
         )
     kept = pictured_entries(draft, rows, splits, file_per_image=conventions.file_per_image)
     kept = follow_lists(draft, kept, pool, splits)
-    if conventions.file_per_image and os.path.isdir(draft.source):
+    if conventions.file_per_image and os.path.isdir(draft.source) and not draft.only_listed:
         for path in spare_pictures(draft, kept, pool):
             if conventions.unlabelled_is_empty:
                 kept.append(draft.add_entry(unlabelled(path, draft.root)))
-                splits[draft.entries[-1].split].append(kept[-1])
+                splits["" if draft.split_lists else draft.entries[-1].split].append(kept[-1])
             elif images is None:
                 draft.log.add(path, "Left out: it has no label file, and no split lists it.")
     if any(not draft.entries[index].file for index in kept):
@@ -194,13 +207,12 @@ def _order_classes(draft: Draft, rows: Rows) -> tuple[tuple[str, ...], tuple[Id,
     """The declared classes in their order, then the others alphabetically; and each draft label's place."""
     names, declared = list(draft.labels), len(draft.class_ids)
     used = np.flatnonzero(np.bincount(rows["label"], minlength=len(names)))
-    others = sorted(
-        used[used >= declared].tolist(), key=lambda label: (names[label].casefold(), names[label])
-    )
+    others = used[used >= declared].tolist()
+    others.sort(key=lambda label: (draft.late_ids.get(label, np.inf), names[label].casefold(), names[label]))
     order = [*range(declared), *others]
     label_of = np.full(len(names), -1)
     label_of[order] = np.arange(len(order))
-    ids = make_unique([*draft.class_ids, *[None] * len(others)])
+    ids = make_unique([*draft.class_ids, *map(draft.late_ids.get, others)])
     return tuple(names[label] for label in order), tuple(ids), label_of
 
 

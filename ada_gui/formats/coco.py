@@ -1,7 +1,7 @@
 """Reading COCO JSON, and LVIS, which shares its layout."""
 
 import math
-import os
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -15,12 +15,14 @@ from ada_gui.core.progress import Step
 from ada_gui.formats.assemble import Conventions, id_column
 from ada_gui.formats.draft import ROW, Draft, Entry
 from ada_gui.formats.large_json import batches, read_json
-from ada_gui.formats.paths import base_name, file_stem, folder_split, split_in
+from ada_gui.formats.paths import base_name
 from ada_gui.formats.reading import BadFile, bounds, flag, number, side
 
 CONVENTIONS = Conventions("coco", declares_sizes=True)
 
 LooseId = int | float | str | None
+EMPTY = msgspec.Raw(b"[]")
+_UNDERSTOOD = {"id", "image_id", "category_id", "bbox", "area", "iscrowd", "difficult"}
 _NONE = msgspec.Raw(b"null")
 
 
@@ -47,6 +49,7 @@ class _Annotation(msgspec.Struct, gc=False):
     category_id: LooseId = None
     id: LooseId = None
     bbox: tuple[Any, ...] | None = None
+    area: Any = None
     iscrowd: Any = 0
     difficult: Any = 0
     segmentation: msgspec.Raw = _NONE
@@ -86,15 +89,14 @@ def _read_file(draft: Draft, file: str) -> None:
     sections = read_json(file, dict[str, msgspec.Raw])
     if "images" not in sections:
         raise BadFile(file, "has no 'images' list, so it is not a COCO dataset.")
-    empty = msgspec.Raw(b"[]")
-    categories = [item for batch in batches(sections.get("categories", empty), Category) for item in batch]
+    categories = [item for batch in batches(sections.get("categories", EMPTY), Category) for item in batch]
     images = _read_images(draft, file, sections["images"])
     category_index = IdIndex()
     for position, category in enumerate(categories):
         if category is not None:
             category_index.setdefault(tidy_id(category.id), position)
     first_block, done = len(draft.blocks), 0
-    for batch in batches(sections.get("annotations", empty), _Annotation):
+    for batch in batches(sections.get("annotations", EMPTY), _Annotation):
         draft.progress(Step("Reading boxes", done))
         items = [item or _Annotation() for item in batch]
         rows = np.zeros(len(items), ROW)
@@ -102,6 +104,7 @@ def _read_file(draft: Draft, file: str) -> None:
         rows["entry"] = [images[item.image_id] for item in items]
         rows["label"] = [category_index[item.category_id] for item in items]
         rows["corners"] = xywh_boxes([item.bbox for item in items])
+        rows["area"] = [item.area if type(item.area) is float else number(item.area) for item in items]
         rows["crowd"] = [item.iscrowd != 0 and flag(item.iscrowd) for item in items]
         rows["difficult"] = [item.difficult != 0 and flag(item.difficult) for item in items]
         usable = np.ones(len(items), bool)
@@ -144,9 +147,7 @@ def _read_file(draft: Draft, file: str) -> None:
 
 
 def _read_images(draft: Draft, file: str, section: Any) -> IdIndex:
-    stem = file_stem(file)
-    named = stem.removeprefix("instances_") if stem.startswith("instances_") else split_in(stem)
-    split = (folder_split(file, draft.root) or named) if os.path.isdir(draft.source) else ""
+    split = draft.split_of(file)
     index = IdIndex()
     for place, image in enumerate(chain.from_iterable(batches(section, ImageRecord))):
         if image is None or image.id is None:
@@ -198,3 +199,13 @@ def _declare(draft: Draft, file: str, categories: list[Category | None], used: s
                 ids[label] = category_id
         labels.append(label)
     return labels
+
+
+def fields(file: str) -> Iterator[dict[str, object]]:
+    """What each annotation says besides its ids, class, box and flags."""
+    section = read_json(file, dict[str, msgspec.Raw]).get("annotations", EMPTY)
+    for item in chain.from_iterable(batches(section, dict[str, Any])):
+        found = {key: value for key, value in (item or {}).items() if key not in _UNDERSTOOD}
+        if isinstance(found.get("attributes"), dict):
+            found.update(found.pop("attributes"))
+        yield found

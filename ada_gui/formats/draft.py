@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ada_gui.core.dataset import Id, Problem
 from ada_gui.core.progress import Progress, silent, track
+from ada_gui.formats.paths import folder_split, split_in
 from ada_gui.formats.reading import BadFile
 
 LISTED_PER_KIND = 500
@@ -23,6 +24,7 @@ ROW = np.dtype(
         ("label", np.int32),
         ("corners", np.float64, 4),
         ("place", np.int32),  # which of its file's objects, lines or shapes this is
+        ("area", np.float64),  # as the source states it; NaN if it does not
         ("difficult", bool),
         ("crowd", bool),
         ("relative", bool),  # the corners are shares of the picture's size
@@ -62,6 +64,7 @@ class ProblemLog:
 
     def __init__(self) -> None:
         self._listed: list[Problem] = []
+        self._tallies: dict[str, tuple[str, int]] = {}
         self._counts: Counter[str] = Counter()
         self._first_unlisted: dict[str, Problem] = {}
 
@@ -72,6 +75,11 @@ class ProblemLog:
         elif template not in self._first_unlisted:
             self._first_unlisted[template] = Problem(file, template.format(*values))
 
+    def tally(self, file: str, message: str) -> None:
+        """For a habit of a whole dataset: it is listed once, with a count."""
+        first, count = self._tallies.get(message, (file, 0))
+        self._tallies[message] = first, count + 1
+
     def skip(self, error: BadFile) -> None:
         self.add(error.file, "Skipped: it {}", error.cause)
 
@@ -80,7 +88,11 @@ class ProblemLog:
             Problem(first.file, f"{self._counts[kind] - LISTED_PER_KIND:,} more like this: {first.message}")
             for kind, first in self._first_unlisted.items()
         )
-        return (*self._listed, *rest)
+        habits = (
+            Problem(file, message if count == 1 else f"{message} ({count:,} times, first in this file.)")
+            for message, (file, count) in self._tallies.items()
+        )
+        return (*self._listed, *habits, *rest)
 
 
 @dataclass
@@ -97,6 +109,8 @@ class Draft:
     """Class names in the order met."""
     class_ids: list[Id] = field(default_factory=list)
     """Of the classes that the dataset declares, which come first and keep their order."""
+    late_ids: dict[int, int] = field(default_factory=dict)
+    """By label, the ids that some undeclared classes must have."""
     annotation_ids: list[NDArray[Any]] = field(default_factory=list)
     split_lists: list[SplitList] = field(default_factory=list)
     only_listed: bool = False
@@ -104,6 +118,9 @@ class Draft:
     stamps: dict[str, Stamp] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     """Whatever else the format's writer must give back."""
+    unreadable: list[str] = field(default_factory=list)
+    repeats: list[tuple[int, int]] = field(default_factory=list)
+    """Entries whose picture an entry of another file already has, each with that entry."""
     blocks: list[Rows] = field(default_factory=list)
     _pending: list[tuple[Any, ...]] = field(default_factory=list)
 
@@ -116,9 +133,14 @@ class Draft:
                 self.stamps[file] = stamp_of(file)
             except BadFile as error:
                 refused.append(error)
+                self.unreadable.append(file)
                 self.log.skip(error)
         if refused and len(refused) == len(files):
             raise refused[0]
+
+    def split_of(self, file: str) -> str:
+        """The split that a file of many images is named or placed for. A file opened alone has none."""
+        return "" if file == self.source else folder_split(file, self.root) or split_in(file)
 
     def declare(self, name: str, class_id: Id | None = None) -> int:
         """Add a class that the dataset lists, and return its label. Call it before any `label`."""
@@ -147,7 +169,7 @@ class Draft:
         crowd: bool = False,
         relative: bool = False,
     ) -> None:
-        self._pending.append((entry, label, corners, place, difficult, crowd, relative))
+        self._pending.append((entry, label, corners, place, np.nan, difficult, crowd, relative))
         if len(self._pending) >= 20_000:
             self._flush()
 

@@ -25,7 +25,7 @@ def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image
             key=lambda index: stem_key(file_stem(entries[index].file)) != stem_key(entries[index].path)
         )
     owners: dict[str, int] = {}
-    kept, repeats = [], []
+    kept = []
     for index in order:
         entry = entries[index]
         if not entry.path:
@@ -37,10 +37,10 @@ def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image
             kept.append(index)
             _report_misspelling(draft, entry)
         else:
-            repeats.append((index, owner))
+            draft.repeats.append((index, owner))
         splits[entry.split].append(owner)
-    if repeats:
-        _report_repeats(draft, rows, repeats, always=file_per_image)
+    if draft.repeats:
+        _report_repeats(draft, rows, always=file_per_image)
     return sorted(kept)
 
 
@@ -57,14 +57,14 @@ def _report_misspelling(draft: Draft, entry: Entry) -> None:
         entry.name = entry.name if folded(spelt) == folded(actual) else actual
 
 
-def _report_repeats(draft: Draft, rows: Rows, repeats: list[tuple[int, int]], *, always: bool) -> None:
+def _report_repeats(draft: Draft, rows: Rows, *, always: bool) -> None:
     """A file of all labels beside a file per split repeats them harmlessly; other repeats lose something."""
     boxes = defaultdict(set)
     for entry, label, corners in zip(
         *(rows[key].tolist() for key in ("entry", "label", "corners")), strict=True
     ):
         boxes[entry].add((label, *corners))
-    for index, owner in repeats:
+    for index, owner in draft.repeats:
         if always or boxes[index] != boxes[owner]:
             entry = draft.entries[index]
             template = "Skipped the labels of {}: that picture is already labelled by {}."
@@ -81,8 +81,9 @@ def follow_lists(draft: Draft, kept: list[int], pool: Pool, splits: Splits) -> l
         entry = entries[index]
         for name in (entry.path, file_stem(entry.file)):
             known[stem_key(name)][entry.path or entry.file] = index
-    skipped = {stem_key(file_stem(problem.file)) for problem in draft.log.problems()}
+    skipped = _unused_stems(draft, kept)
     listed = set()
+    splits.clear()  # lists outrank the names of folders
     for split_list in draft.split_lists:
         for name in split_list.names:
             candidates = known[stem_key(name)]
@@ -115,7 +116,7 @@ def spare_pictures(draft: Draft, kept: Sequence[int], pool: Pool) -> list[str]:
     used = {draft.entries[index].path for index in kept}
     homes = {folder_of(path) for path in used}
     parents = {folder_of(home) for home in homes}
-    refused = {stem_key(file_stem(problem.file)) for problem in draft.log.problems()}
+    refused = {stem_key(file_stem(file)) for file in draft.unreadable}
     return [
         path
         for path in pool.files
@@ -124,3 +125,10 @@ def spare_pictures(draft: Draft, kept: Sequence[int], pool: Pool) -> list[str]:
         and (folder in homes or (folder_of(folder) in parents and folder_split(path, folder_of(folder))))
         and stem_key(path) not in refused
     ]
+
+
+def _unused_stems(draft: Draft, kept: Sequence[int]) -> set[str]:
+    """Of the label files that were skipped."""
+    used = {draft.entries[index].file for index in kept}
+    files = {*draft.unreadable, *(entry.file for entry in draft.entries)}
+    return {stem_key(file_stem(file)) for file in files - used}

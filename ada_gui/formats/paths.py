@@ -95,8 +95,11 @@ def with_suffix(files: Iterable[str], *suffixes: str) -> list[str]:
     return [file for file in files if suffix(file) in suffixes]
 
 
-def split_in(name: str) -> str:
-    """The split that a name such as `instances_val2017` speaks of, or nothing."""
+def split_in(file: str) -> str:
+    """The split that a name such as `instances_val2017.json` speaks of, or nothing."""
+    name = file_stem(file)
+    if name.startswith("instances_"):
+        return name.removeprefix("instances_")
     match = _SPLIT.search(name)
     return match[0] if match else ""
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ada_gui.formats.draft import Draft, Entry
 from ada_gui.formats.paths import (
     base_name,
+    child,
     file_stem,
     folded,
     is_picture,
@@ -66,9 +67,7 @@ def find_pictures(draft: Draft, images: str | None, *, file_per_image: bool) -> 
         pool = Pool(walk(images, draft.progress))
         _match(draft, draft.entries, pool, file_per_image)
         return pool
-    for entry in draft.entries:
-        _follow_spelt_path(entry, file_per_image)
-    waiting = [entry for entry in draft.entries if not entry.path]
+    waiting = [entry for entry in draft.entries if not _follow_spelt_path(entry, file_per_image)]
     pool = own = Pool(draft.files)
     found = _match(draft, waiting, pool, file_per_image)
     if waiting and not found:
@@ -78,12 +77,13 @@ def find_pictures(draft: Draft, images: str | None, *, file_per_image: bool) -> 
     return own
 
 
-def _follow_spelt_path(entry: Entry, file_per_image: bool) -> None:
+def _follow_spelt_path(entry: Entry, file_per_image: bool) -> bool:
     name = slashed(entry.name)
     if "/" in name and (not file_per_image or stem_key(name) == stem_key(file_stem(entry.file))):
         path = os.path.normpath(os.path.join(folder_of(entry.file), name))
         if os.path.isfile(path):
             entry.path = path
+    return bool(entry.path)
 
 
 def _nearby_files(draft: Draft) -> Iterator[list[str]]:
@@ -97,6 +97,8 @@ def _nearby_files(draft: Draft) -> Iterator[list[str]]:
             hinted = folded(item.name) in hints and (level == 0 or (level == 1 and item.name != "data"))
             if (hinted or _PICTURE_FOLDER.search(item.name)) and os.path.isdir(item):
                 files += walk(item.path, draft.progress)
+            elif level == 0 and (inner := child(item.path, "JPEGImages")):
+                files += walk(inner, draft.progress)
         yield sorted(files)
         folder = os.path.dirname(folder)
 

@@ -1,10 +1,7 @@
-"""Bytes, text, XML and numbers from other people's files, within stated limits."""
+"""Bytes, text and numbers from other people's files, within stated limits."""
 
 import math
 import os
-from typing import Any
-
-from lxml import etree
 
 from ada_gui.core.errors import AdaError
 
@@ -17,9 +14,6 @@ MAX_BOXES_PER_IMAGE = 100_000
 MAX_CLASSES = 100_000
 MAX_FILES = 5_000_000
 MAX_COORDINATE = 1e9
-
-Element = Any
-"""An lxml element."""
 
 
 class BadFile(AdaError):
@@ -63,19 +57,6 @@ def read_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
 def read_lines(file: str) -> list[str]:
     """The lines that hold something, stripped."""
     return [line for line in map(str.strip, read_text(file).splitlines()) if line]
-
-
-def read_xml(file: str) -> Element:
-    """The root element. libxml2 follows the declared encoding, and refuses nesting past `MAX_NESTING`."""
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
-    try:
-        root = etree.fromstring(read_bytes(file).lstrip(), parser)
-    except etree.XMLSyntaxError as error:
-        raise BadFile(file, f"is cut short or is not valid XML ({error.msg}). Export it again.") from error
-    definitions = root.getroottree().docinfo.internalDTD
-    if definitions is not None and definitions.entities():
-        raise BadFile(file, "defines XML entities, which are never expanded. Write their text in place.")
-    return root
 
 
 def number(value: object) -> float:

@@ -1,13 +1,16 @@
 """Reading Pascal VOC and ImageNet XML: one file per image."""
 
 import copy
+import itertools
 import math
 import os
+from collections.abc import Iterator
 
 from ada_gui.formats.assemble import Conventions
 from ada_gui.formats.draft import Draft, Entry, SplitList
 from ada_gui.formats.paths import child, file_stem, folder_split, walk, with_suffix
-from ada_gui.formats.reading import BadFile, Element, bounds, flag, number, read_lines, read_xml, side
+from ada_gui.formats.reading import BadFile, bounds, flag, number, read_lines, side
+from ada_gui.formats.markup import Element, children, read_xml, tag_of, text_of
 
 CONVENTIONS = Conventions("voc", file_per_image=True, declares_sizes=True, counts_from_one=True)
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -35,9 +38,9 @@ def _homes(folder: str, draft: Draft) -> list[str]:
 
 def _read_label_map(draft: Draft, home: str) -> None:
     if file := child(home, "labelmap.txt"):
-        for line in read_lines(file):
-            name = line.rsplit(":", 3)[0]
-            if not line.startswith("# ") and name != "background" and name not in draft.labels:
+        lines = itertools.dropwhile(lambda line: line.startswith("#"), read_lines(file))
+        for position, name in enumerate(line.rsplit(":", 3)[0] for line in lines):
+            if (position, name) != (0, "background") and name not in draft.labels:
                 draft.declare(name)
 
 
@@ -57,19 +60,6 @@ def read_image_sets(draft: Draft, home: str) -> None:
 def _listed_name(line: str) -> str:
     name, _, last = line.rpartition(" ")
     return name.strip() if name and (last in ("-1", "0", "1") or "/" in name) and last[-1].isdigit() else line
-
-
-def children(element: Element) -> dict[str, Element]:
-    """The first child of each name, in any letter case or namespace."""
-    return {tag_of(item): item for item in reversed(element)}
-
-
-def tag_of(element: Element) -> str:
-    return element.tag.rpartition("}")[2].lower() if isinstance(element.tag, str) else ""
-
-
-def text_of(fields: dict[str, Element], name: str) -> str:
-    return (fields[name].text or "").strip() if name in fields else ""
 
 
 def objects_of(root: Element) -> list[Element]:
@@ -94,9 +84,9 @@ def _read_file(draft: Draft, file: str) -> None:
     root = read_xml(file)
     if tag_of(root) != "annotation":
         raise BadFile(file, f"is not Pascal VOC: it starts with <{tag_of(root)}>, not <annotation>.")
-    fields = children(root)
-    size = children(fields["size"]) if "size" in fields else {}
-    name = text_of(fields, "filename") or file_stem(file)
+    tags = children(root)
+    size = children(tags["size"]) if "size" in tags else {}
+    name = text_of(tags, "filename") or file_stem(file)
     width, height = side(text_of(size, "width")), side(text_of(size, "height"))
     entry = draft.add_entry(Entry(name, file, width, height, split=folder_split(file, draft.root)))
     elements = len(root)
@@ -104,23 +94,35 @@ def _read_file(draft: Draft, file: str) -> None:
     if len(root) > elements:
         draft.log.add(file, "An object has several boxes; each is read as an object of its own.")
     for place, item in enumerate(objects):
-        fields = children(item)
-        if not (label := text_of(fields, "name")):
+        tags = children(item)
+        if not (label := text_of(tags, "name")):
             draft.log.add(file, "Skipped object number {}: it has no name.", place + 1)
             continue
-        if "bndbox" in fields:
-            box = children(fields["bndbox"])
+        if "bndbox" in tags:
+            box = children(tags["bndbox"])
             corners = [number(text_of(box, corner)) for corner in CORNERS]
-        elif "polygon" in fields:
-            corners = _polygon_box(fields["polygon"])
+        elif "polygon" in tags:
+            corners = _polygon_box(tags["polygon"])
             draft.log.add(file, "A {!r} has a polygon and no box; the box around it is used.", label)
         else:
             corners = [math.nan] * 4
-        difficult, crowd = flag(text_of(fields, "difficult")), flag(text_of(fields, "iscrowd"))
-        draft.add_box(entry, draft.label(label), corners, place, difficult=difficult, crowd=crowd)
+        draft.add_box(entry, draft.label(label), corners, place, difficult=flag(text_of(tags, "difficult")))
 
 
 def _polygon_box(polygon: Element) -> list[float]:
     """Tools write the points as <x1>, <y1>, <x2>... or as <pt><x>, <y>."""
     axes = [(tag_of(item).rstrip("0123456789"), item.text) for item in polygon.iter()]
     return bounds(*([number(text) for tag, text in axes if tag == axis] for axis in "xy"))
+
+
+def fields(file: str) -> Iterator[dict[str, object]]:
+    """What each object says besides its class and its box."""
+    for item in objects_of(read_xml(file)):
+        found: dict[str, object] = {}
+        for name, element in children(item).items():
+            if name == "attributes":
+                pairs = map(children, element)
+                found.update((text_of(pair, "name"), text_of(pair, "value")) for pair in pairs)
+            elif name not in ("", "name", "bndbox", "difficult"):
+                found[name] = list(element) or (element.text or "").strip()
+        yield found

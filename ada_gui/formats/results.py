@@ -1,0 +1,196 @@
+"""Detections in files: COCO results, and a text file per image."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ada_gui.core.arrays import Boxes, Indices, Vector
+from ada_gui.core.boxes import to_xywh
+from ada_gui.core.dataset import Dataset, Problem
+from ada_gui.core.detections import Detections
+from ada_gui.core.errors import AdaError
+from ada_gui.core.files import write_bytes
+from ada_gui.formats import text_results
+from ada_gui.formats.coco import Category, IdIndex, ImageRecord, LooseId, tidy_id, xywh_boxes
+from ada_gui.formats.large_json import batches, read_json
+from ada_gui.formats.paths import folded, parts, suffix, walk, with_suffix
+from ada_gui.formats.pictures import stem_key
+from ada_gui.formats.reading import MAX_COORDINATE, BadFile, number, read_head
+
+DETECTION_LAYOUTS = text_results.LAYOUTS
+
+
+class _Result(msgspec.Struct, gc=False):
+    image_id: LooseId = None
+    category_id: LooseId = None
+    bbox: tuple[Any, ...] | None = None
+    score: Any = None
+
+
+@dataclass
+class _Column:
+    """What each detection says its image or class is, and the dataset's index for that; -1 if it has none."""
+
+    spelt: Sequence[Any]
+    index: Indices
+
+    @classmethod
+    def of(cls, spelt: Sequence[Hashable], find: Callable[[Any], int]) -> "_Column":
+        known = {value: find(value) for value in set(spelt)}
+        return cls(spelt, np.fromiter(map(known.__getitem__, spelt), np.intp, len(spelt)))
+
+
+def read_detections(path: str | Path, dataset: Dataset, *, layout: str | None = None) -> Detections:
+    """A detector's results on a dataset, from COCO JSON or from a folder of text files, in the files' order.
+
+    Those that match no image or class are counted and explained. `layout`, one of `DETECTION_LAYOUTS`, is
+    needed only for text files whose columns could be read in two ways.
+    """
+    source = os.fspath(path)
+    if not os.path.exists(source):
+        raise AdaError(f"{source}: no such file or folder. Name COCO results or a folder of text files.")
+    files = walk(source) if os.path.isdir(source) else [source]
+    if texts := with_suffix(files, ".txt"):
+        return _read_text(source, texts, dataset, layout)
+    documents = [file for file in files if file == source or suffix(file) == ".json"]
+    if len(documents) > 1:
+        raise AdaError(f"{source}: holds {len(documents)} JSON files. Name the one with the detections.")
+    if files and not documents:
+        raise AdaError(f"{source}: holds no JSON or text files. Name COCO results or a folder of text files.")
+    return _read_coco(documents[0], dataset) if documents else _read_text(source, [], dataset, layout)
+
+
+def write_detections(path: str | Path, detections: Detections, dataset: Dataset) -> None:
+    """Write COCO results in the dataset's ids."""
+    if dataset.provenance is not None and os.path.abspath(path) in dataset.provenance.stamps:
+        raise AdaError(f"{path}: holds the dataset's own labels. Choose another file.")
+    columns = detections.image, detections.label, to_xywh(detections.boxes.astype(float)), detections.scores
+    results = [
+        _Result(dataset.images[image].id, dataset.class_ids[label], box, score)
+        for image, label, box, score in zip(*(column.tolist() for column in columns), strict=True)
+    ]
+    write_bytes(Path(path), msgspec.json.encode(results))
+
+
+def _read_coco(file: str, dataset: Dataset) -> Detections:
+    find_image, find_class = _image_finder(dataset), _class_finder(dataset)
+    document = read_json(file, dict[str, msgspec.Raw]) if _is_object(file) else None
+    if document is None:
+        section = read_json(file, msgspec.Raw)
+    elif "annotations" in document:
+        section = document["annotations"]
+    else:
+        raise BadFile(file, "is neither a list of COCO results nor a COCO file with 'annotations'.")
+    items = [item or _Result() for item in chain.from_iterable(batches(section, _Result))]
+    images: list[Any] = [item.image_id for item in items]
+    classes: list[Any] = [item.category_id for item in items]
+    # A file that lists its own images and classes has ids of its own, so names are what the two share.
+    if document and (names := _listed_names(document.get("images"), ImageRecord)):
+        images, find_image = (
+            [names.get(tidy_id(key), key) for key in images],
+            _image_finder(dataset, by_id=False),
+        )
+    if document and (names := _listed_names(document.get("categories"), Category)):
+        classes, find_class = (
+            [names.get(tidy_id(key), key) for key in classes],
+            _class_finder(dataset, by_id=False),
+        )
+    scores = np.array([item.score if type(item.score) is float else number(item.score) for item in items])
+    if items and np.isnan(scores).all():
+        raise BadFile(file, "has no 'score' on its boxes, so they are not a detector's results.")
+    boxes = xywh_boxes([item.bbox for item in items])
+    return _match(
+        file, dataset, _Column.of(images, find_image), _Column.of(classes, find_class), boxes, scores, []
+    )
+
+
+def _is_object(file: str) -> bool:
+    return read_head(file).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+
+
+def _listed_names(section: msgspec.Raw | None, shape: type[ImageRecord] | type[Category]) -> dict[Any, str]:
+    records: Any = chain.from_iterable(batches(section, shape)) if section else ()
+    return {tidy_id(item.id): str(item.name) for item in records if item and item.name is not None}
+
+
+def _read_text(source: str, files: list[str], dataset: Dataset, layout: str | None) -> Detections:
+    rows = text_results.read_rows(source, files)
+    images = _Column.of(rows.images, _image_finder(dataset, by_id=False))
+    classes = _Column.of(*text_results.class_keys(source, rows, dataset, _class_finder(dataset, by_id=False)))
+    boxes, scores = text_results.boxes_and_scores(source, rows, dataset, images.index, layout)
+    return _match(source, dataset, images, classes, boxes, scores, rows.problems)
+
+
+def _image_finder(dataset: Dataset, *, by_id: bool = True) -> Callable[[LooseId], int]:
+    ids = IdIndex((image.id, index) for index, image in enumerate(dataset.images))
+    stems: dict[str, list[int]] = defaultdict(list)
+
+    def find(key: LooseId) -> int:
+        if by_id and ids[key] >= 0:
+            return ids[key]
+        if not isinstance(key, str):
+            return -1  # a number that is no id may well be another dataset's, whatever stem it equals
+        if not stems:
+            for index, image in enumerate(dataset.images):
+                stems[stem_key(image.path)].append(index)
+        matches = stems.get(stem_key(key), [])
+        if len(matches) > 1:
+            folders = set(parts(key)[:-1])
+            shared = {
+                index: len(folders.intersection(parts(dataset.images[index].path))) for index in matches
+            }
+            matches = [index for index in matches if shared[index] == max(shared.values())]
+        return matches[0] if len(matches) == 1 else -1
+
+    return find
+
+
+def _class_finder(dataset: Dataset, *, by_id: bool = True) -> Callable[[LooseId], int]:
+    ids = IdIndex((key, label) for label, key in enumerate(dataset.class_ids) if by_id)
+    names: dict[LooseId, int] = {folded(name): label for label, name in enumerate(dataset.classes)}
+    names.update((name, label) for label, name in enumerate(dataset.classes))
+    return lambda key: ids[key] if ids[key] >= 0 else names.get(key, names.get(folded(str(key)), -1))
+
+
+def _match(
+    file: str,
+    dataset: Dataset,
+    images: _Column,
+    classes: _Column,
+    boxes: Boxes,
+    scores: Vector,
+    problems: list[Problem],
+) -> Detections:
+    sound = (np.abs(boxes) < MAX_COORDINATE).all(axis=1) & np.isfinite(scores)
+    kept = np.ones(len(scores), bool)
+    for noun, column, known in (
+        ("image", images, [image.id for image in dataset.images[:3]]),
+        (
+            "class",
+            classes,
+            [f"{name} = {key}" for name, key in zip(dataset.classes[:3], dataset.class_ids, strict=False)],
+        ),
+    ):
+        strays = Counter(column.spelt[row] for row in np.flatnonzero(kept & (column.index < 0)))
+        kept &= column.index >= 0
+        if strays:
+            examples = ", ".join(f"{key!r} ({count:,})" for key, count in strays.most_common(5))
+            ours = ", ".join(map(str, known)) or "none"
+            message = f"{strays.total():,} detections match no {noun} of the dataset, such as {examples}."
+            problems.append(Problem(file, f"{message} Its {noun} ids begin: {ours}."))
+    if broken := int((kept & ~sound).sum()):
+        problems.append(Problem(file, f"{broken:,} detections lack a box of four numbers or a score."))
+    kept &= sound
+    if len(kept) and not kept.any():
+        raise AdaError(f"{file}: none of its detections fits {dataset.source}. {problems[-1].message}")
+    unmatched = int((~kept).sum())
+    return Detections(
+        images.index[kept], classes.index[kept], boxes[kept], scores[kept], unmatched, tuple(problems)
+    )

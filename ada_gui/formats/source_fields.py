@@ -1,0 +1,85 @@
+"""What a dataset's files say about each annotation beyond its class and its box."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ada_gui.core.arrays import Vector
+from ada_gui.core.boxes import area
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.errors import AdaError
+from ada_gui.formats import coco, cvat, labelme, tables, voc, yolo
+from ada_gui.formats.assemble import Provenance
+from ada_gui.formats.draft import stamp_of
+
+_FIELDS = {
+    "coco": coco.fields,
+    "voc": voc.fields,
+    "yolo": yolo.fields,
+    "cvat": cvat.fields,
+    "labelme": labelme.fields,
+    **dict.fromkeys(tables.CONVENTIONS, tables.fields),
+}
+_DEFAULTS = (None, "", "0", "Unspecified", "manual", "false", 0, [], {})
+
+
+def unchanged(provenance: Provenance, file: str) -> str:
+    """The file, once it is known to be as it was read. Places in a file that has changed mean nothing."""
+    try:
+        if stamp_of(file) == provenance.stamps[file]:
+            return file
+    except FileNotFoundError:
+        pass
+    raise AdaError(f"{file}: has changed or gone since it was read. Open the dataset again.")
+
+
+def _records(dataset: Dataset) -> Iterator[tuple[int, dict[str, object]]]:
+    """Each row that came from the source, with its other fields. They are read now, to keep opening light."""
+    source: Provenance | None = dataset.provenance
+    if source is None or source.format not in _FIELDS:
+        return
+    rows = np.flatnonzero(dataset.annotations.origin >= 0)
+    origins = dataset.annotations.origin[rows]
+    wanted: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    images, places = source.annotations.image[origins].tolist(), source.places[origins].tolist()
+    for row, image, place in zip(rows.tolist(), images, places, strict=True):
+        wanted[source.entries[image].file][place].append(row)
+    for file, rows_at in wanted.items():
+        for place, record in enumerate(_FIELDS[source.format](unchanged(source, file))):
+            yield from ((row, record) for row in rows_at.get(place, ()))
+
+
+def annotation_field(dataset: Dataset, name: str) -> list[str | None]:
+    """Each annotation's value, as text, of a field such as `rater_id`; None where it has none."""
+    values: list[str | None] = [None] * len(dataset.annotations)
+    for row, record in _records(dataset):
+        if isinstance(value := record.get(name), str | int | float) and value != "":
+            values[row] = str(value)
+    return values
+
+
+def annotation_fields(dataset: Dataset) -> list[str]:
+    """The names that `annotation_field` knows for this dataset."""
+    plain = str | int | float
+    return sorted(
+        {key for _, record in _records(dataset) for key in record if isinstance(record[key], plain)}
+    )
+
+
+def informative_fields(dataset: Dataset) -> Counter[str]:
+    """How many annotations hold more than a default in each field."""
+    return Counter(key for _, record in _records(dataset) for key in record if record[key] not in _DEFAULTS)
+
+
+def stated_areas(dataset: Dataset) -> Vector:
+    """Each annotation's area as its source states it (in COCO, the mask's), or else its box's."""
+    annotations, source = dataset.annotations, dataset.provenance
+    areas = area(annotations.boxes)
+    if source is not None:
+        rows = np.flatnonzero(annotations.origin >= 0)
+        origins = annotations.origin[rows]
+        unmoved = (annotations.boxes[rows] == source.annotations.boxes[origins]).all(axis=1)
+        stated = unmoved & np.isfinite(source.areas[origins])
+        areas[rows[stated]] = source.areas[origins[stated]]
+    return areas

@@ -1,0 +1,116 @@
+"""Reading CSV: TensorFlow's, RetinaNet's and Open Images' columns, and tables that name theirs plainly."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from ada_gui.core.progress import Step
+from ada_gui.formats.assemble import Conventions
+from ada_gui.formats.draft import Draft, Entry
+from ada_gui.formats.paths import with_suffix
+from ada_gui.formats.reading import BadFile, flag, number, read_text, side
+from ada_gui.formats.table_layout import Layout, from_text_cell, read_table, rows_in
+from ada_gui.formats.text_rows import class_index
+
+CONVENTIONS = {name: Conventions(name) for name in ("csv", "retinanet", "openimages")}
+UNNAMED_CLASS = "object"
+
+
+def read(draft: Draft, files: list[str]) -> None:
+    draft.settings["class_codes"] = {}
+    for file in with_suffix(draft.files, ".csv"):
+        if re.search(r"^classes\.|class-descriptions", os.path.basename(file), re.I) and file not in files:
+            _read_classes(draft, file)
+    draft.read_each(files, _read_file)
+
+
+def _read_classes(draft: Draft, file: str) -> None:
+    """RetinaNet's `name,index`, or Open Images' `code,name`."""
+    pairs = [row for row in rows_in(read_text(file, 1 << 24), ",") if len(row) == 2]
+    if "descriptions" in os.path.basename(file).lower():
+        draft.settings["class_codes"].update(pairs)
+        return
+    indexed = {
+        index: from_text_cell(name) for name, cell in pairs if (index := class_index(cell)) is not None
+    }
+    for _, name in sorted(indexed.items()):
+        if name not in draft.labels:
+            draft.declare(name)
+
+
+def coordinate_roles(layout: Layout) -> tuple[str, ...]:
+    ends = ("xmax", "ymax") if {"xmax", "ymax"} <= set(layout.columns) else ("box width", "box height")
+    return ("xmin", "ymin", *ends)
+
+
+def _survey(file: str, layout: Layout, rows: Iterator[list[str]]) -> bool:
+    """Whether the coordinates are shares of the picture. Refuses a file whose numbers read in two ways."""
+    roles = [*coordinate_roles(layout), "width", "height"]
+    marks = ",." if layout.delimiter == ";" else ","
+    doubtful: dict[str, tuple[int, str]] = {}
+    decimal, largest = set(), 0.0
+    for place, row in islice(enumerate(rows), layout.first_row, None):
+        for position, cell in enumerate(layout.cell(row, role) for role in roles):
+            if position < 4 and (value := number(cell)) > largest:
+                largest = value
+            if not cell.isdigit():
+                for mark in {",", "."}.intersection(cell):
+                    if mark in marks and re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell):
+                        doubtful.setdefault(mark, (place + 1, cell))
+                    else:
+                        decimal.add(mark)
+    for mark, (line, cell) in doubtful.items():
+        if mark not in decimal:
+            cause = f"has {cell!r} in row {line}, which may be thousands or a decimal."
+            raise BadFile(file, f"{cause} Save it with no thousands separator.")
+    return layout.format == "openimages" or (bool(decimal) and largest <= 1.01)
+
+
+def _read_file(draft: Draft, file: str) -> None:
+    relative = _survey(file, *read_table(file))
+    layout, rows = read_table(file)
+    draft.settings.setdefault("relative", {})[file] = relative
+    roles, split, codes = coordinate_roles(layout), draft.split_of(file), draft.settings["class_codes"]
+    if "class" not in layout.columns:
+        draft.log.add(file, "It has no class column, so every box is called {!r}.", UNNAMED_CLASS)
+    entries: dict[str, int] = {}
+    for place, row in islice(enumerate(rows), layout.first_row, None):
+        if place % 10_000 == 0:
+            draft.progress(Step("Reading boxes", place))
+        if row == layout.header or not any(map(str.strip, row)):
+            continue
+        name, cells = from_text_cell(layout.cell(row, "image")), [layout.cell(row, role) for role in roles]
+        label = from_text_cell(layout.cell(row, "class")) if "class" in layout.columns else UNNAMED_CLASS
+        if not name or any(map(str.strip, row[len(layout.header) or len(row) :])):
+            cause = "has more cells than the header" if name else "names no image"
+            draft.log.add(file, "Skipped row {}: it {}.", place + 1, cause)
+            continue
+        if name not in entries:
+            size = side(layout.cell(row, "width")), side(layout.cell(row, "height"))
+            entries[name] = draft.add_entry(Entry(name, file, *size, place=len(entries), split=split))
+        if not any(cells) or (not label and not any(map(number, cells))):
+            continue  # the row only says that the image has no objects
+        if not label:
+            draft.log.add(file, "Skipped row {}: it has no class.", place + 1)
+            continue
+        x1, y1, x2, y2 = map(number, cells)
+        draft.add_box(
+            entries[name],
+            draft.label(codes.get(label, label)),
+            (x1, y1, x2, y2) if "xmax" in roles else (x1, y1, x1 + x2, y1 + y2),
+            place,
+            difficult=flag(layout.cell(row, "difficult")),
+            crowd=flag(layout.cell(row, "crowd")),
+            relative=relative,
+        )
+
+
+def fields(file: str) -> Iterator[dict[str, object]]:
+    """What each row holds in the columns that ADA has no use for."""
+    layout, rows = read_table(file)
+    others = {
+        column: name for column, name in enumerate(layout.header) if column not in layout.columns.values()
+    }
+    for row in rows:
+        yield {name.strip(): row[column] for column, name in others.items() if column < len(row)}
