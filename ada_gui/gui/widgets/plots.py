@@ -45,7 +45,8 @@ class Plot(pg.PlotWidget):
             axis.setTickPen(theme.faint)
             axis.setTextPen(theme.muted)
             axis.setStyle(maxTickLevel=0 if side == "left" else 1)
-            axis.setLabel(html.escape(text) or None, color=theme.muted)
+            # Without the empty ranges, a second call turns 0.2 into 200 even though prefixes are off.
+            axis.setLabel(html.escape(text) or None, color=theme.muted, siPrefixEnableRanges=())
         if (legend := self.plotItem.legend) is not None:
             legend.setLabelTextColor(theme.text)
             for _, label in legend.items:
