@@ -20,6 +20,7 @@ ADVERSARY = ORANGE
 PREDICTOR = "#3da5f0"
 DETECTION = PINK
 SUGGESTION = "#1fc998"
+NO_PICTURE = "#4a515c"
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ class PictureView(QWidget):
     """An overlay's key, or None."""
     clicked = Signal(object)
     loaded = Signal()
+    looked = Signal(QRectF)
+    """The part of the picture in view, for a second view to `follow`."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -114,10 +116,14 @@ class PictureView(QWidget):
     def fit(self) -> None:
         self._look_at(self._bounds)
 
-    def zoom_to(self, box: Box, margin: float = 0.5) -> None:
-        """Fill the view with a box and this share of its size on every side."""
+    def follow(self, region: QRectF) -> None:
+        self._region = QRectF(region)
+        self.update()
+
+    def zoom_to(self, box: Box, margin: float = 0.5, least: float = 16) -> None:
+        """Fill the view with a box and this share of its size, or `least` pixels, on every side."""
         frame = rectangle(box)
-        dx, dy = max(frame.width() * margin, 16), max(frame.height() * margin, 16)
+        dx, dy = max(frame.width() * margin, least), max(frame.height() * margin, least)
         self._look_at(frame.adjusted(-dx, -dy, dx, dy) & self._bounds)
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
@@ -256,6 +262,7 @@ class PictureView(QWidget):
             QPointF(min(max(x, 0), self._bounds.width()), min(max(y, 0), self._bounds.height()))
         )
         self.update()
+        self.looked.emit(self._region)
 
     def _edit(self, box: Box, grip: Grip, dx: float, dy: float) -> None:
         self.editable = dragged(box, grip, dx, dy, self._bounds.width(), self._bounds.height())

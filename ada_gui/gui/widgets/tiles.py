@@ -21,7 +21,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from ada_gui.gui.state import State
-from ada_gui.gui.theme import colors
+from ada_gui.gui.theme import NO_PICTURE, colors
 from ada_gui.gui.widgets.overlays import draw_overlays, fitting, rectangle
 from ada_gui.gui.widgets.text import tooltip
 from ada_gui.gui.widgets.tile import Cut, Tile, render_cuts
@@ -246,10 +246,15 @@ class TileView(QAbstractScrollArea):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colors().canvas))
         painter.drawRoundedRect(frame, 4, 4)
-        if (thumbnail := self._thumbnails.get(cut)) is not None:
+        thumbnail = self._thumbnails.get(cut)
+        # Labels that came without their pictures can still be compared with each other.
+        if thumbnail is not None or (cut in self._thumbnails and tile.crop and tile.overlays):
             region = rectangle(cut[1])
             to_screen = fitting(region, frame)
-            painter.drawImage(to_screen.mapRect(region), thumbnail)
+            if thumbnail is None:
+                painter.fillRect(to_screen.mapRect(region), QColor(NO_PICTURE))
+            else:
+                painter.drawImage(to_screen.mapRect(region), thumbnail)
             if tile.overlays:
                 painter.setClipRect(frame)
                 draw_overlays(painter, tile.overlays, to_screen, frame)
