@@ -3,13 +3,16 @@
 from ada_gui.formats.opening import open_dataset
 from ada_gui.formats.results import DETECTION_LAYOUTS, read_detections, write_detections
 from ada_gui.formats.source_fields import annotation_field, annotation_fields, stated_areas
+from ada_gui.formats.writers import WRITABLE_FORMATS, write_dataset
 
 __all__ = [
     "DETECTION_LAYOUTS",
+    "WRITABLE_FORMATS",
     "annotation_field",
     "annotation_fields",
     "open_dataset",
     "read_detections",
     "stated_areas",
+    "write_dataset",
     "write_detections",
 ]

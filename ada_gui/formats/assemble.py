@@ -50,6 +50,7 @@ class Provenance:
     places: Indices
     areas: Vector
     classes: tuple[str, ...]
+    class_ids: tuple[Id, ...]
     stamps: Mapping[str, Stamp]
     settings: Mapping[str, Any]
     sizes_guessed: bool
@@ -107,6 +108,7 @@ def assemble(
         rows["place"].copy(),
         rows["area"].copy(),
         classes,
+        class_ids,
         draft.stamps,
         draft.settings,
         guessed,

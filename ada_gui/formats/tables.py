@@ -22,6 +22,7 @@ def read(draft: Draft, files: list[str]) -> None:
     for file in with_suffix(draft.files, ".csv"):
         if re.search(r"^classes\.|class-descriptions", os.path.basename(file), re.I) and file not in files:
             _read_classes(draft, file)
+    draft.settings["lists_classes"] = bool(draft.class_ids)
     draft.read_each(files, _read_file)
 
 

@@ -38,6 +38,7 @@ def _homes(folder: str, draft: Draft) -> list[str]:
 
 def _read_label_map(draft: Draft, home: str) -> None:
     if file := child(home, "labelmap.txt"):
+        draft.settings["label_map"] = file
         lines = itertools.dropwhile(lambda line: line.startswith("#"), read_lines(file))
         for position, name in enumerate(line.rsplit(":", 3)[0] for line in lines):
             if (position, name) != (0, "background") and name not in draft.labels:

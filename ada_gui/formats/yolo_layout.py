@@ -13,7 +13,7 @@ from ada_gui.formats.text_rows import class_index
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".data")
 _MAX_CONFIG_BYTES = 4 << 20
-_SPLIT_KEYS = ("train", "val", "valid", "validation", "test")
+SPLIT_KEYS = ("train", "val", "valid", "validation", "test")
 _NAME_FILES = ("classes.txt", "labels.txt", "names.txt", "class_names.txt", "predefined_classes.txt")
 
 
@@ -76,7 +76,7 @@ def follow_config(draft: Draft, config: dict[str, Any], file: str) -> None:
     bases = [here, root] if root and os.path.isabs(config["path"]) else [root or here, here]
     keys_by_target: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for key, value in config.items():
-        if key in _SPLIT_KEYS or (key != "path" and isinstance(value, str) and value.startswith("images/")):
+        if key in SPLIT_KEYS or (key != "path" and isinstance(value, str) and value.startswith("images/")):
             places = [
                 item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
             ]

@@ -1,0 +1,43 @@
+"""Checking a dataset: reading its labels, and looking at every picture's file."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ada_gui.core.dataset import Dataset, Problem
+from ada_gui.core.pixels import is_cut_short
+from ada_gui.core.progress import Progress, silent, track
+from ada_gui.formats import open_dataset
+
+
+def check(
+    path: str | Path,
+    *,
+    images: str | Path | None = None,
+    split: str | None = None,
+    progress: Progress = silent,
+) -> Dataset:
+    """The dataset, with the problems that opening it finds and those that only its pictures' files show."""
+    dataset = open_dataset(path, images=images, thorough=True, progress=progress)
+    dataset = dataset.split(split) if split else dataset
+    cut = [
+        Problem(image.path, "It is cut short, so part of the picture is blank. Replace it.")
+        for image in track(dataset.images, "Checking pictures", progress)
+        if os.access(image.path, os.R_OK) and os.path.isfile(image.path) and is_cut_short(image.path)
+    ]
+    return replace(dataset, problems=(*dataset.problems, *cut))
+
+
+def summary(dataset: Dataset) -> dict[str, Any]:
+    """What `ada check --json` prints."""
+    return {
+        "format": dataset.format,
+        "images": len(dataset.images),
+        "boxes": len(dataset.annotations),
+        "difficult": int(dataset.annotations.difficult.sum()),
+        "crowd": int(dataset.annotations.crowd.sum()),
+        "classes": dataset.class_counts(),
+        "splits": {name: len(members) for name, members in dataset.splits.items()},
+        "problems": [{"file": problem.file, "message": problem.message} for problem in dataset.problems],
+    }
