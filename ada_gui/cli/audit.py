@@ -1,0 +1,161 @@
+"""Find misplaced, wrongly classed, spurious and missing boxes, and plain faults. No detector is needed."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ada_gui.cli.common import add_dataset_arguments, dataset_from, note, print_json, progress_bar
+from ada_gui.core.arrays import Indices
+from ada_gui.core.files import check_writable
+from ada_gui.core.findings import DEFAULT_THRESHOLD, KINDS, Audit
+from ada_gui.core.ranking import Ranking
+from ada_gui.formats import read_detections
+from ada_gui.formats.findings import write_findings
+from ada_gui.formats.sources import source_files
+from ada_gui.workflows.faults import find_faults
+from ada_gui.workflows.overview import ambiguity_by_class
+from ada_gui.workflows.report import write_report
+from ada_gui.workflows.review import Filter, Queue, Review, audit_and_remember, open_review
+from ada_gui.workflows.review.items import KIND_NAMES
+
+TOO_MANY = 3
+"""The exit status over --fail-above, which a CI job can tell from a failure (1) and from bad usage (2)."""
+_LISTED = 10
+
+
+class Limit(NamedTuple):
+    number: float
+    percent: bool
+
+    def allowed(self, boxes: int) -> int:
+        return math.floor(self.number * boxes / 100 if self.percent else self.number)
+
+
+def limit(text: str) -> Limit:
+    number, percent = float(text.removesuffix("%")), text.endswith("%")
+    if not 0 <= number < math.inf or not (percent or number.is_integer()):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a count such as 10 nor a share such as 2%")
+    return Limit(number, percent)
+
+
+def score(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
+    return float(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_dataset_arguments(parser)
+    parser.add_argument("-o", "--out", type=Path, help="write the findings to this JSON file")
+    parser.add_argument("--all", action="store_true", help="write every box under every kind, flagged or not")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--detections", type=Path, help="a detector's results, which sharpen the audit")
+    source.add_argument("--faults-only", action="store_true", help="list plain faults; run no model")
+    parser.add_argument(
+        "--threshold",
+        type=score,
+        default=DEFAULT_THRESHOLD,
+        help="flag from this score on (default %(default)s)",
+    )
+    parser.add_argument("--report", type=Path, help="write a self-contained HTML report")
+    parser.add_argument("--json", action="store_true", help="print the summary and the plain faults as JSON")
+    parser.add_argument(
+        "--fail-above",
+        type=limit,
+        metavar="N[%]",
+        help=f"exit with {TOO_MANY} if more findings and faults are flagged than N, or than N%% of the boxes",
+    )
+    parser.add_argument("--review", type=Path, help="do not count what this saved review decided to keep")
+    parser.add_argument("--seed", type=int, default=0)
+
+
+def run(args: argparse.Namespace) -> int:
+    dataset = dataset_from(args)
+    for out in filter(None, (args.out, args.report)):
+        check_writable(out, [*source_files(dataset), args.detections, args.review])
+    review = open_review(dataset, args.review) if args.review else Review(dataset)
+    dataset = review.dataset
+    detections = read_detections(args.detections, dataset) if args.detections else None
+    if detections is not None and detections.unmatched:
+        note(f"{args.detections}: {detections.unmatched:,} detection(s) match no image or class")
+    with progress_bar() as progress:
+        faults = find_faults(dataset, progress=progress)
+        if args.faults_only:
+            audit = Audit((), np.full(len(dataset.annotations), np.nan))
+            ranking = Ranking.of(audit, dataset.classes)
+        else:
+            audit, ranking = audit_and_remember(
+                dataset, detections=detections, seed=args.seed, progress=progress
+            )
+        if args.out:
+            findings = audit.findings if args.all else audit.queue(args.threshold)
+            write_findings(args.out, findings, dataset, audit.ambiguity)
+        queue = Queue(review, faults, ranking)
+        if args.report:
+            write_report(queue, args.report, threshold=args.threshold, progress=progress)
+
+    kept = queue.select(Filter(state="kept"))
+    flagged = np.setdiff1d(np.flatnonzero(queue.flagged(args.threshold)), kept)
+    if args.json:
+        print_json(_summary(queue, flagged, args.threshold))
+    else:
+        _print_summary(queue, flagged)
+    if args.fail_above and len(flagged) > (allowed := args.fail_above.allowed(len(dataset.annotations))):
+        note(f"ada audit: {len(flagged):,} flagged, and --fail-above allows {allowed:,}")
+        return TOO_MANY
+    return 0
+
+
+def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]:
+    dataset, ids = queue.dataset, queue.dataset.annotations.ids.tolist()
+    faults = (item for item in map(queue.item, flagged.tolist()) if item.kind not in KINDS)
+    return {
+        "images": len(dataset.images),
+        "boxes": len(dataset.annotations),
+        "threshold": threshold,
+        "flagged": len(flagged),
+        "kinds": queue.count("kind", flagged),
+        "classes": queue.count("label", flagged),
+        "ambiguity": ambiguity_by_class(dataset, queue.ranking.ambiguity),
+        "not_judged": dict(queue.ranking.not_judged),
+        "faults": [
+            {
+                "kind": item.kind,
+                "image_id": dataset.images[item.image].id,
+                "file_name": dataset.images[item.image].name,
+                "annotation_id": None if item.annotation is None else ids[item.annotation],
+                "reason": item.reason,
+            }
+            for item in faults
+        ],
+    }
+
+
+def _print_summary(queue: Queue, flagged: Indices) -> None:
+    dataset = queue.dataset
+    print(
+        f"{len(flagged):,} flagged among {len(dataset.annotations):,} boxes on {len(dataset.images):,} images"
+    )
+    for kind, count in queue.count("kind", flagged).items():
+        print(f"  {count:>7,}  {KIND_NAMES[kind].lower()}")
+    first_finding = int(np.searchsorted(flagged, queue.flagged(math.inf).sum()))
+    for title, positions in (
+        ("Plain faults", flagged[:first_finding]),
+        ("Findings", flagged[first_finding:]),
+    ):
+        if len(positions):
+            print(f"\n{title}{f' (the first {_LISTED})' if len(positions) > _LISTED else ''}")
+        for item in map(queue.item, positions[:_LISTED].tolist()):
+            scored = "" if item.score is None else f"{item.score:.2f}  "
+            print(f"  {scored}{dataset.images[item.image].name}: {item.reason}")
+    if ambiguity := ambiguity_by_class(dataset, queue.ranking.ambiguity):
+        print("\nMost ambiguous classes (mean expected loss)")
+        for name, value in list(ambiguity.items())[:_LISTED]:
+            print(f"  {value:.2f}  {name}")
+    if queue.ranking.not_judged:
+        print("\nNot judged in full")
+        for name, why in queue.ranking.not_judged.items():
+            print(f"  {name}: {why}")

@@ -1,0 +1,1 @@
+"""The Review workspace: findings, and one key for each decision."""

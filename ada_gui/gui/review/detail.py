@@ -1,0 +1,227 @@
+"""One item: the picture before and after, side by side, and the reason in words."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QImage, QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from ada_gui.core.boxes import Box, as_box
+from ada_gui.core.dataset import Image
+from ada_gui.core.review import Decision, Target
+from ada_gui.gui.review.looks import extent, outcome_overlay
+from ada_gui.gui.review.pictures import Pictures
+from ada_gui.gui.review.place import Place
+from ada_gui.gui.review.session import Session
+from ada_gui.gui.theme import NO_PICTURE, SUGGESTION
+from ada_gui.gui.widgets.layout import button, card, column, row
+from ada_gui.gui.widgets.overlays import Overlay
+from ada_gui.gui.widgets.picture import PictureView
+from ada_gui.gui.widgets.text import ElidedLabel, Label, tooltip
+from ada_gui.workflows.review.decisions import Mark
+from ada_gui.workflows.review.items import KIND_NAMES, Item, outcome_in_words, reshape
+
+_AHEAD = (1, 2, 3, -1)
+_LABELLED_NEIGHBOURS = 8
+
+
+class Detail(QWidget):
+    def __init__(self, session: Session, place: Place) -> None:
+        super().__init__()
+        self._session, self._place = session, place
+        self._whole = False
+        self._shown: dict[PictureView, Image] = {}
+        self._pictures = Pictures(session.state, self)
+        self.before, self.after = PictureView(session.state), PictureView(session.state)
+        self.before.setAccessibleName("Before")
+        self.after.setAccessibleName("After")
+        self.before_title, self.after_title = Label("", "section"), Label("", "section")
+        self.image_name, self.hint = ElidedLabel("", "muted"), ElidedLabel("", "muted")
+        self.heading, self.figures = ElidedLabel("", "heading"), Label("", "muted")
+        self.figures.setToolTip(
+            tooltip(
+                "Score: how likely the label is wrong; in a comparison, how large the disagreement is.\n"
+                "Ambiguity: how far careful annotators could differ on this box, from 0 to 1."
+            )
+        )
+        self.reason, self.outcome = Label(wrap=True), ElidedLabel("", "section")
+        # Room for two lines, so that the pictures keep their size from one item to the next.
+        self.reason.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.reason.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.game = button("Show its game", self.show_game, "link", tip="Open this box in Inspect (G).")
+        self.draw = button("Draw a box", self.toggle_drawing, "link", tip="Add a box that is missing (N).")
+        panes = row(
+            (column(row(self.before_title, (self.image_name, 1)), (self.before, 1), gap=4), 1),
+            (column(row(self.after_title, (self.hint, 1)), (self.after, 1), gap=4), 1),
+        )
+        words = card(
+            row((self.heading, 1), self.figures), self.reason, row((self.outcome, 1), self.draw, self.game)
+        )
+        self.setLayout(column((panes, 1), words))
+        for pane, other in ((self.before, self.after), (self.after, self.before)):
+            pane.looked.connect(other.follow)
+            pane.clicked.connect(lambda target: target and place.pick(target))
+        self.after.box_edited.connect(self._edited)
+        self._pictures.arrived.connect(self._picture_arrived)
+        place.moved.connect(self._moved)
+        session.decided.connect(self._refresh)
+
+    def can_draw(self) -> bool:
+        item = self._place.item
+        return (
+            self.isVisible()
+            and item is not None
+            and item.twin is None
+            and bool(self._place.queue.dataset.classes)
+        )
+
+    def toggle_drawing(self) -> None:
+        self.after.drawing = not self.after.drawing
+        self.after.setCursor(Qt.CursorShape.CrossCursor if self.after.drawing else Qt.CursorShape.ArrowCursor)
+        self._refresh()
+
+    def toggle_zoom(self) -> None:
+        self._whole = not self._whole
+        self._frame()
+
+    def show_game(self) -> None:
+        state, item = self._session.state, self._place.item
+        if item is None or state.dataset is None:
+            return
+        row = item.annotation
+        if row is not None and self._place.queue.review.rater:
+            origin = self._place.queue.dataset.annotations.origin[row]
+            row = int(np.argmax(state.dataset.annotations.origin == origin))
+        state.inspect(item.image, row)
+
+    def handle_key(self, event: QKeyEvent) -> bool:
+        """Escape and the keys that nudge and zoom work wherever the focus is."""
+        if event.key() == Qt.Key.Key_Escape:
+            self.toggle_drawing() if self.after.drawing else self._place.step(0)
+            return True
+        event.accept()
+        self.after.keyPressEvent(event)
+        return event.isAccepted()
+
+    def _moved(self) -> None:
+        place, item = self._place, self._place.item
+        self.after.drawing = False
+        if item is None:
+            self._shown.clear()
+            return
+        images = place.queue.dataset.images
+        panes = {
+            self.before: images[item.image],
+            self.after: images[item.image if item.twin is None else item.twin],
+        }
+        near = [place.index + step for step in _AHEAD if 0 <= place.index + step < len(place.positions)]
+        self._pictures.want([*panes.values(), *(images[place.item_at(index).image] for index in near)])
+        # A box that was clicked or drawn is already in view.
+        stay = place.picked is not None and panes == self._shown
+        if panes != self._shown:
+            self._shown = panes
+            self._set_pictures()
+        if not stay:
+            self._frame()
+        self._refresh()
+
+    def _picture_arrived(self, image: Image) -> None:
+        if image in self._shown.values():
+            self._set_pictures()
+            self._frame()
+            self._refresh()
+
+    def _set_pictures(self) -> None:
+        """The boxes can be judged, and edited, on a plain ground where there is no picture."""
+        for pane, image in self._shown.items():
+            picture = self._pictures.ready.get(image)
+            if not isinstance(picture, QImage):
+                ground = QColor(NO_PICTURE if picture else Qt.GlobalColor.transparent)
+                picture = QImage(1, 1, QImage.Format.Format_ARGB32_Premultiplied)
+                picture.fill(ground)
+            pane.set_picture(picture, (image.width, image.height))
+
+    def _frame(self) -> None:
+        item = self._place.item
+        box = extent(item) if item and not self._whole else None
+        self.after.zoom_to(box, 0.6, least=48) if box else self.after.fit()
+
+    def _refresh(self) -> None:
+        item = self._place.item
+        if item is None:
+            return
+        review = self._place.queue.review
+        decision = review.decisions.get(item.target)
+        outcome = item.pending(decision)
+        before = item.before()
+        own = [Overlay(before.box, label=before.label)] if before else []
+        self.before.set_overlays([*self._others(review.marks_before(item.image), item), *own])
+        others = self._others(review.marks_after(item.image if item.twin is None else item.twin), item)
+        shown = outcome_overlay(item, outcome)
+        if self.after.drawing:
+            self.after.set_overlays([*others, shown] if shown else others)
+            # Gives the box that is about to be drawn its colour.
+            self.after.set_editable(Overlay((0, 0, 0, 0), SUGGESTION, self._label_to_draw(item)))
+            self.after.set_editable(None)
+        else:
+            self.after.set_overlays([*others, shown] if shown and not item.is_box else others)
+            self.after.set_editable(shown if item.is_box else None)
+        self._say(item, decision, outcome)
+
+    def _others(self, marks: list[Mark], item: Item) -> list[Overlay]:
+        own = Target("annotation", item.annotation) if item.annotation is not None else item.target
+        quiet = item.box is not None
+        style = Overlay((0, 0, 0, 0), width=1 if quiet else 2, opacity=0.5 if quiet else 1)
+        named = len(marks) <= _LABELLED_NEIGHBOURS
+        return [
+            replace(style, box=mark.box, label=mark.label * named, key=mark.target)
+            for mark in marks
+            if mark.target != own
+        ]
+
+    def _say(self, item: Item, decision: Decision | None, outcome: Decision | None) -> None:
+        queue = self._place.queue
+        image = queue.dataset.images[item.image]
+        trouble = self._pictures.ready.get(image)
+        self.image_name.setText(f"{image.name}  ·  no picture" if isinstance(trouble, str) else image.name)
+        self.image_name.setToolTip(tooltip(trouble if isinstance(trouble, str) else image.path))
+        self.before_title.setText("Before" if item.twin is None else "This copy")
+        self.after_title.setText("After" if item.twin is None else "The copy that stays")
+        if item.twin is not None:
+            self.hint.setText(queue.dataset.images[item.twin].name)
+        elif self.after.drawing:
+            self.hint.setText("Drag to draw a box, or press Esc")
+        elif self._place.picked is not None:
+            self.hint.setText("Esc returns to the queue")
+        else:
+            self.hint.setText("Drag the box to adjust it, or click another" * item.is_box)
+        self.heading.setText("  ·  ".join(filter(None, (KIND_NAMES[item.kind], item.label))))
+        figures = [] if item.score is None else [f"score {item.score:.2f}"]
+        if item.annotation is not None and not np.isnan(
+            ambiguity := queue.ranking.ambiguity[item.annotation]
+        ):
+            figures.append(f"ambiguity {ambiguity:.2f}")
+        self.figures.setText("  ·  ".join(figures))
+        self.reason.setText(item.reason)
+        prefix = "Suggested" if outcome is item.suggestion and outcome != decision else "Decided"
+        self.outcome.setText(f"{prefix}: {outcome_in_words(item, outcome)}" if outcome else "")
+        self.game.setEnabled(item.annotation is not None)
+        self.draw.setEnabled(item.twin is None)
+
+    def _label_to_draw(self, item: Item) -> str:
+        after = item.after(self._place.queue.review.decisions.get(item.target))
+        return after.label if after else item.label or self._place.queue.dataset.classes[0]
+
+    def _edited(self, dragged: Box) -> None:
+        item, box = self._place.item, as_box(np.round(dragged, 2))
+        if item is None:
+            return
+        if self.after.drawing:
+            label = self._label_to_draw(item)
+            target = Target("addition", item.image, label, box)
+            self._session.decide({target: Decision("add", label, box)}, target)
+            self._place.pick(target)
+        else:
+            current = self._place.queue.review.decisions.get(item.target)
+            self._session.decide({item.target: reshape(item, current, box)}, item.target)

@@ -1,0 +1,117 @@
+"""Which items are listed: by kind, class, state and score, or a bar of the overview."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QSlider, QWidget
+
+from ada_gui.core.arrays import Indices
+from ada_gui.core.findings import DEFAULT_THRESHOLD
+from ada_gui.gui.widgets.layout import button, choice, row
+from ada_gui.gui.widgets.text import Label, literal, tooltip
+from ada_gui.workflows.review import Filter, Queue
+from ada_gui.workflows.review.items import KIND_NAMES
+
+EVERY_BOX = "every box"
+_STATES = (
+    ("Any state", None),
+    ("To do", "open"),
+    ("Skipped", "skipped"),
+    ("Kept", "kept"),
+    ("Corrected", "corrected"),
+)
+
+
+class FilterBar(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._queue: Queue | None = None
+        self._rows: Indices | None = None
+        self.kind, self.label = choice(tip="The kind of finding."), choice(tip="The class as it is labelled.")
+        self.state = choice(_STATES, tip="What has been decided.")
+        for box, name, letters in (
+            (self.kind, "Kind", 17),
+            (self.label, "Class", 12),
+            (self.state, "State", 8),
+        ):
+            box.setAccessibleName(name)
+            box.setMinimumContentsLength(letters)
+            box.activated.connect(self._change)
+        self.score = QSlider(Qt.Orientation.Horizontal, maximum=100, accessibleName="Lowest score")
+        self.score.setValue(round(100 * DEFAULT_THRESHOLD))
+        self.score.setFixedWidth(130)
+        self.score.setToolTip(
+            tooltip("List the findings that score at least this. Plain faults are always listed.")
+        )
+        self.score.valueChanged.connect(self._change)
+        self._score_text = Label("", "muted")
+        self.scope = button("", lambda: self.show_only(None), "link", tip="Back to the flagged items.")
+        self.setLayout(row(self.kind, self.label, self.state, self._score_text, self.score, self.scope))
+
+    @property
+    def filter(self) -> Filter:
+        kind = self.kind.currentData()
+        return Filter(
+            None if kind == EVERY_BOX else kind,
+            self.label.currentData(),
+            self.state.currentData(),
+            self.score.value() / 100,
+            kind == EVERY_BOX,
+            self._rows,
+        )
+
+    def set_queue(self, queue: Queue | None) -> None:
+        self._queue = queue
+        self.label.clear()
+        self.label.addItem("All classes", None)
+        if queue is not None:
+            present = queue.count("label", queue.select(Filter(every_box=True)))
+            for label, name in sorted(enumerate(queue.ranking.classes), key=lambda pair: pair[1].casefold()):
+                if name in present:
+                    self.label.addItem(name, label)
+        self.show_only(None)
+
+    def show_only(self, rows: Indices | None, name: str = "") -> None:
+        """Clear the filters, and list these annotations, or else everything that is flagged."""
+        self._rows = rows
+        self.scope.setText(
+            f"{literal(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 240))}  ×"
+        )
+        self.scope.setVisible(rows is not None)
+        for box in (self.kind, self.label, self.state):
+            box.setCurrentIndex(0)
+        self._change()
+
+    def show_every_box(self) -> None:
+        self.show_only(None)
+        self.choose(self.kind, EVERY_BOX)
+
+    def choose(self, box: QComboBox, value: object) -> None:
+        box.setCurrentIndex(max(box.findData(value), 0))
+        self._change()
+
+    def _change(self) -> None:
+        wanted, queue = self.filter, self._queue
+        self._score_text.setText(f"Score from {wanted.threshold:.2f}")
+        for part in (self._score_text, self.score):
+            part.setVisible(queue is not None and len(queue.ranking) > 0 and self._rows is None)
+        self.score.setEnabled(not wanted.every_box)
+        if queue is not None:
+            self._count_kinds(queue, wanted)
+        self.changed.emit()
+
+    def _count_kinds(self, queue: Queue, wanted: Filter) -> None:
+        chosen = self.kind.currentData()
+        counts = queue.count("kind", queue.select(replace(wanted, kind=None, every_box=False)))
+        self.kind.clear()
+        self.kind.addItem(
+            f"{'All flagged' if self._rows is None else 'All kinds'} ({sum(counts.values()):,})", None
+        )
+        for kind, name in KIND_NAMES.items():
+            if kind in counts or kind == chosen:
+                self.kind.addItem(f"{name} ({counts.get(kind, 0):,})", kind)
+        if self._rows is None:
+            self.kind.addItem("Every box", EVERY_BOX)
+        self.kind.setCurrentIndex(max(self.kind.findData(chosen), 0))

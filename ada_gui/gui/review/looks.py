@@ -1,0 +1,56 @@
+"""How an item and its decision are drawn, the same in a thumbnail as in the large pictures."""
+
+from ada_gui.core.boxes import Box
+from ada_gui.core.review import Decision
+from ada_gui.gui.theme import ANNOTATION, SKY, SUGGESTION, YELLOW
+from ada_gui.gui.widgets.overlays import Overlay
+from ada_gui.gui.widgets.tile import Tile
+from ada_gui.workflows.review import Queue
+from ada_gui.workflows.review.items import KIND_NAMES, Item
+
+REMOVED = "#f0834a"
+"""Always dashed as well, so that it is not told from the suggestion's green by colour alone."""
+
+_BADGES = {
+    "keep": ("Kept", SKY),
+    "skip": ("Skipped", YELLOW),
+    "change": ("Fixed", SUGGESTION),
+    "add": ("Added", SUGGESTION),
+    "merge": ("Merged", SUGGESTION),
+    "delete": ("Deleted", REMOVED),
+}
+
+
+def outcome_overlay(item: Item, outcome: Decision | None, *, labelled: bool = True) -> Overlay | None:
+    """The item's box as this decision leaves it."""
+    if item.box is None:
+        return None
+    after = item.after(outcome)
+    if after is None:
+        label = f"{item.label}: {'deleted' if item.before() else 'not added'}"
+        return Overlay(item.box, REMOVED, label * labelled, dashed=True)
+    return Overlay(after.box, ANNOTATION if after == item.before() else SUGGESTION, after.label * labelled)
+
+
+def extent(item: Item) -> Box | None:
+    """Around the box and its suggestion. Decisions play no part, so an edit does not make the view jump."""
+    suggested = item.suggestion.box if item.suggestion else None
+    if item.box is None or suggested is None:
+        return item.box
+    (a, b, c, d), (e, f, g, h) = item.box, suggested
+    return min(a, e), min(b, f), max(c, g), max(d, h)
+
+
+def tile_of(queue: Queue, item: Item) -> Tile:
+    image, decision = queue.dataset.images[item.image], queue.review.decisions.get(item.target)
+    outcome = item.pending(decision)
+    before, after, shown = item.before(), item.after(outcome), outcome_overlay(item, outcome, labelled=False)
+    overlays = [Overlay(before.box, width=1)] if before and after and before.box != after.box else []
+    caption = item.label or image.name
+    if after and after.label != item.label:
+        caption += f" → {after.label}"
+    score = "" if item.score is None else f"{item.score:.2f}"
+    badge, color = _BADGES[decision.action] if decision else (score, "")
+    detail = image.name if item.kind == "unflagged" else KIND_NAMES[item.kind]
+    tip = f"{item.reason}\n{image.name}".strip()
+    return Tile(image, caption, detail, extent(item), [*overlays, shown] if shown else [], badge, color, tip)

@@ -1,0 +1,90 @@
+"""What the page says when something needs attention, or when there is nothing to show."""
+
+from PySide6.QtWidgets import QWidget
+
+from ada_gui.gui import dialogs
+from ada_gui.gui.review.files import ReviewFiles
+from ada_gui.gui.review.filters import FilterBar
+from ada_gui.gui.review.session import Session
+from ada_gui.gui.widgets.empty import Banner, EmptyState, Offer
+from ada_gui.gui.widgets.layout import column
+from ada_gui.gui.widgets.text import count
+
+_LISTED = 5000
+
+
+class Notices(QWidget):
+    def __init__(self, session: Session, files: ReviewFiles) -> None:
+        super().__init__()
+        self._session, self._files = session, files
+        self.unsaved, self.stale, self.outdated, self.finished = self._banners = [Banner() for _ in range(4)]
+        self.setLayout(column(*self._banners, gap=4))
+
+    def refresh(self, *, finished: bool) -> None:
+        session, queue = self._session, self._session.queue
+        unsaved = f"The latest decisions are not saved yet. {session.save_error}"
+        self.unsaved.say(unsaved * bool(session.save_error), ("Try again", session.save_again))
+        stale = len(queue.review.stale) if queue else 0
+        lapsed = count(stale, "decision no longer applies", "decisions no longer apply")
+        text = f"The labels have changed, and {lapsed}."
+        self.stale.say(text * bool(stale), ("Show which", self._list_stale))
+        outdated = queue.ranking.outdated if queue else 0
+        text = f"The labels have changed since the audit, which leaves out {count(outdated, 'finding')}."
+        self.outdated.say(text * bool(outdated), ("Audit again", self._files.audit))
+        self.finished.say("Everything in this list is decided." * finished, ("Export…", self._files.export))
+        self.setVisible(any(not banner.isHidden() for banner in self._banners))
+
+    def _list_stale(self) -> None:
+        stale = self._session.queue.review.stale if self._session.queue else []
+        lines = list(map(str, stale[:_LISTED]))
+        text = (
+            "They stay in the review, are left out of an export, and apply again if the labels change back."
+        )
+        details = "\n".join(lines) if len(lines) > 5 else ""
+        dialogs.tell(self, "Decisions That No Longer Apply", "\n\n".join([text, *lines[:5]]), details=details)
+
+
+def explain_empty(empty: EmptyState, session: Session, files: ReviewFiles, filters: FilterBar) -> None:
+    title, text, offers = _why_empty(session, files, filters)
+    if (title, text) != (empty.title.text(), empty.text.text()):
+        empty.say(title, text, *offers)
+
+
+def _why_empty(session: Session, files: ReviewFiles, filters: FilterBar) -> tuple[str, str, list[Offer]]:
+    queue, wanted, job = session.queue, filters.filter, session.state.jobs.current
+    browse: Offer = ("Browse every box", filters.show_every_box)
+    if session.load_error:
+        offers: list[Offer] = [
+            ("Try again", session.show_last_audit),
+            ("Start a new review", session.start_new_review),
+        ]
+        return "The saved review cannot be opened", session.load_error, offers
+    if queue is None:
+        return "", "Opening the review…", []
+    if not len(queue):
+        return (
+            "This dataset has no boxes",
+            "Open a labelled dataset, or compare this one with a set of labels.",
+            [],
+        )
+    if (wanted.kind, wanted.label, wanted.state) != (None, None, None) or wanted.rows is not None:
+        return "Nothing passes these filters", "", [("Clear the filters", lambda: filters.show_only(None))]
+    if job is not None and job.title == "Auditing":
+        return (
+            "Looking for bad boxes",
+            "The findings will appear here. The rest of ADA works meanwhile.",
+            [browse],
+        )
+    if session.comparison:
+        return "No disagreement is this large", "Lower the score to see finer ones.", [browse]
+    if len(queue.ranking):
+        return (
+            "Nothing is flagged",
+            f"No finding scores {wanted.threshold:.2f} or more. Lower the score to see weaker ones.",
+            [browse],
+        )
+    text = (
+        "An audit learns from these labels alone, then ranks the boxes that look misplaced, wrongly classed, "
+        "spurious or missing. You decide on each with one key, and your files are never changed."
+    )
+    return "Find bad boxes", text, [("Audit", files.audit), ("Open findings…", files.open_findings), browse]

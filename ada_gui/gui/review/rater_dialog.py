@@ -1,0 +1,66 @@
+"""Which field of the file says who drew a box, and which two people to compare."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from ada_gui.gui import dialogs
+from ada_gui.gui.review.session import Session
+from ada_gui.gui.widgets.layout import button, choice, column, form, row
+from ada_gui.gui.widgets.text import Label
+from ada_gui.workflows.compare import compare_raters, rater_fields
+
+_TITLE = "Compare Raters"
+
+
+def choose_raters(session: Session, parent: QWidget) -> None:
+    dataset = session.state.dataset
+    assert dataset is not None
+
+    def ask(fields: dict[str, list[str]]) -> None:
+        if fields:
+            RaterDialog(session, fields, parent).open()
+        else:
+            text = f"{dataset.source.name} has no field, such as rater_id, that could say who drew each box."
+            dialogs.tell(parent, _TITLE, text)
+
+    session.state.jobs.start("Looking for raters", lambda _: rater_fields(dataset), ask)
+
+
+class RaterDialog(QDialog):
+    def __init__(self, session: Session, fields: dict[str, list[str]], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(_TITLE)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._session, self._fields = session, fields
+        self.field, self.first, self.second = choice((name, name) for name in fields), choice(), choice()
+        self.compare = button("Compare", self._start, "primary")
+        self.compare.setDefault(True)
+        about = (
+            "You correct the first rater's boxes, with the second's as the suggestions. "
+            "An export then holds one set of labels."
+        )
+        rows = form(("Field", self.field), ("First rater", self.first), ("Second rater", self.second))
+        buttons = row(None, button("Cancel", self.reject), self.compare)
+        self.setLayout(column(Label(about, "muted", wrap=True), rows, buttons, margin=16, gap=14))
+        self.setMinimumWidth(400)
+        self.field.currentIndexChanged.connect(self._list_raters)
+        for box in (self.first, self.second):
+            box.currentIndexChanged.connect(self._check)
+        session.state.dataset_changed.connect(self.reject)
+        self._list_raters()
+
+    def _list_raters(self) -> None:
+        for index, box in enumerate((self.first, self.second)):
+            box.clear()
+            box.addItems(self._fields[self.field.currentData()])
+            box.setCurrentIndex(index)
+
+    def _check(self) -> None:
+        self.compare.setEnabled(self.first.currentIndex() != self.second.currentIndex())
+
+    def _start(self) -> None:
+        field, raters = self.field.currentData(), (self.first.currentText(), self.second.currentText())
+        self._session.start(
+            "Comparing raters", lambda data, progress: compare_raters(data, field, raters, progress=progress)
+        )
+        self.accept()

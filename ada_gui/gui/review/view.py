@@ -1,0 +1,197 @@
+"""The Review page: a queue with one item in detail, a grid of crops, and the overview."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabBar, QWidget
+
+from ada_gui.core.review import Target
+from ada_gui.gui.review.detail import Detail
+from ada_gui.gui.review.files import ReviewFiles
+from ada_gui.gui.review.filters import FilterBar
+from ada_gui.gui.review.looks import tile_of
+from ada_gui.gui.review.notices import Notices, explain_empty
+from ada_gui.gui.review.overview import OverviewPage
+from ada_gui.gui.review.place import Place
+from ada_gui.gui.review.session import Session
+from ada_gui.gui.review.verdicts import Verdicts
+from ada_gui.gui.widgets.empty import EmptyState
+from ada_gui.gui.widgets.layout import button, card, column, panel, row, splitter
+from ada_gui.gui.widgets.text import ElidedLabel, Label
+from ada_gui.gui.widgets.tiles import TileView
+from ada_gui.workflows.overview import Chart
+
+PAGES = ("Queue", "Grid", "Overview")
+
+
+class ReviewView(QWidget):
+    def __init__(self, session: Session, files: ReviewFiles) -> None:
+        super().__init__()
+        self.session, self._files, state = session, files, session.state
+        self.place = Place(session, self)
+        self.filters, self.notices = FilterBar(), Notices(session, files)
+        self.list, self.grid = TileView(state, "list", 72), TileView(state, "grid", 132, multiple=True)
+        self.list.setAccessibleName("Queue")
+        self.grid.setAccessibleName("Grid")
+        self.detail, self.overview, self.empty = (
+            Detail(session, self.place),
+            OverviewPage(session),
+            EmptyState(),
+        )
+        self.verdicts = Verdicts(session, self.place, self._chosen)
+        self._choosing = False
+        self._lay_out()
+        self._connect()
+        self._reset()
+
+    @property
+    def page(self) -> str:
+        return PAGES[self.tabs.currentIndex()]
+
+    def show_page(self, page: str) -> None:
+        self.tabs.setCurrentIndex(PAGES.index(page))
+        self.setFocus()
+
+    def pick_selected(self) -> None:
+        """Open the annotation that is selected in the other workspaces."""
+        dataset, selection = self.session.state.dataset, self.session.state.selection
+        if dataset is None or selection is None or selection.annotation is None:
+            return
+        rows = self.place.queue.dataset.annotations.origin == dataset.annotations.origin[selection.annotation]
+        if rows.any():
+            self.show_page("Queue")
+            self.place.go_to(Target("annotation", int(rows.argmax())))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Up and Down walk the queue, and the picture's own keys work, whichever of the two has the focus."""
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        if (
+            event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down)
+            and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        ):
+            self.place.step(1 if event.key() == Qt.Key.Key_Down else -1)
+            return True
+        return self.detail.handle_key(event)
+
+    def _lay_out(self) -> None:
+        self.tabs = QTabBar()
+        for page in PAGES:
+            self.tabs.addTab(page)
+        self.source, self.progress_text = ElidedLabel("", "muted"), Label("", "muted")
+        self.progress = QProgressBar()
+        self.progress.setFixedWidth(110)
+        self.audit = button("Audit", self._files.audit, tip="Look for bad boxes (Ctrl+B).")
+        self.stop_comparing = button("Stop comparing", self.session.show_last_audit)
+        self.report = button(
+            "Report…", self._files.save_report, tip="Save one HTML file to send to a colleague."
+        )
+        self.export = button("Export…", self._files.export, tip="Write the corrected dataset to a new place.")
+        self._filter_row = panel(row(self.filters, None, self.progress_text, self.progress))
+        self._pages: dict[str, QWidget] = {
+            "Queue": splitter("review", (card(self.list, margin=4), 270), (self.detail, 1000)),
+            "Grid": card(self.grid, margin=4),
+            "Overview": self.overview,
+        }
+        self._stack = QStackedWidget()
+        for widget in (*self._pages.values(), self.empty):
+            self._stack.addWidget(widget)
+        top = row(self.tabs, (self.source, 1), self.stop_comparing, self.audit, self.report, self.export)
+        self.setLayout(column(top, self.notices, self._filter_row, (self._stack, 1), self.verdicts, margin=8))
+
+    def _connect(self) -> None:
+        place = self.place
+        self.session.reset.connect(self._reset)
+        self.session.decided.connect(self._count)
+        self.session.state.changed.connect(self._enable)
+        self.filters.changed.connect(lambda: place.relist(self.filters.filter))
+        self.tabs.currentChanged.connect(self._turn)
+        place.listed.connect(self._listed)
+        place.moved.connect(self._moved)
+        self.list.current_changed.connect(place.move_to)
+        self.grid.selection_changed.connect(self._chose)
+        self.grid.activated.connect(lambda: self.show_page("Queue"))
+        self.overview.opened.connect(self._open_bar)
+        for box in (self.filters.kind, self.filters.label, self.filters.state):
+            box.view().pressed.connect(self.setFocus)
+        for widget in (self.list, self.detail.before, self.detail.after):
+            widget.installEventFilter(self)
+
+    def _chosen(self) -> Collection[int] | None:
+        return self.grid.selected if self.page == "Grid" else None
+
+    def _chose(self) -> None:
+        """The queue follows the grid, without cutting the grid's choice back to one."""
+        self._choosing = True
+        self.place.move_to(self.grid.current)
+        self._choosing = False
+
+    def _open_bar(self, chart: Chart, bar: int) -> None:
+        self.filters.show_only(chart.rows(bar), f"{chart.title}: {chart.names[bar]}")
+        self.show_page("Grid")
+
+    def _reset(self) -> None:
+        queue = self.session.queue
+        self.filters.set_queue(queue)
+        self.overview.refresh()
+        self.source.setText("" if queue is None else queue.ranking.title or "Not audited yet")
+        self.stop_comparing.setVisible(self.session.comparison is not None)
+
+    def _listed(self) -> None:
+        place = self.place
+        for tiles in (self.list, self.grid):
+            tiles.set_tiles(len(place.positions), lambda index: tile_of(place.queue, place.item_at(index)))
+        self._count()
+
+    def _moved(self) -> None:
+        self.list.set_current(self.place.index)
+        if not self._choosing:
+            self.grid.set_current(self.place.index)
+        self._turn()
+
+    def _turn(self) -> None:
+        had_focus = self._stack.isAncestorOf(self.window().focusWidget())
+        loaded = self.session.queue is not None
+        something = {
+            "Queue": self.place.position is not None,
+            "Grid": self.place.index >= 0,
+            "Overview": loaded,
+        }
+        shown = self._pages[self.page] if something[self.page] else self.empty
+        turned = shown is not self._stack.currentWidget()
+        self._stack.setCurrentWidget(shown)
+        self._filter_row.setVisible(loaded and self.page != "Overview")
+        self.verdicts.setVisible(shown is not self.empty and self.page != "Overview")
+        focus = {"Queue": self.list, "Grid": self.grid, "Overview": self.overview}[self.page]
+        self.setFocusProxy(self.empty if shown is self.empty else focus)
+        if turned and had_focus:
+            self.setFocus()
+        self.session.state.changed.emit()
+
+    def _count(self) -> None:
+        listed, queue = self.place.positions, self.session.queue
+        states = queue.count("state", listed) if queue else {}
+        done, skipped = states.get("kept", 0) + states.get("corrected", 0), states.get("skipped", 0)
+        self.progress_text.setText(
+            f"{done:,} of {len(listed):,} decided{f', {skipped:,} skipped' * bool(skipped)}"
+        )
+        self.progress.setRange(0, max(len(listed), 1))
+        self.progress.setValue(done)
+        for part in (self.progress, self.progress_text):
+            part.setVisible(len(listed) > 0)
+        self.notices.refresh(finished=done > 0 and done == len(listed))
+        for tiles in (self.list, self.grid):
+            tiles.refresh()
+
+    def _enable(self) -> None:
+        loaded = self.session.queue is not None
+        self.audit.setEnabled(self.session.state.ready)
+        self.report.setEnabled(loaded)
+        self.export.setEnabled(loaded)
+        self.verdicts.refresh()
+        if self._stack.currentWidget() is self.empty:
+            explain_empty(self.empty, self.session, self._files, self.filters)
+
+    def showEvent(self, event: QEvent) -> None:
+        self._enable()

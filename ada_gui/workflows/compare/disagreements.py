@@ -1,0 +1,79 @@
+"""Pairing the boxes of two label sets, and putting their differences into findings."""
+
+import numpy as np
+
+from ada_gui.core.anchors import Marks
+from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.boxes import area, as_box, paired_iou
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.findings import Finding
+from ada_gui.core.pairs import Grouped, overlapping_pairs
+
+_SAME_PLACE_IOU = 0.5
+_SAME_OBJECT_IOU = 0.1
+
+
+def match(ours: Marks, theirs: Marks) -> tuple[Indices, Vector]:
+    """For each of our boxes, its partner or -1, and their IoU. The best overlaps pair up first."""
+    a, b = overlapping_pairs(
+        Grouped(ours.image, ours.boxes), Grouped(theirs.image, theirs.boxes), _SAME_OBJECT_IOU
+    )
+    overlap, alike = paired_iou(ours.boxes[a], theirs.boxes[b]), ours.label[a] == theirs.label[b]
+    in_place = overlap >= _SAME_PLACE_IOU
+    # One class in one place, then two classes in one place, then one class loosely placed.
+    order = np.argsort(-(overlap + 2 * in_place + alike), kind="stable")
+    order = order[(alike | in_place)[order]]
+    partner, taken = [-1] * len(ours.image), set()
+    for row, other in zip(a[order].tolist(), b[order].tolist(), strict=True):
+        if partner[row] < 0 and other not in taken:
+            partner[row] = other
+            taken.add(other)
+    partners = np.array(partner, np.intp)
+    return partners, paired_iou(ours.boxes, np.vstack([theirs.boxes, np.zeros(4)])[partners])
+
+
+def paired_findings(
+    rows: Indices,
+    ours: Marks,
+    theirs: Marks,
+    partner: Indices,
+    overlap: Vector,
+    classes: tuple[str, ...],
+    other: str,
+    iou: float,
+) -> list[Finding]:
+    """A score is the size of a disagreement. Agreement ends at 0.5, so a lower threshold shows finer ones."""
+    gaps = np.where(
+        overlap >= iou, np.interp(overlap, [iou, 1], [0.499, 0]), np.interp(overlap, [0, iou], [1, 0.5])
+    )
+    findings = []
+    for index in np.flatnonzero(partner >= 0).tolist():
+        row, image, shared = int(rows[index]), int(ours.image[index]), float(overlap[index])
+        label, box = int(theirs.label[partner[index]]), as_box(theirs.boxes[partner[index]])
+        if label != ours.label[index]:
+            reason = (
+                f"{other} calls this {classes[label]}, not {classes[ours.label[index]]} (IoU {shared:.2f})."
+            )
+            findings.append(Finding("wrong_class", 0.5 + shared / 2, image, row, box, label, reason))
+        elif shared < 0.995 or shared < iou:
+            reason = f"{other} draws this {classes[label]} differently (IoU {shared:.2f})."
+            findings.append(Finding("misplaced", float(gaps[index]), image, row, box, label, reason))
+    return findings
+
+
+def unpaired_findings(
+    first: Dataset, marks: Marks, rows: Indices | None, classes: tuple[str, ...], other: str
+) -> list[Finding]:
+    """Our boxes if `rows` says which, otherwise theirs. A larger object is a larger disagreement."""
+    share = area(marks.boxes) / first.image_sizes[marks.image].prod(axis=1).clip(1)
+    scores = 0.6 + 0.4 * np.sqrt(share.clip(0, 1))
+    findings = []
+    for index, (image, label, box) in enumerate(zip(*(column.tolist() for column in marks), strict=True)):
+        score, name = float(scores[index]), classes[label]
+        if rows is None:
+            reason = f"Only {other} has this {name} box."
+            findings.append(Finding("missing", score, image, None, as_box(box), label, reason))
+        else:
+            reason = f"{other} has no {name} box here."
+            findings.append(Finding("spurious", score, image, int(rows[index]), as_box(box), label, reason))
+    return findings

@@ -1,0 +1,194 @@
+"""Plain faults: errors that need no model to find."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from ada_gui.core.anchors import ImageAnchor, Marks, split_roles
+from ada_gui.core.boxes import as_box, paired_iou, sizes
+from ada_gui.core.cache import file_digest
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.pairs import overlapping_pairs
+from ada_gui.core.progress import Progress, Step, silent, track
+from ada_gui.core.review import Decision, Target
+
+FaultKind = Literal["class_case", "split_leak", "identical_image", "empty", "duplicate", "out_of_frame"]
+FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
+
+DUPLICATE_IOU = 0.95
+FRAME_SLACK = 1.01
+"""Pixels. Tools disagree by one about where a picture starts and ends, which is nobody's error."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    kind: FaultKind
+    target: Target
+    image: int
+    annotation: int | None
+    """The row at fault, or an example of a class at fault."""
+    reason: str
+    repair: Decision
+    twin: int | None = None
+    """The image that this one repeats."""
+
+
+def find_faults(dataset: Dataset, *, progress: Progress = silent) -> list[Fault]:
+    """At most one fault for each annotation, image and class, in the order of `FAULT_KINDS`."""
+    progress(Step("Looking for plain faults"))
+    faults: dict[Target, Fault] = {}
+    for found in (
+        _class_spellings(dataset),
+        _identical_images(dataset, progress),
+        _listed_twice(dataset),
+        _empty_boxes(dataset),
+        _duplicate_boxes(dataset),
+        _boxes_out_of_frame(dataset),
+    ):
+        for fault in found:
+            faults.setdefault(fault.target, fault)
+    return sorted(faults.values(), key=lambda fault: FAULT_KINDS.index(fault.kind))
+
+
+def boxes_in_words(count: int) -> str:
+    return "1 box" if count == 1 else f"{count:,} boxes"
+
+
+def _box_fault(dataset: Dataset, kind: FaultKind, row: int, reason: str, repair: Decision) -> Fault:
+    return Fault(kind, Target("annotation", row), int(dataset.annotations.image[row]), row, reason, repair)
+
+
+def _has_frame(dataset: Dataset) -> np.ndarray:
+    """Per annotation. Labels can come with neither a picture nor its size."""
+    return (dataset.image_sizes > 0).all(axis=1)[dataset.annotations.image]
+
+
+def _empty_boxes(dataset: Dataset) -> Iterator[Fault]:
+    flat = (sizes(dataset.annotations.boxes) <= 0).any(axis=1)
+    outside = (sizes(dataset.framed_boxes) <= 0).any(axis=1) & _has_frame(dataset)
+    # In inclusive pixels, as VOC has them, a click that was never dragged is one pixel and not none.
+    click = (sizes(dataset.annotations.boxes) <= 1).all(axis=1)
+    delete = Decision("delete", finding="empty")
+    for row in np.flatnonzero(flat | outside | click).tolist():
+        if flat[row]:
+            reason = "The box has no area."
+        elif outside[row]:
+            reason = "The box lies wholly outside the picture."
+        else:
+            reason = "The box is a single pixel, as a stray click leaves."
+        yield _box_fault(dataset, "empty", row, reason, delete)
+
+
+def _boxes_out_of_frame(dataset: Dataset) -> Iterator[Fault]:
+    overshoot = abs(dataset.annotations.boxes - dataset.framed_boxes).max(axis=1)
+    for row in np.flatnonzero((overshoot > FRAME_SLACK) & _has_frame(dataset)).tolist():
+        reason = f"The box reaches {overshoot[row]:.1f} pixels past the edge of the picture."
+        clip = Decision("change", box=as_box(dataset.framed_boxes[row]), finding="out_of_frame")
+        yield _box_fault(dataset, "out_of_frame", row, reason, clip)
+
+
+def _duplicate_boxes(dataset: Dataset) -> Iterator[Fault]:
+    annotations, boxes = dataset.annotations, Marks.of(dataset).grouped(dataset)
+    later, earlier = overlapping_pairs(boxes, boxes, DUPLICATE_IOU)
+    repeats = (earlier < later) & (annotations.crowd[earlier] == annotations.crowd[later])
+    later, earlier = later[repeats], earlier[repeats]
+    overlaps = paired_iou(annotations.boxes[later], annotations.boxes[earlier])
+    delete = Decision("delete", finding="duplicate")
+    for row, overlap in zip(later.tolist(), overlaps.tolist(), strict=True):
+        name = dataset.classes[annotations.label[row]]
+        reason = f"Another {name} box covers the same place (IoU {overlap:.2f})."
+        yield _box_fault(dataset, "duplicate", row, reason, delete)
+
+
+def _class_spellings(dataset: Dataset) -> Iterator[Fault]:
+    labels, examples, counts = np.unique(dataset.annotations.label, return_index=True, return_counts=True)
+    commonest: dict[str, int] = {}
+    for index in np.argsort(-counts, kind="stable").tolist():
+        name = dataset.classes[labels[index]]
+        first = commonest.setdefault(name.strip().casefold(), index)
+        usual = dataset.classes[labels[first]]
+        if usual != name:
+            reason = (
+                f"The class “{name}” ({boxes_in_words(counts[index])}) differs from “{usual}” "
+                f"({boxes_in_words(counts[first])}) only in letter case or spacing."
+            )
+            row, merge = int(examples[index]), Decision("merge", usual, finding="class_case")
+            target = Target("class", int(labels[index]))
+            yield Fault("class_case", target, int(dataset.annotations.image[row]), row, reason, merge)
+
+
+def _roles_by_image(dataset: Dataset) -> list[list[str]]:
+    """The splits of each image, leaving out those whose names do not say what they are for."""
+    splits: list[list[str]] = [[] for _ in dataset.images]
+    for name, members in dataset.splits.items():
+        for image in members.tolist() if split_roles(name) else ():
+            splits[image].append(name)
+    return splits
+
+
+def _rank(split: str) -> int:
+    """A repeat is taken out of training first, so that scores on the held-out images stay comparable."""
+    return min(("train", "val", "test").index(role) for role in split_roles(split))
+
+
+def _clashes(splits: list[str], others: list[str]) -> list[str]:
+    """Those of `splits` that should share no image with the most held-out of `others`."""
+    held_out = max(others, key=_rank, default=None)
+    return [name for name in splits if held_out and not split_roles(name) & split_roles(held_out)]
+
+
+def _listed_twice(dataset: Dataset) -> Iterator[Fault]:
+    for image, splits in enumerate(_roles_by_image(dataset)):
+        if len(splits) > 1 and (leaving := _clashes(splits, splits)):
+            reason = f"The image is in {max(splits, key=_rank)} and also in {' and '.join(leaving)}."
+            repair = Decision("delete", splits=tuple(leaving), finding="split_leak")
+            yield Fault("split_leak", Target("image", image), image, None, reason, repair)
+
+
+def _identical_images(dataset: Dataset, progress: Progress) -> Iterator[Fault]:
+    splits = _roles_by_image(dataset)
+
+    def worth(image: int) -> tuple[int, int]:
+        return max(map(_rank, splits[image]), default=-1), len(dataset.rows_of(image))
+
+    for group in identical_groups(dataset, progress):
+        kept = max(group, key=worth)
+        twin = dataset.images[kept]
+        for image in group:
+            if image == kept:
+                continue
+            kind: FaultKind = "identical_image"
+            reason = f"The same picture as {twin.name}."
+            if leaked := _clashes(splits[image], splits[kept]):
+                kind = "split_leak"
+                reason = (
+                    f"This picture in {leaked[0]} is also in {max(splits[kept], key=_rank)}, as {twin.name}."
+                )
+            reason += f" This copy has {boxes_in_words(worth(image)[1])} and that one {worth(kept)[1]}."
+            repair = Decision("delete", twin=ImageAnchor.of(twin), finding=kind)
+            yield Fault(kind, Target("image", image), image, None, reason, repair, kept)
+
+
+def _middle_bytes(path: str) -> bytes:
+    with open(path, "rb") as file:
+        file.seek(os.path.getsize(path) // 2)
+        return file.read(256)
+
+
+def identical_groups(dataset: Dataset, progress: Progress = silent) -> list[list[int]]:
+    """The images whose files have equal bytes. Cheap tests come first, so few files are read whole."""
+    groups = [list(range(len(dataset.images)))]
+    tests: tuple[Callable[[str], Hashable], ...] = (os.path.getsize, _middle_bytes, file_digest)
+    for test in tests:
+        alike = defaultdict(list)
+        waiting = [(number, image) for number, group in enumerate(groups) for image in group]
+        for number, image in track(waiting, "Looking for identical images", progress):
+            path = dataset.images[image].path
+            if os.path.isfile(path) and os.access(path, os.R_OK):
+                alike[number, test(path)].append(image)
+        groups = [group for key, group in alike.items() if len(group) > 1 and key[1] != 0]
+    return groups

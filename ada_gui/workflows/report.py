@@ -1,0 +1,117 @@
+"""An audit or a comparison as one HTML file that needs nothing else, not even a network."""
+
+import base64
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from PIL import Image as Pillow
+
+from ada_gui import __version__
+from ada_gui.core.arrays import Indices
+from ada_gui.core.boxes import Box, as_box, as_boxes, sizes
+from ada_gui.core.dataset import Image
+from ada_gui.core.errors import ImageError
+from ada_gui.core.files import write_text
+from ada_gui.core.findings import DEFAULT_THRESHOLD
+from ada_gui.core.pixels import read_pixels
+from ada_gui.core.progress import Progress, silent, track
+from ada_gui.core.resources import resource
+from ada_gui.workflows.compare import Comparison
+from ada_gui.workflows.overview import GRID, overview
+from ada_gui.workflows.review.decisions import Mark
+from ada_gui.workflows.review.items import KIND_NAMES, Item, outcome_in_words
+from ada_gui.workflows.review.queue import Filter, Queue, state_of
+
+CARDS_PER_KIND = 48
+"""At about 10 kB a crop, this keeps the file small enough for an email."""
+_CROP_PIXELS = 320
+
+
+@dataclass(frozen=True)
+class _Card:
+    item: Item
+    image: Image
+    state: str
+    outcome: str
+    before: Mark | None
+    after: Mark | None
+    region: Box
+    jpeg: str
+    """Base64; empty if the picture cannot be read."""
+
+
+def write_report(
+    queue: Queue,
+    path: Path,
+    *,
+    threshold: float = DEFAULT_THRESHOLD,
+    comparison: Comparison | None = None,
+    progress: Progress = silent,
+) -> None:
+    """The counts, the overview, and a picture of the strongest findings of each kind."""
+    flagged = np.flatnonzero(queue.flagged(threshold))
+    kinds = queue.count("kind", flagged)
+    shown: list[int] = []
+    for kind in kinds:
+        of_kind: Indices = np.intersect1d(queue.select(Filter(kind, threshold=threshold)), flagged)
+        shown += of_kind[:CARDS_PER_KIND].tolist()
+    cards = [
+        _card(queue, queue.item(position)) for position in track(shown, "Cutting out pictures", progress)
+    ]
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters["n"] = "{:,}".format
+    page = environment.from_string(resource("report.html").read_text(encoding="utf-8")).render(
+        dataset=queue.dataset,
+        ranking=queue.ranking,
+        comparison=comparison,
+        threshold=threshold,
+        flagged=len(flagged),
+        kinds=kinds,
+        kind_names=KIND_NAMES,
+        states=queue.count("state", flagged),
+        flagged_by_class=queue.count("label", flagged),
+        charts=overview(queue.dataset, queue.ranking.ambiguity),
+        grid=GRID,
+        cards=cards,
+        version=__version__,
+    )
+    # A file name that is not valid Unicode must not stop the report.
+    write_text(path, page.encode(errors="replace").decode())
+
+
+def _card(queue: Queue, item: Item) -> _Card:
+    image, decision = queue.dataset.images[item.image], queue.review.decisions.get(item.target)
+    pending = item.pending(decision)
+    before, after = item.before(), item.after(pending)
+    region = _region([mark.box for mark in (before, after) if mark], image)
+    outcome = outcome_in_words(item, pending)
+    return _Card(item, image, state_of(decision), outcome, before, after, region, _jpeg(image, region))
+
+
+def _region(boxes: list[Box], image: Image) -> Box:
+    """Around these boxes, in the card's 4:3 shape as far as the picture allows."""
+    frame = np.array([image.width, image.height], float).clip(1)
+    if not boxes:
+        return as_box([0, 0, *frame])
+    corners = as_boxes(boxes).reshape(-1, 2).clip(0, frame)
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    size = np.minimum(max(((high - low) * 1.5 / (4, 3)).max(), 16) * np.array([4, 3]), frame)
+    start = ((low + high - size) / 2).clip(0, frame - size)
+    return as_box([*start, *(start + size)])
+
+
+def _jpeg(image: Image, region: Box) -> str:
+    size = sizes(np.array(region))
+    scale = min(_CROP_PIXELS / size.max(), 1.0)
+    width, height = (max(1, round(side * scale)) for side in (image.width, image.height))
+    try:
+        picture = Pillow.fromarray(read_pixels(image, (width, height)))
+    except ImageError:
+        return ""
+    left, top, right, bottom = (round(side * scale) for side in region)
+    data = io.BytesIO()
+    picture.crop((left, top, max(right, left + 1), max(bottom, top + 1))).save(data, "JPEG", quality=75)
+    return base64.b64encode(data.getvalue()).decode()

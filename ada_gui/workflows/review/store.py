@@ -1,0 +1,110 @@
+"""What is kept about a dataset between runs: in the user's data folder, as the dataset may be read-only."""
+
+import re
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import platformdirs
+
+from ada_gui.core.anchors import (
+    ImageAnchor,
+    Marks,
+    copy_numbers,
+    count_rivals,
+    find_images,
+    find_labels,
+    find_rows,
+)
+from ada_gui.core.archive import read_document, write_document
+from ada_gui.core.cache import digest
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.detections import Detections
+from ada_gui.core.errors import explain
+from ada_gui.core.findings import Audit
+from ada_gui.core.progress import Progress, silent, warn
+from ada_gui.core.ranking import COLUMNS, Ranking
+
+_VERSION = 1
+
+
+class _Header(msgspec.Struct):
+    title: str
+    classes: tuple[str, ...]
+    images: list[ImageAnchor]
+    reasons: list[str]
+    not_judged: dict[str, str]
+
+
+def stored_path(dataset: Dataset, suffix: str, detail: object = None) -> Path:
+    source = dataset.source.resolve()
+    name = re.sub(r"[^\w-]+", "_", source.stem)[:40]
+    folder = platformdirs.user_data_path("ada", appauthor=False) / "reviews"
+    return folder / f"{name}-{digest(source.as_posix(), detail)[:12]}{suffix}"
+
+
+def audit_and_remember(
+    dataset: Dataset, *, detections: Detections | None = None, seed: int = 0, progress: Progress = silent
+) -> tuple[Audit, Ranking]:
+    """Audit a dataset, and keep the result for when it is next opened."""
+    from ada_gui.workflows.audit import audit
+
+    result = audit(dataset, detections=detections, seed=seed, progress=progress)
+    helped = " with a detector's results" if detections is not None else ""
+    ranking = Ranking.of(result, dataset.classes, f"Audited{helped} on {time.strftime('%Y-%m-%d at %H:%M')}")
+    remember_audit(dataset, ranking, progress)
+    return result, ranking
+
+
+def remember_audit(dataset: Dataset, ranking: Ranking, progress: Progress = silent) -> None:
+    """Keep the findings, with the labels that they were made on, for `last_audit`."""
+    anchors = [ImageAnchor.of(image) for image in dataset.images]
+    header = _Header(ranking.title, ranking.classes, anchors, list(ranking.reasons), dict(ranking.not_judged))
+    arrays = {name: getattr(ranking, name) for name in (*COLUMNS, "ambiguity")}
+    arrays |= {f"judged_{name}": column for name, column in Marks.of(dataset)._asdict().items()}
+    arrays["judged_copy"] = copy_numbers(dataset, np.arange(len(dataset.annotations)))
+    try:
+        write_document(stored_path(dataset, ".ada-audit"), "audit", _VERSION, header, arrays)
+    except OSError as error:
+        warn(progress, f"The audit could not be kept for next time. {explain(error)}")
+
+
+def last_audit(dataset: Dataset) -> Ranking | None:
+    """The latest findings on this dataset, less those whose annotation or image has changed since."""
+    path = stored_path(dataset, ".ada-audit")
+    if not path.exists():
+        return None
+    header, arrays = read_document(path, "audit", _VERSION, _Header)
+    images = find_images(dataset.images, header.images)
+    then = np.array([(image.width, image.height) for image in header.images]).reshape(-1, 2)
+    found = np.flatnonzero(images >= 0)
+    images[found[(dataset.image_sizes[images[found]] != then[found]).any(axis=1)]] = -1
+    classes = dataset.classes + tuple(name for name in header.classes if name not in dataset.classes)
+    labels = find_labels(classes, header.classes)
+
+    judged = Marks(images[arrays["judged_image"]], labels[arrays["judged_label"]], arrays["judged_boxes"])
+    rows = find_rows(dataset, judged, arrays["judged_copy"])
+    ambiguity = np.full(len(dataset.annotations), np.nan)
+    ambiguity[rows[rows >= 0]] = arrays["ambiguity"][rows >= 0]
+
+    stored = Ranking(
+        **{name: arrays[name] for name in COLUMNS},
+        reasons=header.reasons,
+        classes=classes,
+        ambiguity=ambiguity,
+        title=header.title,
+        not_judged=header.not_judged,
+    )
+    missing = stored.annotation < 0
+    ranking = replace(
+        stored,
+        image=images[stored.image],
+        label=labels[stored.label],
+        annotation=np.append(rows, -1)[stored.annotation],
+    )
+    outdated = (ranking.image < 0) | ((ranking.annotation < 0) & ~missing)
+    suggested = Marks(ranking.image[missing], ranking.label[missing], ranking.boxes[missing])
+    outdated[missing] |= count_rivals(dataset, suggested) > 0
+    return ranking.without(outdated)

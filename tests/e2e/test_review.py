@@ -1,0 +1,214 @@
+import errno
+import os
+import shutil
+
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QApplication
+
+from ada_gui.formats import open_dataset
+from ada_gui.formats.findings import write_findings
+from ada_gui.gui.review.class_picker import ClassPicker
+from ada_gui.gui.review.export_dialog import ExportDialog
+from ada_gui.gui.review.rater_dialog import RaterDialog
+from ada_gui.gui.review.workspace import ReviewWorkspace
+from ada_gui.workflows.review import corrected_dataset, open_review
+from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit, write_coco
+
+
+def enter(user, path):
+    user.open(path)
+    view = user.window.workspace(ReviewWorkspace).show()
+    user.settle()
+    return view
+
+
+@pytest.fixture
+def view(user, tmp_path):
+    """The workspace on PETS, with findings as the command line writes them."""
+    dataset, audit = make(tmp_path / "pets"), pets_audit()
+    write_findings(tmp_path / "findings.json", audit.findings, dataset, audit.ambiguity)
+    view = enter(user, dataset.source)
+    user.menu("Open Findings", tmp_path / "findings.json")
+    user.settle()
+    return view
+
+
+def on_disk(view):
+    """What a new process would export, were this one killed now."""
+    return labels_of(corrected_dataset(open_review(open_dataset(view.session.state.dataset.source)))[0])
+
+
+def press(user, *keys):
+    for key in keys:
+        user.press(key)
+
+
+def at(view, x, y):
+    return view.detail.after.to_screen().map(QPointF(x, y)).toPoint()
+
+
+def test_one_key_each_then_export(user, view, tmp_path):
+    press(user, "A", "A", "A", "A")
+    assert on_disk(view) == PETS_CORRECTED
+    assert view.progress_text.text() == "4 of 4 decided" and view.notices.finished.isVisible()
+    user.menu("Export Corrected Dataset")
+    user.click(user.window.findChild(ExportDialog).export)
+    user.settle()
+    assert "lists 4 changes" in user.messages()[0]
+    assert list(labels_of(open_dataset(tmp_path / "labels-corrected")).values()) == list(
+        PETS_CORRECTED.values()
+    )
+    assert labels_of(open_dataset(tmp_path / "pets")) == PETS
+
+
+def test_undo_and_redo_return_to_where_the_decision_was_made(user, view):
+    press(user, "D", "K", "S")
+    assert (view.place.index, len(on_disk(view)["a.png"])) == (3, 1)
+    press(user, "Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
+    assert (view.place.index, on_disk(view)) == (0, PETS)
+    press(user, "Down", "Down", "Ctrl+Y")
+    assert (view.place.index, len(on_disk(view)["a.png"])) == (0, 1)
+
+
+def test_relabel_by_typing(user, view, qtbot):
+    for typed in ("d", "kea"):
+        user.press("R")
+        qtbot.keyClicks(QApplication.focusWidget(), typed)
+        user.press("Return")
+        user.settle()
+    assert not view.findChildren(ClassPicker)
+    assert [on_disk(view)[name][0][0] for name in ("a.png", "b.png")] == ["dog", "kea"]
+
+
+def test_move_resize_and_draw_with_the_mouse(user, view):
+    user.press("F")
+    user.drag(view.detail.after, at(view, 40, 35), at(view, 50, 45))
+    user.drag(view.detail.after, at(view, 80, 68), at(view, 70, 100))
+    assert on_disk(view)["a.png"][0][1] == pytest.approx((22, 24, 70, 100), abs=0.6)
+    user.press("N")
+    user.drag(view.detail.after, at(view, 150, 115), at(view, 120, 95))
+    assert on_disk(view)["a.png"][2][1] == pytest.approx((120, 95, 150, 115), abs=0.6)
+    user.click(view.detail.after, at(view, 110, 50))
+    user.press("D")
+    assert [label for label, _ in on_disk(view)["a.png"]] == ["cat", "cat"]
+    assert view.place.item.annotation == 0
+    user.press("Shift+Right")
+    assert on_disk(view)["a.png"][0][1][0] == pytest.approx(23, abs=0.6)
+
+
+def test_the_grid_decides_in_bulk_as_one_step(user, view, qtbot):
+    user.press("W")
+    shift = Qt.KeyboardModifier.ShiftModifier
+    qtbot.mouseClick(view.grid.viewport(), Qt.MouseButton.LeftButton, shift, view.grid.cell_rect(1).center())
+    user.press("K")
+    assert (view.progress_text.text(), view.grid.current) == ("2 of 4 decided", 2)
+    press(user, "Ctrl+A", "A")
+    assert on_disk(view) == PETS_CORRECTED
+    user.press("Ctrl+Z")
+    assert on_disk(view) == PETS
+
+
+def test_filters_and_the_overview(user, view):
+    view.filters.score.setValue(0)
+    view.filters.choose(view.filters.kind, "misplaced")
+    assert view.list.count == 2
+    user.press("E")
+    bars = view.overview.cards["classes"].view
+    user.click(bars, bars.cell(1).center().toPoint())
+    assert view.page == "Grid"
+    assert [view.place.item_at(index).annotation for index in range(view.grid.count)] == [1, 4]
+    user.click(view.filters.scope)
+    assert view.grid.count == 5
+
+
+def test_the_jump_to_the_game(user, view):
+    asked = []
+    view.session.state.workspace_requested.disconnect()
+    view.session.state.workspace_requested.connect(asked.append)
+    press(user, "Down", "Down", "G")
+    assert (asked, view.session.state.selection.annotation) == (["Inspect"], 3)
+
+
+def test_reopening_resumes_and_lists_what_no_longer_applies(user, view, tmp_path):
+    press(user, "A", "A")
+    user.open(write_coco(tmp_path / "pets"))
+    assert (view.list.count, view.place.index, view.notices.isVisible()) == (4, 2, False)
+    assert view.session.state.ambiguity[0] == 0.4
+    user.open(write_coco(tmp_path / "pets", {**PETS, "a.png": PETS["a.png"][1:]}))
+    assert view.progress_text.text() == "1 of 3 decided" and view.notices.outdated.isVisible()
+    user.click(view.notices.stale.button)
+    assert "a.png, cat box at 10, 10, 60, 50" in user.messages()[0]
+
+
+def test_a_full_disk_loses_no_decision(user, view, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        press(user, "A", "A", "A", "A")
+        assert "No space left" in view.notices.unsaved.text.text()
+        user.answers = [None]
+        assert not user.window.close()
+    user.click(view.notices.unsaved.button)
+    assert on_disk(view) == PETS_CORRECTED and not view.notices.unsaved.isVisible()
+
+
+def test_a_damaged_review_is_set_aside_only_on_request(user, view):
+    user.press("A")
+    path = view.place.queue.review.path
+    path.write_text(path.read_text() + "oops\n[]\n")
+    user.open(view.session.state.dataset.source)
+    assert "line 3 is damaged" in view.empty.text.text()
+    user.click(view.empty.buttons[1])
+    user.settle()
+    assert view.list.count == 4 and len(list(path.parent.glob(f"{path.stem}-set-aside*"))) == 1
+
+
+def test_a_saved_review_can_be_imported_elsewhere_and_a_report_saved(user, view, tmp_path):
+    press(user, "A", "A", "A", "A")
+    user.menu("Save Review As", tmp_path / "mine.ada-review")
+    user.menu("Save Audit Report", tmp_path / "report.html")
+    user.open(write_coco(tmp_path / "copy"))
+    assert view.empty.title.text() == "Find bad boxes"
+    user.menu("Import Review", tmp_path / "mine.ada-review")
+    user.settle()
+    assert user.messages() == ["Imported 4 decisions."] and on_disk(view) == PETS_CORRECTED
+    assert "Decided: relabel as dog" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_plain_faults_need_no_audit(user, tmp_path):
+    labels = write_coco(tmp_path, {**PETS, "a.png": [*PETS["a.png"], ("Cat", (5, 60, 40, 99))]})
+    shutil.copy(tmp_path / "b.png", tmp_path / "c.png")
+    view = enter(user, labels)
+    press(user, "A", "A")
+    assert on_disk(view) == {"a.png": [*PETS["a.png"], ("cat", (5, 60, 40, 99))], "b.png": PETS["b.png"]}
+
+
+def test_disagreements_use_the_same_queue(user, view, tmp_path):
+    user.menu("Folder", write_coco(tmp_path / "new", PETS_CORRECTED).parent)
+    user.settle()
+    assert "agree on 40.0%" in view.source.text()
+    press(user, "A", "A", "A", "A")
+    assert on_disk(view) == PETS_CORRECTED
+    user.click(view.stop_comparing)
+    user.settle()
+    assert (view.source.text(), view.progress_text.text()) == ("Findings in findings.json", "4 of 4 decided")
+
+
+def test_raters_in_one_file_with_no_pictures(user, tmp_path):
+    sets = {"first": PETS, "second": PETS_CORRECTED}
+    labels = {name: [(*box, {"rater_id": who}) for who in sets for box in sets[who][name]] for name in PETS}
+    path = write_coco(tmp_path, labels)
+    for name in PETS:
+        (tmp_path / name).unlink()
+    view = enter(user, path)
+    user.menu("Another Rater in This File")
+    user.settle()
+    user.click(user.window.findChild(RaterDialog).compare)
+    user.window.activateWindow()
+    user.settle()
+    assert "no picture" in view.detail.image_name.text() and view.detail.after.editable is not None
+    press(user, "A", "A", "A", "A")
+    assert labels_of(corrected_dataset(view.place.queue.review)[0]) == PETS_CORRECTED
