@@ -1,0 +1,1 @@
+"""The parts of segmentation that look at pixels."""

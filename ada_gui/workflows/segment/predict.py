@@ -1,0 +1,39 @@
+"""Running a segmentation model over a folder."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ada_gui.core.cache import image_digest
+from ada_gui.core.errors import ImageError
+from ada_gui.core.masks import MaskSet
+from ada_gui.core.progress import Progress, silent, track
+from ada_gui.formats.masks import read_labels
+from ada_gui.workflows.segment.corpus import Corpus
+from ada_gui.workflows.segment.model import Segmenter
+
+
+def segment(model: Segmenter, data: MaskSet, *, truth: bool = True, progress: Progress = silent) -> Corpus:
+    """The pictures' probabilities, ready to decode. Masks only serve to score; `truth=False` ignores them."""
+    about = model.about
+    if not truth:
+        data = replace(data, masks=[None] * len(data))
+    labelled = data.labelled()
+    for index in track(range(len(labelled)), "Reading masks", progress):
+        read_labels(labelled, index, about.legend)  # A bad mask is better heard of before the slow part.
+
+    from ada_gui.vision.segment.features import FeatureMaps
+    from ada_gui.workflows.segment import fast, paper
+
+    recipe = paper if about.recipe.name == "paper" else fast
+    regions_of = recipe.predictor(model, FeatureMaps(about.recipe, progress))
+    return Corpus(data, about.legend, about.tuning, regions_of, progress)
+
+
+def unseen_pictures(model: Segmenter, data: MaskSet) -> list[int]:
+    """The pictures that the model's weights were not fitted to, told by their content."""
+    seen, unseen = set(model.about.learned_from), []
+    for index, image in enumerate(data.images):
+        with suppress(ImageError):
+            if image_digest(image) not in seen:
+                unseen.append(index)
+    return unseen
