@@ -1,0 +1,145 @@
+"""What the Segment workspace has open, and the jobs that change it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from ada_gui.core.masks import MaskSet
+from ada_gui.core.progress import Progress, warn
+from ada_gui.gui import dialogs
+from ada_gui.gui.segment.forms import MapsForm, TrainForm
+from ada_gui.gui.state import State
+from ada_gui.gui.widgets.text import count
+from ada_gui.workflows import segment as workflows
+from ada_gui.workflows.segment.model import SUFFIX, Segmenter, TrainOptions, load_segmenter, save_segmenter
+
+if TYPE_CHECKING:
+    from ada_gui.solver.segment import Decoder
+    from ada_gui.workflows.segment.outcome import Scores
+
+MODEL_FILES = f"Segmentation models (*{SUFFIX});;All files (*)"
+
+
+class Desk(QObject):
+    changed = Signal()
+    """The folder, the model or the scores."""
+
+    def __init__(self, state: State, page: QWidget) -> None:
+        super().__init__(page)
+        self._state, self._page = state, page
+        self.data: MaskSet | None = None
+        self.model: Segmenter | None = None
+        self.model_path: Path | None = None
+        self.scores: Scores | None = None
+        self.maps_folder: Path | None = None
+        """Set while the scores are those of someone else's probability maps."""
+        self.seen = 0
+        """How many of the scored pictures the model learned from."""
+        self.decoder: Decoder = "best"
+        self.changed.connect(state.changed)
+
+    def can(self, action: str) -> bool:
+        needs = {
+            "train": self.data is not None and any(self.data.masks),
+            "segment": self.data is not None and self.model is not None,
+            "save_model": self.model is not None,
+            "export": self.scores is not None,
+        }
+        return not self._state.jobs.busy and needs.get(action, True)
+
+    def open_folder(self, path: Path | None = None) -> None:
+        def work(progress: Progress) -> MaskSet:
+            data = workflows.open_masks(folder, progress=progress)
+            for problem in data.problems:
+                warn(progress, f"{problem.file}: {problem.message}")
+            return data
+
+        if chosen := path or dialogs.choose_folder(
+            self._page, "Open a VOC folder, or one with images and masks"
+        ):
+            folder = chosen
+            self._state.jobs.start("Opening pictures", work, lambda data: self._set(data=data, scores=None))
+
+    def train(self) -> None:
+        if self.may_drop_model():
+            assert self.data is not None
+            TrainForm(self._page, self.data, self._train).open()
+
+    def _train(self, data: MaskSet, options: TrainOptions) -> None:
+        def trained(model: Segmenter) -> None:
+            self._set(model=model, model_path=None, scores=None)
+            self.segment()
+
+        self._state.jobs.start(
+            "Training", lambda progress: workflows.train_segmenter(data, options, progress=progress), trained
+        )
+
+    def open_model(self) -> None:
+        if self.may_drop_model() and (path := dialogs.choose_file(self._page, "Open a model", MODEL_FILES)):
+            self._state.io.start(
+                "Opening the model",
+                lambda _: load_segmenter(path),
+                lambda model: self._set(model=model, model_path=path, scores=None),
+            )
+
+    def save_model(self) -> bool:
+        assert self.model is not None
+        path = dialogs.choose_save(self._page, "Save the model", f"model{SUFFIX}", MODEL_FILES)
+        if path is None:
+            return False
+        try:
+            save_segmenter(self.model, path)  # A few megabytes, and whoever asked may be about to drop it.
+        except OSError as error:
+            dialogs.tell(self._page, "Saving the model", f"{path}: {error.strerror}.", error=True)
+            return False
+        self._set(model_path=path)
+        self._state.notify(f"Saved {path.name}")
+        return True
+
+    def may_drop_model(self) -> bool:
+        if self.model is None or self.model_path is not None:
+            return True
+        question = "The segmentation model has not been saved."
+        answer = dialogs.ask(self._page, "Unsaved model", question, ["Save", "Discard"])
+        return answer == "Discard" or (answer == "Save" and self.save_model())
+
+    def segment(self, *, unseen_only: bool = False) -> None:
+        model, data = self.model, self.data
+        assert model is not None and data is not None
+
+        def work(progress: Progress) -> dict[str, Any]:
+            chosen = data.subset(workflows.unseen_pictures(model, data)) if unseen_only else data
+            corpus = workflows.segment(model, chosen, progress=progress)
+            seen = len(corpus.data) - len(workflows.unseen_pictures(model, corpus.data))
+            return {"scores": workflows.score(corpus, progress=progress), "seen": seen}
+
+        self._state.jobs.start("Segmenting", work, lambda found: self._set(**found, maps_folder=None))
+
+    def decode_maps(self) -> None:
+        MapsForm(self._page, self.data, self._decode_maps).open()
+
+    def _decode_maps(self, folder: Path, options: dict[str, Any]) -> None:
+        self._state.jobs.start(
+            "Decoding",
+            lambda progress: workflows.score(
+                workflows.segment_maps(folder, **options, progress=progress), progress=progress
+            ),
+            lambda scores: self._set(scores=scores, seen=0, maps_folder=folder),
+        )
+
+    def export(self) -> None:
+        assert self.scores is not None
+        corpus, decoder = self.scores.corpus, self.decoder
+        if out := dialogs.choose_save(self._page, "Name a new folder for the masks", f"masks-{decoder}"):
+            self._state.jobs.start(
+                "Exporting masks",
+                lambda progress: workflows.export_masks(corpus, out, decoder, progress=progress),
+                lambda _: self._state.notify(f"Wrote {count(len(corpus.data), 'mask')} to {out}"),
+            )
+
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
+            setattr(self, name, value)
+        self.changed.emit()
