@@ -13,6 +13,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return run_command(words[0], words[1:])
     args = window_parser().parse_args(words)
     # Qt is imported only now, so that `ada --help` and the subcommands never load it.
+    from ada_gui.gui.native import make_room_for_torch
+
+    make_room_for_torch()
     from ada_gui.gui.app import run_window
 
     return run_window(args.dataset, model=args.model, images=args.images, screenshot=args.screenshot)

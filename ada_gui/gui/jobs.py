@@ -49,12 +49,13 @@ class Job(QThread):
         self.setStackSize(STACK_BYTES)
         self.title = title
         self.cancelled = False
+        self.created = time.monotonic()
         self.step = Step(title)
         self._work = work
         self._result: Any = None
         self._failure: Failure | None = None
         self._last_sent = (0.0, "")
-        self._stage_start = (time.monotonic(), 0)
+        self._stage_start = (self.created, 0)
         self._reported.connect(self._relay)
 
     def cancel(self) -> None:

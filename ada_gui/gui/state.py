@@ -1,20 +1,19 @@
 """The one owner of what the workspaces share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from ada_gui.core.arrays import Vector
 from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.detections import Detections
+from ada_gui.core.model import Model
 from ada_gui.core.progress import Step
 from ada_gui.gui.jobs import Jobs, Lane
-
-if TYPE_CHECKING:
-    from ada_gui.core.model import Model
 
 ModelOrigin = Literal["starter", "file", "unsaved"]
 
@@ -55,8 +54,10 @@ class State(QObject):
         """Per annotation; NaN where unknown."""
         self.image_ambiguity: Vector | None = None
         """Per image, that of its most ambiguous annotation."""
-        self.warnings: list[Problem] = []
-        """What jobs have skipped since the dataset was opened."""
+        self._problems: dict[Problem, None] = {}
+        # A job can warn thousands of times a second; listeners hear of it a few times a second.
+        self._problems_timer = QTimer(self, singleShot=True, interval=200)
+        self._problems_timer.timeout.connect(self.problems_changed)
 
         self.jobs = Jobs(self)
         """Long work on the dataset."""
@@ -90,14 +91,24 @@ class State(QObject):
         return "Starter model" if self.model_origin == "starter" else "Unsaved model"
 
     @property
+    def problems(self) -> list[Problem]:
+        """What was skipped or repaired, in reading the dataset and in the jobs since."""
+        return list(self._problems)
+
+    @property
     def runners(self) -> list[Jobs]:
         return [self.jobs, self.io, *self._lanes, *self._lasting_lanes]
 
-    def lane(self, *, lasting: bool = False) -> Lane:
-        """A new latest-request-only lane. Unless it is `lasting`, a change of dataset cancels its work."""
+    def lane(self, owner: QObject | None = None, *, lasting: bool = False) -> Lane:
+        """A new latest-request-only lane. Unless it is `lasting`, a change of dataset cancels its work.
+
+        Name an `owner` that can be deleted, such as a dialog, so that no result reaches it afterwards.
+        """
         lane = Lane(self)
         lane.failed.connect(self.failed)
         (self._lasting_lanes if lasting else self._lanes).append(lane)
+        if owner is not None:
+            owner.destroyed.connect(lane.close)
         return lane
 
     def set_dataset(self, dataset: Dataset | None) -> None:
@@ -105,12 +116,12 @@ class State(QObject):
             jobs.cancel()
         self.dataset = dataset
         self.detections = self.detections_path = self.ambiguity = self.image_ambiguity = None
-        self.warnings = []
+        self._problems = dict.fromkeys(dataset.problems if dataset else ())
         self.selection = self._selection_of(0, None) if dataset is not None and dataset.images else None
         self.dataset_changed.emit()
         self.problems_changed.emit()
 
-    def set_model(self, model: "Model | None", origin: ModelOrigin, path: Path | None = None) -> None:
+    def set_model(self, model: Model | None, origin: ModelOrigin, path: Path | None = None) -> None:
         self.model, self.model_origin, self.model_path = model, origin, path
         self.model_changed.emit()
 
@@ -118,12 +129,17 @@ class State(QObject):
         self.detections, self.detections_path = detections, path
         self.detections_changed.emit()
 
-    def set_ambiguity(self, per_annotation: Vector) -> None:
-        assert self.dataset is not None
-        self.ambiguity = per_annotation
-        self.image_ambiguity = np.full(len(self.dataset.images), np.nan)
-        np.fmax.at(self.image_ambiguity, self.dataset.annotations.image, per_annotation)
+    def set_ambiguity(self, per_annotation: Vector | None) -> None:
+        self.ambiguity, self.image_ambiguity = per_annotation, None
+        if per_annotation is not None and self.dataset is not None:
+            self.image_ambiguity = np.full(len(self.dataset.images), np.nan)
+            np.fmax.at(self.image_ambiguity, self.dataset.annotations.image, per_annotation)
         self.ambiguity_changed.emit()
+
+    def add_problems(self, problems: Iterable[Problem]) -> None:
+        self._problems |= dict.fromkeys(problems)
+        if not self._problems_timer.isActive():
+            self._problems_timer.start()
 
     def select(self, image: int, annotation: int | None = None) -> None:
         """Select an annotation, or else the image's first."""
@@ -149,5 +165,5 @@ class State(QObject):
 
     def _note_warning(self, step: Step) -> None:
         if step.warning:
-            self.warnings.append(Problem("", step.warning))
-            self.problems_changed.emit()
+            self.add_problems([Problem("", step.warning)])
+            self.notify(step.warning)

@@ -1,5 +1,6 @@
 """A workspace is a page of the window and its rows in the menus."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
@@ -46,6 +47,7 @@ class Workspace(Generic[View]):
         self.state = state
         self.window = window
         self.built: View | None = None
+        self._loader = state.lane(lasting=True)
 
     @property
     def view(self) -> View:
@@ -59,6 +61,20 @@ class Workspace(Generic[View]):
         view = self.view
         self.state.workspace_requested.emit(self.title)
         return view
+
+    def load(self, then: Callable[[], object]) -> None:
+        """Call `then` once `preload` is imported: at once if it already is."""
+        if self.built is not None or not self.preload:
+            then()
+        else:
+            self._loader.start(
+                "", lambda _: [importlib.import_module(name) for name in self.preload], lambda _: then()
+            )
+
+    def then(self, run: Callable[[View], object]) -> None:
+        """Like `run(self.show())`, but without making the window wait for `preload`."""
+        self.state.workspace_requested.emit(self.title)
+        self.load(lambda: run(self.show()))
 
     def build(self) -> View:
         raise NotImplementedError

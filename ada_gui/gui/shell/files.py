@@ -40,6 +40,7 @@ def import_detections(
     def keep(detections: Detections) -> None:
         if state.dataset is dataset:
             state.set_detections(detections, path)
+            state.add_problems(detections.problems)
             unmatched = f"; {detections.unmatched:,} match no image or class" if detections.unmatched else ""
             state.notify(f"Imported {count(len(detections), 'detection')}{unmatched}")
 
@@ -50,6 +51,8 @@ class Files(Workspace[QWidget]):
     def __init__(self, state: State, window: QWidget, can_leave: Callable[[], bool]) -> None:
         super().__init__(state, window)
         self._can_leave = can_leave
+        self.picture_folder: Path | None = None
+        """The one that the user named for the open dataset, if any."""
 
     def actions(self) -> list[Action]:
         state, window = self.state, self.window
@@ -110,6 +113,7 @@ class Files(Workspace[QWidget]):
         def keep(dataset: Dataset) -> None:
             if self._can_leave():
                 note_recent(path, images)
+                self.picture_folder = images
                 self.state.set_dataset(dataset)
 
         self.state.io.start(f"Opening {path.name}", read, keep)

@@ -50,7 +50,7 @@ class Menus:
                 entry.item.setChecked(entry.action.checked())
         for name in MENUS:
             menu = self.menus[name]
-            menu.menuAction().setVisible(any(i.isVisible() and not i.isSeparator() for i in menu.actions()))
+            menu.menuAction().setEnabled(any(i.isVisible() and not i.isSeparator() for i in menu.actions()))
 
     def _add(self, owner: Workspace[Any], action: Action) -> None:
         if action.menu not in self.menus:

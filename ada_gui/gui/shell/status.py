@@ -17,7 +17,7 @@ class JobBar(QWidget):
         self.bar = QProgressBar()
         self.bar.setFixedWidth(160)
         self.cancel = button("Cancel", jobs.cancel, "link")
-        self.setLayout(row(self.text, self.bar, self.cancel))
+        self.setLayout(row(None, self.text, self.bar, self.cancel))
         jobs.changed.connect(self._refresh)
         jobs.stepped.connect(self._refresh)
         self._refresh()

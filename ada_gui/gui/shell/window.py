@@ -1,25 +1,29 @@
 """The main window: tabs, menus and a status bar around the workspaces."""
 
-import importlib
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QMainWindow, QMessageBox, QStackedWidget, QTabBar
 
+from ada_gui.core.model import SUFFIX
 from ada_gui.gui import dialogs
 from ada_gui.gui.jobs import Failure
 from ada_gui.gui.registry import WORKSPACES
 from ada_gui.gui.settings import recall_bytes, remember
+from ada_gui.gui.shell.dataset_menu import DatasetMenu
 from ada_gui.gui.shell.files import Files
+from ada_gui.gui.shell.help import Help
 from ada_gui.gui.shell.menus import Menus
+from ada_gui.gui.shell.models import Models
 from ada_gui.gui.shell.status import JobBar
 from ada_gui.gui.shell.view_menu import ViewMenu
 from ada_gui.gui.shell.welcome import Welcome
 from ada_gui.gui.state import State
-from ada_gui.gui.widgets.layout import column, panel, row
+from ada_gui.gui.widgets.empty import EmptyState
+from ada_gui.gui.widgets.layout import button, column, panel, row
 from ada_gui.gui.widgets.text import ElidedLabel, count
 from ada_gui.gui.workspace import Workspace
 
@@ -34,21 +38,31 @@ class MainWindow(QMainWindow):
         registered = [kind(state, self) for kind in WORKSPACES]
         self.pages = [workspace for workspace in registered if workspace.title]
         titles = [workspace.title for workspace in self.pages]
-        self.workspaces: list[Workspace[Any]] = [self.files, ViewMenu(state, self, titles), *registered]
+        self.models, datasets = Models(state, self), DatasetMenu(state, self, self.files)
+        self.workspaces: list[Workspace[Any]] = [
+            self.files,
+            ViewMenu(state, self, titles),
+            datasets,
+            *registered,
+            self.models,
+            Help(state, self, lambda: self.menus.entries),
+        ]
         self.showing: Workspace[Any] | None = None
-        self._loader = state.lane(lasting=True)
+        self._error: QMessageBox | None = None
 
-        self.tabs = QTabBar()
+        self.tabs = QTabBar(focusPolicy=Qt.FocusPolicy.TabFocus)
         for title in titles:
             self.tabs.addTab(title)
         self.summary = ElidedLabel("", "muted")
+        self.problems = button("", datasets.show_problems, "link", tip="What had to be skipped or repaired")
+        self.problems.hide()
         header = QFrame(objectName="header")
-        header.setLayout(row(self.tabs, None, self.summary))
+        header.setLayout(row(self.tabs, None, self.summary, self.problems))
         header.setContentsMargins(8, 0, 12, 0)
-        self.welcome, self._blank = Welcome(self.files), QWidget()
+        self.welcome, self._loading = Welcome(self.files), EmptyState("", "Loading…")
         self.stack = QStackedWidget()
         self.stack.addWidget(self.welcome)
-        self.stack.addWidget(self._blank)
+        self.stack.addWidget(self._loading)
         self.setCentralWidget(panel(column(header, (self.stack, 1), gap=0)))
         self.job_bar = JobBar(state.jobs)
         for bar in (JobBar(state.io), self.job_bar):
@@ -57,12 +71,13 @@ class MainWindow(QMainWindow):
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().setMinimumHeight(self.job_bar.sizeHint().height() + 6)
 
-        self.menus = Menus(self.menuBar(), self.workspaces, lambda: self.showing)
+        self.menus: Menus = Menus(self.menuBar(), self.workspaces, lambda: self.showing)
         recent = self.menus.menus["File/Open Recent"]
         recent.aboutToShow.connect(partial(self.files.list_recent, recent))
         self.tabs.currentChanged.connect(self._turn_page)
         state.workspace_requested.connect(self.show_workspace)
         state.dataset_changed.connect(self._turn_page)
+        state.problems_changed.connect(self._count_problems)
         state.changed.connect(self._refresh)
         state.notified.connect(lambda text: self.statusBar().showMessage(text, 10_000))
         state.failed.connect(self.report)
@@ -71,6 +86,17 @@ class MainWindow(QMainWindow):
         if not self.restoreGeometry(recall_bytes("geometry")):
             self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
         self._turn_page()
+
+    def begin(
+        self, dataset: Path | None = None, model: Path | None = None, images: Path | None = None
+    ) -> None:
+        """Open what the command line names, and the starter model if it names no other."""
+        if model is None:
+            self.models.use_starter()
+        else:
+            self.models.open(model)
+        if dataset is not None:
+            self.files.open(dataset, images)
 
     def workspace(self, kind: type[Kind]) -> Kind:
         return next(workspace for workspace in self.workspaces if isinstance(workspace, kind))
@@ -83,16 +109,29 @@ class MainWindow(QMainWindow):
 
     def report(self, title: str, failure: Failure) -> None:
         text = failure.message
+        # An error in painting comes back with every frame, and must not bury the window in dialogs.
+        if self._error is not None and not failure.expected:
+            return
         if not failure.expected:
             text = f"ADA met an error that it did not expect. Help > Open Log has the details.\n\n{text}"
-        dialogs.tell(self, f"{title} failed" if title else "Error", text, details=failure.details, error=True)
+        box = dialogs.tell(
+            self, f"{title} failed" if title else "Error", text, details=failure.details, error=True
+        )
+
+        if not failure.expected:
+            self._error = box
+            box.finished.connect(lambda: setattr(self, "_error", None))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.files.open(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        for path in [path for path in paths if path.suffix == SUFFIX][:1]:
+            self.models.open(path)
+        for path in [path for path in paths if path.suffix != SUFFIX][:1]:
+            self.files.open(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not all(workspace.can_quit() for workspace in self.workspaces):
@@ -106,28 +145,37 @@ class MainWindow(QMainWindow):
         return all(workspace.can_leave_dataset() for workspace in self.workspaces)
 
     def _turn_page(self) -> None:
-        workspace = self.pages[self.tabs.currentIndex()] if self.pages else None
-        self._loader.cancel()
+        workspace = self._wanted()
         self.showing = None
-        if workspace is None or (workspace.needs_dataset and self.state.dataset is None):
+        if workspace is None:
             self.stack.setCurrentWidget(self.welcome)
-        elif workspace.built is None and workspace.preload:
-            self.stack.setCurrentWidget(self._blank)
-            self._loader.request(
-                lambda _: [importlib.import_module(name) for name in workspace.preload],
-                lambda _: self._present(workspace),
-            )
+        elif workspace.built is None:
+            self.stack.setCurrentWidget(self._loading)
+            workspace.load(partial(self._present, workspace))
         else:
             self._present(workspace)
         self._refresh()
 
+    def _wanted(self) -> Workspace[Any] | None:
+        """The workspace of the current tab, unless the welcome screen stands in for it."""
+        workspace = self.pages[self.tabs.currentIndex()]
+        return None if workspace.needs_dataset and self.state.dataset is None else workspace
+
     def _present(self, workspace: Workspace[Any]) -> None:
+        if workspace is not self._wanted():
+            return
         if self.stack.indexOf(workspace.view) < 0:
             self.stack.addWidget(workspace.view)
         self.stack.setCurrentWidget(workspace.view)
-        workspace.view.setFocus()
+        if not self.tabs.hasFocus():
+            workspace.view.setFocus()
         self.showing = workspace
         self._refresh()
+
+    def _count_problems(self) -> None:
+        problems = len(self.state.problems)
+        self.problems.setText(count(problems, "problem"))
+        self.problems.setVisible(problems > 0)
 
     def _refresh(self) -> None:
         dataset, parts = self.state.dataset, []

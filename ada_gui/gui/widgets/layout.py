@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -13,10 +14,12 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QSplitter,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
+from ada_gui.core.resources import resource
 from ada_gui.gui.settings import remember_splitter
 from ada_gui.gui.widgets.text import Label, literal, tooltip
 
@@ -41,11 +44,23 @@ def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
     layout.setVerticalSpacing(GAP)
     for name, field in rows:
         label = Label(name, "muted")
+        label.setMinimumHeight(label.fontMetrics().height() + 12)  # Level with the text of a padded field.
         if isinstance(field, QWidget):
             label.setToolTip(field.toolTip())
             field.setAccessibleName(name)
         layout.addRow(label, field)
     return layout
+
+
+def align_forms(*forms: QFormLayout) -> None:
+    """Start the fields of several forms at the same place."""
+    items = [
+        one.itemAt(line, QFormLayout.ItemRole.LabelRole) for one in forms for line in range(one.rowCount())
+    ]
+    labels = [label for item in items if item and (label := item.widget())]
+    widest = max(label.sizeHint().width() for label in labels)
+    for label in labels:
+        label.setMinimumWidth(widest)
 
 
 def panel(layout: QLayout) -> QWidget:
@@ -85,6 +100,17 @@ def button(
     widget.setAutoDefault(False)
     widget.clicked.connect(lambda: run())
     return widget
+
+
+def icon_button(icon: str, tip: str, run: Callable[[], object]) -> QToolButton:
+    widget = QToolButton(toolTip=tooltip(tip), accessibleName=tip, iconSize=QSize(12, 12))
+    widget.clicked.connect(lambda: run())
+    set_icon(widget, icon)
+    return widget
+
+
+def set_icon(widget: QToolButton, icon: str) -> None:
+    widget.setIcon(QIcon(str(resource(f"icons/{icon}.svg"))))
 
 
 def choice(options: Iterable[tuple[str, Any]] = (), *, tip: str = "") -> QComboBox:

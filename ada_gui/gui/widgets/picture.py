@@ -82,7 +82,7 @@ class PictureView(QWidget):
         self._smooth_layer = True
         self._drag: _Drag | None = None
         self._hovered: Hashable | None = None
-        self._lane = state.lane()
+        self._lane = state.lane(self)
 
     def show_image(self, image: Image | None) -> None:
         """Decode a dataset's picture on a thread. A different picture clears the boxes and the zoom."""
@@ -120,10 +120,10 @@ class PictureView(QWidget):
         self._region = QRectF(region)
         self.update()
 
-    def zoom_to(self, box: Box, margin: float = 0.5, least: float = 16) -> None:
-        """Fill the view with a box and this share of its size, or `least` pixels, on every side."""
+    def zoom_to(self, box: Box, margin: float = 0.5) -> None:
+        """Fill the view with a box and this share of its size on every side."""
         frame = rectangle(box)
-        dx, dy = max(frame.width() * margin, least), max(frame.height() * margin, least)
+        dx, dy = max(frame.width() * margin, 16), max(frame.height() * margin, 16)
         self._look_at(frame.adjusted(-dx, -dy, dx, dy) & self._bounds)
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:

@@ -56,9 +56,9 @@ class TileView(QAbstractScrollArea):
         self._anchor = 0
         self._tile_at: Callable[[int], Tile] | None = None
         self._thumbnails: OrderedDict[Cut, QImage | None] = OrderedDict()
-        self._lane = state.lane()
+        self._lane = state.lane(self)
         self._lane.changed.connect(self.viewport().update)
-        state.dataset_changed.connect(self._thumbnails.clear)
+        state.dataset_changed.connect(self._forget)
 
     def set_tiles(self, count: int, tile_at: Callable[[int], Tile] | None = None) -> None:
         """Start afresh. `tile_at` is called at each paint, for the visible rows only."""
@@ -203,6 +203,9 @@ class TileView(QAbstractScrollArea):
         self.selection_changed.emit()
         if moved:
             self.current_changed.emit(index)
+
+    def _forget(self) -> None:
+        self._thumbnails.clear()
 
     def _keep(self, thumbnails: dict[Cut, QImage | None]) -> None:
         self._thumbnails.update(thumbnails)

@@ -1,0 +1,1 @@
+"""The Inspect workspace: one annotation's game, live."""

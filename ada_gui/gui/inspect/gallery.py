@@ -1,0 +1,114 @@
+"""Parts of the picture side by side: the crops of p's boxes, and the paper's Figures 2 and 4."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
+from PySide6.QtWidgets import QWidget
+
+from ada_gui.core.boxes import Box
+from ada_gui.core.dataset import Image
+from ada_gui.gui.theme import ADVERSARY, colors
+from ada_gui.gui.widgets.overlays import Overlay, draw_overlays, fitting, rectangle
+
+GAP = 8
+
+
+@dataclass(frozen=True)
+class Cutting:
+    region: Box
+    caption: str
+    overlays: Sequence[Overlay] = ()
+    key: int | None = None
+
+
+class Gallery(QWidget):
+    """One row of `slots` equal places or, without `slots`, the grid that shows the cuttings largest."""
+
+    hovered = Signal(object)
+
+    def __init__(self, slots: int = 0) -> None:
+        super().__init__()
+        self.setMouseTracking(True)
+        self.setMinimumHeight(70)
+        self.slots = slots
+        self.cuttings: Sequence[Cutting] = ()
+        self._picture: QImage | None = None
+        self._to_pixels = QTransform()
+        self._lit: int | None = None
+
+    def show_cuttings(self, picture: QImage | None, image: Image | None, cuttings: Sequence[Cutting]) -> None:
+        self._picture, self.cuttings = picture, cuttings if picture and image else ()
+        if picture and image:
+            self._to_pixels = QTransform.fromScale(
+                picture.width() / image.width, picture.height() / image.height
+            )
+        self.update()
+
+    def light(self, key: int | None) -> None:
+        if key != self._lit:
+            self._lit = key
+            self.update()
+
+    def cells(self) -> list[QRectF]:
+        """Each cutting's place, without its caption."""
+        count, line = len(self.cuttings), self.fontMetrics().height() + 4
+        if not count:
+            return []
+
+        def cell(columns: int) -> QRectF:
+            rows = 1 if self.slots else math.ceil(count / columns)
+            return QRectF(
+                0, 0, (self.width() + GAP) / columns - GAP, (self.height() + GAP) / rows - GAP - line
+            )
+
+        region = rectangle(self.cuttings[0].region)
+        columns = self.slots or max(range(1, count + 1), key=lambda n: fitting(region, cell(n)).m11())
+        first = cell(columns)
+        if not self.slots:
+            first.setHeight(fitting(region, first).mapRect(region).height())
+        across, down = first.width() + GAP, first.height() + GAP + line
+        top = 0 if self.slots else (self.height() + GAP - math.ceil(count / columns) * down) / 2
+        return [
+            first.translated(place % columns * across, top + place // columns * down)
+            for place in range(min(count, self.slots or count))
+        ]
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._picture is None:
+            return
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing
+            )
+            for cutting, cell in zip(self.cuttings, self.cells(), strict=False):
+                if self.slots:
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(QColor(colors().canvas))
+                    painter.drawRoundedRect(cell, 5, 5)
+                region = rectangle(cutting.region)
+                to_screen = fitting(region, cell)
+                frame = to_screen.mapRect(region)
+                painter.drawImage(frame, self._picture, self._to_pixels.mapRect(region))
+                draw_overlays(painter, cutting.overlays, to_screen, frame)
+                if cutting.key is not None and cutting.key == self._lit:
+                    painter.setPen(QPen(QColor(ADVERSARY), 3))
+                    painter.setBrush(Qt.BrushStyle.NoBrush)
+                    painter.drawRoundedRect(cell.adjusted(1.5, 1.5, -1.5, -1.5), 4, 4)
+                painter.setPen(QColor(colors().text))
+                words = QRectF(cell.left(), cell.bottom() + 3, cell.width(), self.fontMetrics().height())
+                text = self.fontMetrics().elidedText(
+                    cutting.caption, Qt.TextElideMode.ElideRight, int(cell.width())
+                )
+                painter.drawText(words, Qt.AlignmentFlag.AlignHCenter, text)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        places = zip(self.cuttings, self.cells(), strict=False)
+        self.hovered.emit(
+            next((cutting.key for cutting, cell in places if cell.contains(event.position())), None)
+        )
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit(None)

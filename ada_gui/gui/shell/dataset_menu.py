@@ -1,0 +1,64 @@
+"""The Dataset menu. Its dialogs are imported when they are asked for."""
+
+import time
+
+from PySide6.QtWidgets import QWidget
+
+from ada_gui.gui import dialogs
+from ada_gui.gui.shell.files import Files
+from ada_gui.gui.state import State
+from ada_gui.gui.workspace import Action, Workspace
+
+WORTH_ASKING_SECONDS = 10
+
+
+class DatasetMenu(Workspace[QWidget]):
+    def __init__(self, state: State, window: QWidget, files: Files) -> None:
+        super().__init__(state, window)
+        self._files = files
+
+    def actions(self) -> list[Action]:
+        state = self.state
+
+        def ready() -> bool:
+            return state.ready
+
+        return [
+            Action(
+                "Dataset", "Problems", self.show_problems, "Ctrl+Shift+P", lambda: state.dataset is not None
+            ),
+            Action("Dataset", "Convert…", self._convert, enabled=ready),
+            Action("Dataset", "Prepare Features…", self._prepare, enabled=ready, group="cache"),
+            Action("Dataset", "Feature Cache…", self._show_cache, group="cache"),
+        ]
+
+    def can_leave_dataset(self) -> bool:
+        job = self.state.jobs.current
+        if job is None or job.cancelled or time.monotonic() - job.created < WORTH_ASKING_SECONDS:
+            return True
+        return (
+            dialogs.ask(self.window, "A Job Is Running", f"“{job.title}” has not finished.", ["Stop It"])
+            is not None
+        )
+
+    def show_problems(self) -> None:
+        from ada_gui.gui.shell.problems import ProblemsPanel
+
+        panel = self.window.findChild(ProblemsPanel) or ProblemsPanel(self.state, self.window, self._files)
+        panel.show()
+        panel.raise_()
+
+    def _convert(self) -> None:
+        from ada_gui.gui.shell.exports import ConvertDialog
+
+        ConvertDialog(self.state, self.window).open()
+
+    def _prepare(self) -> None:
+        from ada_gui.gui.shell.features import PrepareDialog
+
+        PrepareDialog(self.state, self.window).open()
+
+    def _show_cache(self) -> None:
+        from ada_gui.gui.shell.features import CacheDialog
+
+        CacheDialog(self.state, self.window).open()

@@ -1,0 +1,72 @@
+"""Writing the dataset anew: in another format, or with the adversary's labels."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.progress import Progress
+from ada_gui.formats import WRITABLE_FORMATS
+from ada_gui.gui import dialogs
+from ada_gui.gui.state import State
+from ada_gui.gui.widgets.layout import choice, form
+from ada_gui.gui.widgets.sheet import Sheet
+from ada_gui.gui.widgets.text import Label
+from ada_gui.workflows.convert import convert
+
+FORMAT_NAMES = {
+    "voc": "Pascal VOC",
+    "labelme": "LabelMe",
+    "retinanet": "RetinaNet CSV",
+    "openimages": "Open Images",
+}
+Writer = Callable[[Dataset, Path, Progress], Sequence[str]]
+"""Returns notes on what the format could not hold."""
+
+
+class ExportDialog(Sheet):
+    """Asks for a format and a new folder, and writes it in a job."""
+
+    def __init__(
+        self, state: State, parent: QWidget, title: str, words: str, *rows: tuple[str, QWidget]
+    ) -> None:
+        target = choice((FORMAT_NAMES.get(name, name.upper()), name) for name in WRITABLE_FORMATS)
+        copy = QCheckBox("Copy the pictures too", checked=True)
+        fields = form(*rows, ("Format", target), ("", copy))
+        super().__init__(parent, title, Label(words, wrap=True), fields, None, confirm="Choose a Place…")
+        self._state, self._parent, self.format, self.copy = state, parent, target, copy
+        state.dataset_changed.connect(self.reject)
+
+    def writer(self) -> Writer:
+        raise NotImplementedError
+
+    def accept(self) -> None:
+        state, parent, dataset, title = self._state, self._parent, self._state.dataset, self.windowTitle()
+        assert dataset is not None
+        write = self.writer()
+        out = dialogs.choose_save(
+            self, "Name a New Folder", f"{dataset.source.stem}-{self.format.currentData()}"
+        )
+        if out is None:
+            return
+
+        def report(notes: Sequence[str]) -> None:
+            state.notify(f"Wrote {out}")
+            if notes:
+                dialogs.tell(parent, title, "\n\n".join([f"Wrote {out}.", *notes]))
+
+        state.jobs.start(f"Writing {out.name}", lambda progress: write(dataset, out, progress), report)
+        super().accept()
+
+
+class ConvertDialog(ExportDialog):
+    def __init__(self, state: State, parent: QWidget) -> None:
+        words = "Write the same labels in another format. You will be told of anything that it cannot hold."
+        super().__init__(state, parent, "Convert", words)
+
+    def writer(self) -> Writer:
+        target, copy = self.format.currentData(), self.copy.isChecked()
+        return lambda dataset, out, progress: convert(
+            dataset, out, target, copy_images=copy, progress=progress
+        )

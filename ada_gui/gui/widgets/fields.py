@@ -1,0 +1,95 @@
+"""Fields for forms."""
+
+import os
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QListWidget, QListWidgetItem, QSpinBox, QWidget
+
+from ada_gui.gui import dialogs
+from ada_gui.gui.widgets.layout import button, column, row
+from ada_gui.gui.widgets.text import Label, tooltip
+
+
+def whole_number(value: int, low: int, high: int, tip: str, step: int = 1) -> QSpinBox:
+    field = QSpinBox(minimum=low, maximum=high, singleStep=step, toolTip=tooltip(tip), keyboardTracking=False)
+    field.setValue(value)
+    return field
+
+
+def decimal(value: float, low: float, high: float, tip: str, step: float, digits: int = 2) -> QDoubleSpinBox:
+    field = QDoubleSpinBox(decimals=digits, singleStep=step, toolTip=tooltip(tip), keyboardTracking=False)
+    field.setRange(low, high)
+    field.setValue(value)
+    return field
+
+
+class FileField(QWidget):
+    """An optional file. `otherwise` says what is used without one."""
+
+    changed = Signal()
+
+    def __init__(self, otherwise: str, filters: str) -> None:
+        super().__init__()
+        self._filters = filters
+        self.line = QLineEdit(placeholderText=otherwise, clearButtonEnabled=True)
+        self.browse = button("Choose…", self._choose)
+        self.setLayout(row((self.line, 1), self.browse, gap=4))
+        self.line.textChanged.connect(self.changed)
+
+    @property
+    def path(self) -> str | None:
+        text = self.line.text().strip()
+        return os.path.abspath(os.path.expanduser(text)) if text else None
+
+    def set_path(self, path: object) -> None:
+        self.line.setText("" if path is None else str(path))
+
+    def _choose(self) -> None:
+        if path := dialogs.choose_file(self, "Choose a File", self._filters):
+            self.set_path(path)
+
+
+class ClassPicker(QWidget):
+    """Classes to tick, each with its number of boxes."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.list = QListWidget(uniformItemSizes=True, accessibleName="Classes")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.total = Label("", "muted")
+        self.all, self.none = (
+            button("All", lambda: self.tick(True), "link"),
+            button("None", lambda: self.tick(False), "link"),
+        )
+        heading = row(Label("Classes", "section"), self.total, None, self.all, self.none)
+        self.setLayout(column(heading, (self.list, 1), gap=4))
+        self.list.itemChanged.connect(self._count)
+
+    def set_classes(self, boxes: Mapping[str, int]) -> None:
+        self.list.clear()
+        for name, number in boxes.items():
+            item = QListWidgetItem(f"{name}  ({number:,})")
+            item.setData(Qt.ItemDataRole.UserRole, name)
+            self.list.addItem(item)
+        self.tick(True)
+
+    def tick(self, ticked: bool) -> None:
+        self.list.blockSignals(True)
+        for item in self._items():
+            item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+        self.list.blockSignals(False)
+        self._count()
+
+    def chosen(self) -> tuple[str, ...]:
+        ticked = (item for item in self._items() if item.checkState() == Qt.CheckState.Checked)
+        return tuple(item.data(Qt.ItemDataRole.UserRole) for item in ticked)
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.list.item(place) for place in range(self.list.count())]
+
+    def _count(self) -> None:
+        self.total.setText(f"{len(self.chosen()):,} of {self.list.count():,}")
+        self.changed.emit()
