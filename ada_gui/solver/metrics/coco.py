@@ -31,7 +31,7 @@ class CocoScores:
 
 def in_sizes(areas: Vector) -> Mask:
     """(n, 4): which of `SIZES` each area belongs to."""
-    return (areas[:, None] >= SIZES[:, 0]) & (areas[:, None] <= SIZES[:, 1])
+    return np.stack([(areas >= least) & (areas <= most) for least, most in SIZES], axis=1)
 
 
 def coco_scores(
@@ -50,6 +50,7 @@ def coco_scores(
     slots = np.r_[0, matching.wanted.cumsum()]
     ranking = _ranking(matching, image_order)
     images = int(max(annotations.image.max(initial=-1), detections.image.max(initial=-1))) + 1
+    excused = np.bincount(annotations.image[~matching.required], minlength=images) > 0
     precision, recalled = _sweep(
         ranking[matching.place[ranking] < LIMITS[-1]],
         found,
@@ -57,7 +58,7 @@ def coco_scores(
         np.array(detections.image, np.intp),
         np.array(detections.label, np.intp),
         matching.place,
-        matching.nearest,
+        (matching.iou >= THRESHOLDS[0]) | (matching.nearest >= 0) & excused[detections.image],
         true,
         np.array(annotations.label, np.intp),
         ~matching.required,
@@ -92,7 +93,7 @@ def _sweep(
     image: Indices,
     label: Indices,
     place: Indices,
-    nearest: Indices,
+    may_match: Mask,
     true: Matrix,
     true_label: Indices,
     crowd: Mask,
@@ -106,17 +107,21 @@ def _sweep(
     sizes, thresholds, classes = len(SIZES), len(THRESHOLDS), len(slots) - 1
     precision, recalled = np.zeros((sizes, thresholds, slots[-1])), np.zeros((sizes, len(LIMITS), classes))
     hits, misses = np.zeros((classes, sizes, thresholds)), np.zeros((classes, sizes, thresholds))
+    strays = np.zeros((classes, sizes))  # Most detections miss at every threshold, and are counted once.
     taken = np.zeros((len(true), sizes, thresholds), np.bool_)
     near, ious = np.full(len(true), 0), np.zeros(len(true))
     for d in ranking:
         k, count = label[d], 0
-        if nearest[d] >= 0:
+        if may_match[d]:
             for position in range(starts[image[d]], starts[image[d] + 1]):
                 a = rows[position]
                 if true_label[a] == k:
                     near[count], ious[count] = a, overlap(found, d, true, a, crowd[a])
                     count += ious[count] >= THRESHOLDS[0]
         for size in range(sizes):
+            if count == 0:
+                strays[k, size] += fits[d, size]
+                continue
             for t in range(thresholds):
                 # The best free annotation, the later of equals; one that is needed beats any that is not.
                 best, best_iou, hit = -1, 0.0, False
@@ -132,7 +137,8 @@ def _sweep(
                 taken[best, size, t] = True
                 if hit:
                     so_far = hits[k, size, t] = hits[k, size, t] + 1
-                    precision[size, t, slots[k] + int(so_far) - 1] = so_far / (so_far + misses[k, size, t])
+                    kept = so_far + misses[k, size, t] + strays[k, size]
+                    precision[size, t, slots[k] + int(so_far) - 1] = so_far / kept
                     for limit in range(len(LIMITS)):
                         recalled[size, limit, k] += place[d] < LIMITS[limit]
     return precision, recalled

@@ -64,6 +64,14 @@ class Diagnosis:
         correct, kept, wanted = totals.sum(axis=1) if pooled else totals
         return ratio(correct, kept), ratio(correct, wanted), ratio(2 * correct, kept + wanted)
 
+    def attempts(self) -> Indices:
+        """Per annotation, its `finder`, or else its best misplaced detection, or else -1."""
+        misplaced = self.kept & (self.verdict == Verdict.MISPLACED)
+        best = _best_for_each(misplaced, self.target, self.matching.detections.scores)
+        loose = np.full(len(self.finder), -1)
+        loose[self.target[best]] = best
+        return np.where(self.finder < 0, loose, self.finder)
+
     def pairs(self) -> tuple[Indices, Indices, Indices]:
         """(annotation, detection, cell of the flattened confusion matrix), with -1 for an absent partner.
 
@@ -83,8 +91,10 @@ class Diagnosis:
         return np.bincount(self.pairs()[2], minlength=side * side).reshape(side, side)
 
 
-def diagnose(matching: Matching, threshold: float, min_score: float = -np.inf) -> Diagnosis:
-    """Judge the detections that score at least `min_score`."""
+def diagnose(
+    matching: Matching, threshold: float, min_score: float = -np.inf, *, among: Mask | bool = True
+) -> Diagnosis:
+    """Judge the detections that score at least `min_score`. `among` may drop an image's worst of a class."""
     rules = {
         Verdict.CORRECT: (matching.hits(threshold), matching.nearest),
         Verdict.IGNORED: (~matching.counted(threshold), matching.nearest),
@@ -99,7 +109,7 @@ def diagnose(matching: Matching, threshold: float, min_score: float = -np.inf) -
         np.select(conditions, targets, -1),
     )
     scores = matching.detections.scores
-    kept = (scores >= min_score) & (verdict != Verdict.IGNORED)
+    kept = among & (scores >= min_score) & (verdict != Verdict.IGNORED)
     finder = np.full(len(matching.annotations), -1)
     confused = _best_for_each(kept & (verdict == Verdict.WRONG_CLASS), target, scores)
     correct = np.flatnonzero(kept & (verdict == Verdict.CORRECT))

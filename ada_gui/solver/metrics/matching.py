@@ -7,7 +7,6 @@ import numpy as np
 from numba import njit
 
 from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector, freeze_arrays, group_rows
-from ada_gui.core.boxes import sizes
 from ada_gui.core.dataset import Annotations
 from ada_gui.core.detections import Detections
 
@@ -90,22 +89,33 @@ def match(annotations: Annotations, detections: Detections, classes: int) -> Mat
 
 def rank(label: Indices, scores: Vector) -> Indices:
     """Rows by class, then by falling score, then in their own order."""
-    by_score = np.argsort(-scores, kind="stable")
-    # numpy sorts short integers by radix, many times faster.
+    # Two unstable sorts and a radix sort of short integers take a third of the time of one `lexsort`.
+    rough = np.argsort(-scores)
+    distinct = (np.diff(scores[rough], prepend=np.inf) != 0).cumsum()
+    by_score = np.sort(distinct << 32 | rough) & 0xFFFFFFFF
     short = label.astype(np.min_scalar_type(label.max(initial=0)))
     return by_score[np.argsort(short[by_score], kind="stable")]
 
 
 def with_areas(boxes: Boxes) -> Matrix:
+    return _with_areas(np.array(boxes, np.float64, order="C"))
+
+
+@njit(nogil=True, cache=True)
+def _with_areas(boxes: Boxes) -> Matrix:
     """(n, 5): the corners, and the area as COCO's tools compute it from a file's width and height.
 
     `(x + w) - x` is not always `w`, and the last bit decides an IoU of exactly 0.5 or an area of exactly 32².
     """
-    corners = np.asarray(boxes, np.float64)
-    measured = sizes(corners)
-    written = measured.round(9)
-    size = np.where(corners[:, :2] + written == corners[:, 2:], written, measured)
-    return np.column_stack([corners, size[:, 0] * size[:, 1]])
+    result = np.empty((len(boxes), 5))
+    for row in range(len(boxes)):
+        result[row, 4] = 1.0
+        for axis in range(2):
+            low, high = boxes[row, axis], boxes[row, axis + 2]
+            written = np.rint((high - low) * 1e9) / 1e9
+            result[row, axis], result[row, axis + 2] = low, high
+            result[row, 4] *= written if low + written == high else high - low
+    return result
 
 
 @njit(nogil=True, cache=True, inline="always")

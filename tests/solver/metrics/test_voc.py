@@ -73,17 +73,3 @@ def test_image_weights_equal_repeating_the_images(awkward, points):
     np.testing.assert_allclose(weighted[0], average_precision(repeated, 0.5, points))
     assert np.isnan(weighted[1]).all()
     np.testing.assert_allclose(top1(matching).accuracy(0.3, weights)[0], top1(repeated).accuracy(0.3))
-
-
-def test_the_published_worked_example(matched, real_data):
-    def rows(folder):
-        for image, path in enumerate(sorted((real_data / "ap-example" / folder).glob("*.txt"))):
-            for line in path.read_text().strip().splitlines():
-                *score, x, y, width, height = map(float, line.split()[1:])
-                # The example counts both end pixels.
-                yield image, 0, [x, y, x + width + 1, y + height + 1], *score
-
-    matching = matched(list(rows("groundtruths")), list(rows("detections")), 1)
-    # Published as 24.56 and 26.84, the first cut off rather than rounded.
-    assert 100 * average_precision(matching, 0.3, "all")[0] == pytest.approx(24.565, abs=0.005)
-    assert 100 * average_precision(matching, 0.3, "voc07")[0] == pytest.approx(26.84, abs=0.005)

@@ -1,0 +1,1 @@
+"""The Evaluate workspace: from a figure to the pictures behind it."""

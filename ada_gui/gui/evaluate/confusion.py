@@ -1,0 +1,170 @@
+"""The confusion matrix. Choosing a cell asks for its pictures."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
+
+from ada_gui.gui.evaluate.sheets import Sheet
+from ada_gui.gui.evaluate.table import Index, Role
+from ada_gui.gui.theme import colors, faded, series
+from ada_gui.gui.widgets.layout import column, row
+from ada_gui.gui.widgets.text import ElidedLabel, tooltip
+from ada_gui.workflows.evaluate.cases import confusion_cases, confusion_title
+
+NAME_ROOM = 88
+LEAST_CELL, LARGEST_CELL = 13, 56
+
+
+class _Counts(QAbstractTableModel):
+    def __init__(self, sheet: Sheet, labels: list[int]) -> None:
+        super().__init__()
+        self.classes, self.labels = sheet.card.evaluation.dataset.classes, labels
+        self.counts = sheet.confusion[np.ix_(labels, labels)]
+        self.shares = self.counts / self.counts.sum(axis=1, keepdims=True).clip(1)
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.labels)
+
+    columnCount = rowCount
+
+    def name(self, section: int, orientation: Qt.Orientation) -> str:
+        rest = "not found" if orientation == Qt.Orientation.Horizontal else "nothing"
+        return (*self.classes, rest)[self.labels[section]]
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        cell = index.row(), index.column()
+        title = confusion_title(self.classes, self.labels[cell[0]], self.labels[cell[1]])
+        words = f"{title}: {self.counts[cell]:,} ({self.shares[cell]:.0%} of the row)"
+        return {Role.ToolTipRole: tooltip(words), Role.AccessibleTextRole: words}.get(Role(role))
+
+
+class _Names(QHeaderView):
+    """Class names, turned upright above the columns."""
+
+    def __init__(self, orientation: Qt.Orientation, counts: _Counts) -> None:
+        super().__init__(orientation)
+        self._counts = counts
+        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.setMinimumSectionSize(LEAST_CELL)
+
+    def sectionSizeFromContents(self, section: int) -> QSize:
+        return QSize(NAME_ROOM, NAME_ROOM)
+
+    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
+        font = self.font()
+        font.setPixelSize(min(self.fontInfo().pixelSize(), self.defaultSectionSize() - 2))
+        painter.setFont(font)
+        painter.setPen(QColor(colors().muted if section == self.count() - 1 else colors().text))
+        name = self._counts.name(section, self.orientation())
+        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, NAME_ROOM - 8)
+        middle = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+        if self.orientation() == Qt.Orientation.Vertical:
+            painter.drawText(rect.adjusted(0, 0, -6, 0), middle | Qt.AlignmentFlag.AlignRight, name)
+            return
+        painter.translate(rect.bottomLeft())
+        painter.rotate(-90)
+        painter.drawText(QRect(6, 0, rect.height(), rect.width()), middle, name)
+
+
+class _Heat(QStyledItemDelegate):
+    def __init__(self, view: "Matrix") -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        view, cell, frame = self._view, (index.row(), index.column()), option.rect.adjusted(0, 0, -1, -1)
+        count, theme = view.counts.counts[cell], colors()
+        painter.save()
+        # The square root lets a rare confusion show beside a full diagonal.
+        strength = 0.1 + 0.8 * np.sqrt(view.counts.shares[cell])
+        painter.fillRect(frame, faded(series(view.run), strength) if count else faded(theme.raised, 0.5))
+        text = f"{count / 1000:.0f}k" if count > 999 and frame.width() < 40 else str(count or "")
+        font = view.font()
+        font.setPixelSize(int(min(view.fontInfo().pixelSize(), 1.55 * frame.width() / max(len(text), 2.2))))
+        painter.setFont(font)
+        painter.setPen(QColor("#10141a" if strength > 0.7 else theme.text))
+        painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, text)
+        if view.selectionModel().isSelected(index):
+            painter.setPen(QColor(theme.text))
+            painter.drawRect(frame.adjusted(0, 0, -1, -1))
+        painter.restore()
+
+
+class Matrix(QTableView):
+    asked = Signal(object, int)
+
+    def __init__(self, sheet: Sheet, run: int, labels: list[int]) -> None:
+        super().__init__()
+        self.run, self.counts = run, _Counts(sheet, labels)
+        self.setHorizontalHeader(_Names(Qt.Orientation.Horizontal, self.counts))
+        self.setVerticalHeader(_Names(Qt.Orientation.Vertical, self.counts))
+        self.setModel(self.counts)
+        self.setItemDelegate(_Heat(self))
+        self.setAccessibleName("Confusion matrix")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setProperty("role", "bare")
+        self.setShowGrid(False)
+        self.setCornerButtonEnabled(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.pressed.connect(self._choose)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        before = self.currentIndex()
+        super().keyPressEvent(event)
+        if self.currentIndex() != before or event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Space):
+            self._choose(self.currentIndex())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        width, height = ((side - NAME_ROOM - 4) // self.counts.rowCount() for side in self.size().toTuple())
+        height = int(np.clip(min(height, width * 1.4), LEAST_CELL, LARGEST_CELL))
+        self.verticalHeader().setDefaultSectionSize(height)
+        self.horizontalHeader().setDefaultSectionSize(int(np.clip(width, LEAST_CELL, 1.8 * height)))
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid():
+            row, column = self.counts.labels[index.row()], self.counts.labels[index.column()]
+            self.asked.emit(lambda cards, run: confusion_cases(cards[run], row, column), self.run)
+
+
+class Confusion(QWidget):
+    asked = Signal(object, int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.matrices: list[Matrix] = []
+        self._row = row()
+        hint = ElidedLabel(
+            "Rows: what was annotated. Columns: what was detected. Shaded by share of the row.", "muted"
+        )
+        self.setLayout(column(hint, (self._row, 1), gap=0))
+        self.setContentsMargins(0, 8, 0, 0)
+
+    def show_sheets(self, sheets: Sequence[Sheet]) -> None:
+        for old in self.matrices:
+            old.hide()
+            old.deleteLater()
+        self.matrices = []
+        if not sheets:
+            return
+        total = np.sum([sheet.confusion for sheet in sheets], axis=0)
+        used = total.any(axis=0) | total.any(axis=1)
+        labels = [*np.flatnonzero(used[:-1]).tolist(), len(used) - 1]
+        for run, sheet in enumerate(sheets):
+            matrix = Matrix(sheet, run, labels)
+            matrix.asked.connect(self.asked)
+            self.matrices.append(matrix)
+            self._row.addWidget(matrix)

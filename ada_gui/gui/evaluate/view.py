@@ -1,0 +1,278 @@
+"""The Evaluate page: the figures on the left, and on the right the pictures behind the chosen one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QDoubleSpinBox, QStackedWidget, QTabWidget, QWidget
+
+from ada_gui.core.progress import Progress
+from ada_gui.gui import dialogs
+from ada_gui.gui.evaluate.confusion import Confusion
+from ada_gui.gui.evaluate.curves import Curves
+from ada_gui.gui.evaluate.gallery import Gallery, Swatch
+from ada_gui.gui.evaluate.runs import AUTOMATIC, EVERY_IMAGE, Images, Runs
+from ada_gui.gui.evaluate.sheets import Finder, Sheet, comparable, make_sheets
+from ada_gui.gui.evaluate.table import FigureTable
+from ada_gui.gui.jobs import Failure
+from ada_gui.gui.shell.files import import_detections
+from ada_gui.gui.state import State
+from ada_gui.gui.widgets.empty import Banner, EmptyState
+from ada_gui.gui.widgets.layout import button, card, choice, column, panel, row, splitter
+from ada_gui.gui.widgets.text import ElidedLabel, Label, count, tooltip
+from ada_gui.solver.metrics import Diagnosis
+from ada_gui.workflows.evaluate import Evaluation, save_scorecards
+from ada_gui.workflows.evaluate.cases import Cases, figure_cases, found_by_one_only
+from ada_gui.workflows.evaluate.scorecard import DEFAULT_IOU, DEFAULT_SCORE
+
+FIRST_FIGURE = "f1"
+
+
+class EvaluateView(QWidget):
+    def __init__(self, state: State, runs: Runs) -> None:
+        super().__init__()
+        self._state, self._runs = state, runs
+        self.sheets: list[Sheet] = []
+        self._evaluations: list[Evaluation] | None = None
+        self._question: tuple[Finder, int] | None = None
+        self._image_options: list[Images] = []
+        self._min_score = DEFAULT_SCORE
+        """Exact, where the spin box shows three decimals."""
+        self._sheet_lane, self._case_lane = state.lane(), state.lane()
+        self._build_controls()
+        self._build_results()
+        self.empty = EmptyState()
+        self.pages = QStackedWidget()
+        for page in (self.empty, self._results):
+            self.pages.addWidget(page)
+        self.setLayout(column(self._controls, (self.pages, 1), margin=8))
+        runs.chosen.connect(self._choose)
+        runs.cleared.connect(self._start_over)
+        state.changed.connect(self._enable)
+        state.detections_changed.connect(self._evaluate_imported)
+        self._start_over()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._evaluate_imported()
+
+    def use_best_f1(self) -> None:
+        if self.sheets and np.isfinite(self.sheets[0].best_score):
+            self._set_score(self.sheets[0].best_score)
+
+    def export(self) -> None:
+        cards = [sheet.card for sheet in self.sheets]
+        if path := dialogs.choose_save(
+            self, "Export Results", "evaluation.json", "JSON (*.json);;CSV (*.csv)"
+        ):
+            self._state.io.start(
+                f"Saving {path.name}",
+                lambda _: save_scorecards(cards, path),
+                lambda _: self._state.notify(f"Saved {path}"),
+            )
+
+    def _build_controls(self) -> None:
+        self.run, self.rival = choice(tip="The run on show"), choice(tip="A second run, to set beside it")
+        self.images = choice(
+            tip="Which images are scored. Automatic: those that a model was not trained on, "
+            "or the split that imported detections cover"
+        )
+        self.iou = _spin(0.05, 1, 2, DEFAULT_IOU, "The overlap at which a detection finds an annotation")
+        self.score = _spin(
+            -1e6, 1e6, 3, DEFAULT_SCORE, "Precision, recall, F1, errors and confusion ignore lower scores"
+        )
+        self.best = button(
+            "Best F1", self.use_best_f1, "link", tip="Use the score with the best F1 on these images (B)"
+        )
+        self.export_button = button("Export…", self.export, tip="Save the figures as JSON or CSV")
+        self.model_button = button("Evaluate Model", self._runs.evaluate_model)
+        self.file_button = button("Evaluate File…", self._import, tip="Score another detector's COCO results")
+        for box in (self.run, self.rival):
+            box.setMaximumWidth(300)
+        self.images.setMinimumWidth(120)
+        self._of_results = panel(
+            row(
+                *(Swatch(0), (self.run, 100), Swatch(1), (self.rival, 100)),
+                *(Label(" IoU", "muted"), self.iou, Label(" Score", "muted"), self.score, self.best, None),
+                gap=6,
+            )
+        )
+        self._of_next = panel(row(self.model_button, self.file_button, self.export_button, gap=6))
+        self._controls = row(
+            (self._of_results, 100), None, Label("Images", "muted"), self.images, self._of_next, gap=6
+        )
+        self.run.activated.connect(self._choose)
+        self.rival.activated.connect(self._compare)
+        self.images.activated.connect(self._change_images)
+        self.iou.valueChanged.connect(self._rescore)
+        self.score.valueChanged.connect(self._set_score)
+
+    def _build_results(self) -> None:
+        self.tables = {name: FigureTable(name) for name in ("Classes", "COCO", "Errors")}
+        self.curves, self.confusion, self.gallery = Curves(self._state), Confusion(), Gallery(self._state)
+        self._parts: dict[str, FigureTable | Curves | Confusion] = {
+            **self.tables,
+            "Confusion": self.confusion,
+            "Curves": self.curves,
+        }
+        self.tabs = QTabWidget()
+        for name, part in self._parts.items():
+            self.tabs.addTab(part, name)
+            part.asked.connect(self._ask)
+        for table in self.tables.values():
+            table.class_chosen.connect(self.curves.show_class)
+        self.curves.score_chosen.connect(self._set_score)
+        self.differences = button(
+            "Where they differ",
+            lambda: self._ask(lambda cards, run: found_by_one_only(cards[0], cards[1]), 0),
+            "link",
+            tip="The annotations that only one of the two runs finds",
+        )
+        self.tabs.setCornerWidget(self.differences)
+        self.scope, self.notes = ElidedLabel("", "muted"), Banner()
+        figures = card((self.tabs, 1), self.scope, margin=10)
+        halves = splitter("evaluate", (figures, 830), (self.gallery, 510))
+        self._results = panel(column(self.notes, (halves, 1)))
+
+    def _evaluate_imported(self) -> None:
+        if self.isVisible():
+            self._runs.evaluate_new_detections()
+
+    def _import(self) -> None:
+        import_detections(self._state, self)
+
+    def _enable(self) -> None:
+        state = self._state
+        can_run = state.ready and state.model is not None
+        self.model_button.setEnabled(can_run)
+        self.model_button.setToolTip(tooltip(f"Score {state.model_name} (Ctrl+E)"))
+        self.empty.buttons[0].setEnabled(can_run)
+        self.images.setEnabled(state.ready)
+
+    def _start_over(self) -> None:
+        splits = list(self._state.dataset.splits) if self._state.dataset else []
+        self._image_options = [AUTOMATIC, *((name,) for name in splits), EVERY_IMAGE]
+        self.images.clear()
+        self.images.addItems(["Automatic", *splits, "Every image"])
+        self.run.clear()
+        self.rival.clear()
+        self.empty.say(
+            "Score a model, or any detector's results",
+            "Top-1, VOC and COCO figures, curves, confusions and types of error, each leading to the "
+            "pictures behind it. A model is scored only on images that it has never seen.",
+            ("Evaluate Model", self._runs.evaluate_model),
+            ("Evaluate File…", self._import),
+        )
+        self._evaluations = self._question = None
+        self._show_sheets([])
+        if self._runs.entries:
+            self._choose(len(self._runs.entries) - 1)
+
+    def _change_images(self, index: int) -> None:
+        self._runs.images = self._image_options[index]
+        if self.sheets:
+            self._runs.evaluate(self._runs.entries[self.run.currentIndex()].subject)
+
+    def _choose(self, chosen: int) -> None:
+        entries, rival = self._runs.entries, self.rival.currentData()
+        self.run.clear()
+        self.run.addItems([entry.title for entry in entries])
+        self.run.setCurrentIndex(chosen)
+        self.rival.clear()
+        self.rival.addItem("Compare with…", None)
+        for index, entry in enumerate(entries):
+            if index != chosen:
+                self.rival.addItem(entry.title, index)
+        self.rival.setCurrentIndex(max(self.rival.findData(rival), 0))
+        self.rival.setEnabled(len(entries) > 1)
+        self._runs.images = entries[chosen].images
+        self.images.setCurrentIndex(self._image_options.index(self._runs.images))
+        self._compare()
+
+    def _compare(self) -> None:
+        self.rival.setItemText(0, "No comparison" if self.rival.currentIndex() else "Compare with…")
+        self._evaluations = self._question = None
+        self._rescore()
+
+    def _set_score(self, score: float) -> None:
+        self._min_score = score
+        self.score.blockSignals(True)
+        self.score.setValue(score)
+        self.score.blockSignals(False)
+        self._rescore()
+
+    def _rescore(self) -> None:
+        if not self._runs.entries:
+            return
+        shown = [index for index in (self.run.currentIndex(), self.rival.currentData()) if index is not None]
+        chosen, ready = [self._runs.entries[index].evaluation for index in shown], self._evaluations
+        iou, score = self.iou.value(), self._min_score
+        self._case_lane.cancel()
+        self._sheet_lane.request(
+            lambda _: make_sheets(ready or comparable(chosen), iou, score),
+            self._show_sheets,
+            on_error=self._refuse,
+        )
+
+    def _refuse(self, failure: Failure) -> None:
+        self._state.failed.emit("Comparing", failure)
+        if self.rival.currentIndex() > 0:
+            self.rival.setCurrentIndex(0)
+            self._compare()
+
+    def _show_sheets(self, sheets: list[Sheet]) -> None:
+        fresh, self.sheets = self._evaluations is None, sheets
+        self._evaluations = [sheet.card.evaluation for sheet in sheets] or None
+        for part in self._parts.values():
+            part.show_sheets(sheets)
+        self.pages.setCurrentWidget(self._results if sheets else self.empty)
+        for controls in (self._of_results, self._of_next):
+            controls.setVisible(bool(sheets))
+        self.differences.setVisible(len(sheets) > 1)
+        self._state.changed.emit()
+        if not sheets:
+            self.gallery.show_cases([], 0, None)
+            return
+        self._describe(sheets)
+        if fresh or self._question is None:
+            self._ask(lambda cards, run: figure_cases(cards[run], FIRST_FIGURE), 0)
+            self.tables["Classes"].mark(FIRST_FIGURE)
+        else:
+            self._find_cases()
+
+    def _describe(self, sheets: Sequence[Sheet]) -> None:
+        evaluation = sheets[0].card.evaluation
+        boxes = count(int(evaluation.matching.wanted.sum()), "box", "boxes")
+        self.scope.setText(f"{evaluation.run.scope} {boxes} to find. Choose any figure to see its pictures.")
+        self.scope.setToolTip(tooltip(self.scope.text()))
+        notes = [
+            f"{sheet.card.evaluation.run.name}: {note}" if len(sheets) > 1 else note
+            for sheet in sheets
+            for note in sheet.notes
+        ]
+        more = (f"All {len(notes)} notes", lambda: dialogs.tell(self, "Notes", "\n\n".join(notes)))
+        self.notes.say(notes[0] if notes else "", more if len(notes) > 1 else None)
+
+    def _ask(self, finder: Finder, run: int) -> None:
+        self._question = (finder, run)
+        for table in self.tables.values():
+            table.mark(None)
+        if not self._sheet_lane.busy:
+            self._find_cases()
+
+    def _find_cases(self) -> None:
+        assert self._question is not None
+        (finder, run), cards = self._question, [sheet.card for sheet in self.sheets]
+
+        def find(_: Progress) -> tuple[Cases, list[Diagnosis]]:
+            cases = finder(cards, run)
+            return cases, [cases.context(card) for card in cards]
+
+        self._case_lane.request(find, lambda found: self.gallery.show_cases(cards, run, *found))
+
+
+def _spin(least: float, most: float, decimals: int, value: float, tip: str) -> QDoubleSpinBox:
+    box = QDoubleSpinBox(decimals=decimals, minimum=least, maximum=most, singleStep=0.05, value=value)
+    box.setKeyboardTracking(False)
+    box.setToolTip(tooltip(tip))
+    box.setFixedWidth(58 + 9 * decimals)
+    return box

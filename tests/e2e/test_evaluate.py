@@ -1,0 +1,137 @@
+import csv
+import json
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+
+from ada_gui.gui.evaluate.workspace import EvaluateWorkspace
+from ada_gui.solver.metrics import Verdict
+
+CAT, DOG, ELSEWHERE = [10, 10, 40, 40], [60, 10, 20, 20], [100, 50, 30, 30]
+FIRST = [(1, 1, CAT, 0.9), (2, 1, CAT, 0.8), (3, 1, ELSEWHERE, 0.7), (2, 1, DOG, 0.6), (3, 2, DOG, 0.3)]
+SECOND = [(1, 1, CAT, 0.9), (3, 1, CAT, 0.9), (9, 1, CAT, 0.9)]
+
+
+@pytest.fixture
+def results(user, tmp_path):
+    """Open three pictures of a cat and a dog, and write results for them."""
+    for number in (1, 2, 3):
+        Image.new("RGB", (160, 100), (60 * number, 90, 90)).save(tmp_path / f"{number}.png")
+    truth = {
+        "images": [{"id": n, "file_name": f"{n}.png", "width": 160, "height": 100} for n in (1, 2, 3)],
+        "categories": [{"id": 1, "name": "cat"}, {"id": 2, "name": "<b>dog"}],
+        "annotations": [
+            {"id": 10 * image + category, "image_id": image, "category_id": category, "bbox": box}
+            for image in (1, 2, 3)
+            for category, box in ((1, CAT), (2, DOG))
+        ],
+    }
+    (tmp_path / "truth.json").write_text(json.dumps(truth))
+    user.open(tmp_path / "truth.json")
+
+    def evaluate(name, rows):
+        keys = ("image_id", "category_id", "bbox", "score")
+        (tmp_path / name).write_text(json.dumps([dict(zip(keys, row, strict=True)) for row in rows]))
+        user.menu("Evaluate COCO Results", tmp_path / name)
+        user.settle()
+        return user.window.workspace(EvaluateWorkspace).view
+
+    return evaluate
+
+
+def click_cell(user, table, index):
+    user.click(table.viewport(), table.visualRect(index).center())
+    user.settle()
+
+
+def open_tab(user, view, name):
+    bar = view.tabs.tabBar()
+    user.click(bar, bar.tabRect([bar.tabText(n) for n in range(bar.count())].index(name)).center())
+    user.settle()
+    return view.tabs.currentWidget()
+
+
+def shown(view):
+    cases = view.gallery.cases
+    return [(cases.image(n), Verdict(cases.verdict[n]).name) for n in range(len(cases))]
+
+
+def test_a_cell_leads_to_its_pictures_and_on_to_inspect(user, results):
+    view = results("first.json", FIRST)
+    table = view.tables["Classes"]
+    assert table.cell("precision", 0).data() == "50.0"
+    click_cell(user, table, table.cell("precision", 0))
+    assert shown(view) == [(2, "BACKGROUND"), (1, "WRONG_CLASS")]
+    user.press("]")
+    user.settle()
+    assert view.gallery.caption.text().startswith("2.png  ·  Wrong class: cat 0.60 on <b>dog")
+    assert view.gallery.pictures[0].picture.pixelColor(0, 0).red() == 120
+    user.press("Right")
+    user.settle()
+    assert (view.gallery.title.text().split(" · ")[:2], shown(view)) == (["Recall", "cat"], [(2, "MISSED")])
+    user.press("I")
+    selection = user.window.state.selection
+    assert (selection.image, user.window.state.dataset.annotations.ids[selection.annotation]) == (2, 31)
+
+
+def test_every_cell_of_every_table_answers(user, results):
+    view = results("first.json", FIRST)
+    for name, table in view.tables.items():
+        open_tab(user, view, name)
+        for key, term in table.figures.terms.items():
+            click_cell(user, table, table.cell(key, 1))
+            assert term.title.partition(" @")[0] in view.gallery.title.text()
+            assert "<b>dog" in view.gallery.title.text()
+
+
+def test_the_confusion_matrix_and_the_curves_lead_to_pictures(user, results):
+    view = results("first.json", FIRST)
+    matrix = open_tab(user, view, "Confusion").matrices[0]
+    click_cell(user, matrix, matrix.model().index(1, 0))
+    assert shown(view) == [(1, "WRONG_CLASS")]
+    curves = open_tab(user, view, "Curves")
+    user.click(curves.precision.viewport(), curves.precision.spot(50, 60).toPoint())
+    user.settle()
+    assert view.score.value() == 0.3
+    assert view.tables["Classes"].cell("recall").data() == "50.0"
+    assert view.gallery.filter.tabText(1) == "Correct  3"
+    user.click(curves.by_iou.viewport(), curves.by_iou.spot(0.8, 50).toPoint())
+    user.settle()
+    assert view.gallery.title.text() == "Top-1 · all classes · IoU above 0.8"
+
+
+def test_a_header_sorts_the_classes(user, results):
+    table = results("first.json", FIRST).tables["Classes"]
+    header = table.horizontalHeader()
+    spot = header.rect().center()
+    spot.setX(header.sectionViewportPosition(1) + 10)
+    user.click(header.viewport(), spot)
+    assert [table.model().index(row, 0).data() for row in range(3)] == ["All classes", "<b>dog", "cat"]
+
+
+def test_two_runs_side_by_side_and_exported(user, results, qtbot, tmp_path):
+    results("first.json", FIRST)
+    view = results("second.json", SECOND)
+    assert "match no image" in view.notes.text.text()
+    qtbot.keyClick(view.rival, Qt.Key.Key_Down)
+    user.settle()
+    assert [view.tables["Classes"].cell("precision", 0, run).data() for run in (0, 1)] == ["100.0", "50.0"]
+    user.click(view.differences)
+    user.settle()
+    assert shown(view) == [(1, "MISSED")]
+    assert all(picture.isVisible() and picture.picture for picture in view.gallery.pictures)
+    user.menu("Export Results", tmp_path / "both.csv")
+    user.settle()
+    with (tmp_path / "both.csv").open(encoding="utf-8-sig") as file:
+        assert [row["run"] for row in csv.DictReader(file)] == ["second.json"] * 3 + ["first.json"] * 3
+
+
+def test_empty_results_are_shown_and_a_new_dataset_starts_afresh(user, results, tmp_path):
+    view = results("none.json", [])
+    assert "no detections" in view.notes.text.text()
+    assert [verdict for _, verdict in shown(view)] == ["MISSED"] * 6
+    user.press("B")
+    open_tab(user, view, "Curves")
+    user.open(tmp_path / "truth.json")
+    assert view.pages.currentWidget() is view.empty and not user.action("Export Results").isEnabled()
