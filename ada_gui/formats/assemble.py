@@ -4,14 +4,14 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ada_gui.core.arrays import Indices, Mask, Vector
-from ada_gui.core.boxes import sizes
+from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
 from ada_gui.core.dataset import Annotations, Dataset, Id, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.formats.draft import Draft, Entry, Rows, Stamp
@@ -76,7 +76,7 @@ def assemble(
 
     classes, class_ids, label_of = _order_classes(draft, rows)
     image_of = position[rows["entry"]]
-    frames = np.array([(entry.width, entry.height) for entry in entries], float).reshape(-1, 2)
+    frames = np.array([[entry.width for entry in entries], [entry.height for entry in entries]], float).T
     annotations = Annotations(
         _annotation_ids(draft, usable, rows),
         image_of,
@@ -113,7 +113,7 @@ def assemble(
         draft.settings,
         guessed,
     )
-    members = {name: np.unique(position[indices]) for name, indices in splits.items() if name}
+    members = {name: position[list(dict.fromkeys(indices))] for name, indices in splits.items() if name}
     present = {name: found[found >= 0] for name, found in members.items() if (found >= 0).any()}
     present = {} if list(present) == ["default"] else present  # CVAT's word for no split
     problems = draft.log.problems()
@@ -152,8 +152,8 @@ def _choose_entries(
 
 
 def _numeric(draft: Draft, rows: Rows) -> Mask:
-    usable = (np.abs(rows["corners"]) < MAX_COORDINATE).all(axis=1)
-    _report(draft, rows, ~usable, "Skipped a {!r} box in {}: a coordinate is absent or is not a number.")
+    usable = ~_either(~(np.abs(rows["corners"]) < MAX_COORDINATE))
+    _report(draft, rows[~usable], "Skipped a {!r} box in {}: a coordinate is absent or is not a number.")
     return usable
 
 
@@ -176,31 +176,37 @@ def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows, usable: Mask)
     return True
 
 
-def _pixel_boxes(draft: Draft, conventions: Conventions, rows: Rows, frames: NDArray[Any]) -> NDArray[Any]:
+def _pixel_boxes(draft: Draft, conventions: Conventions, rows: Rows, frames: Matrix) -> Boxes:
+    """The rows' boxes by ADA's convention. `frames` holds the size of each row's image."""
     boxes = rows["corners"].copy()
-    relative = rows["relative"]
+    relative = np.flatnonzero(rows["relative"])
     boxes[relative] *= np.tile(frames[relative], 2)
     low, high = boxes[:, :2], boxes[:, 2:]
-    dragged = (high < low).any(axis=1)
-    _report(draft, rows, dragged, "A {!r} box in {} has its corners in reverse order; they were swapped.")
+    dragged = np.flatnonzero(_either(high < low))
+    _report(draft, rows[dragged], "A {!r} box in {} has its corners in reverse order; they were swapped.")
     boxes[dragged] = np.sort(boxes[dragged].reshape(-1, 2, 2), axis=1).reshape(-1, 4)
-    _report(draft, rows, (sizes(boxes) == 0).any(axis=1), "A {!r} box in {} has no width or no height.")
+    _report(draft, rows[_either(high == low)], "A {!r} box in {} has no width or no height.")
     if conventions.counts_from_one:
         from_zero = (low >= 0) & (low < 1)
         template = "A {!r} box in {} starts at pixel 0, where VOC counts from 1; it is put at the edge."
-        _report(draft, rows, from_zero.any(axis=1), template)
+        _report(draft, rows[_either(from_zero)], template)
         low[:] = np.where(from_zero, 0, low - 1)
     # Tools disagree by a pixel on where a picture ends, which is not worth a word.
-    beyond = ((low < -1) | (high > frames + 1)).any(axis=1)
-    outside = beyond & ((high <= 0) | (low >= frames)).any(axis=1)
-    _report(draft, rows, outside, "A {!r} box in {} lies outside the picture.")
-    _report(draft, rows, beyond & ~outside, "A {!r} box in {} reaches past the picture's edge.")
+    beyond = np.flatnonzero(_either((low < -1) | (high > frames + 1)))
+    outside = _either((high[beyond] <= 0) | (low[beyond] >= frames[beyond]))
+    _report(draft, rows[beyond[outside]], "A {!r} box in {} lies outside the picture.")
+    _report(draft, rows[beyond[~outside]], "A {!r} box in {} reaches past the picture's edge.")
     return boxes
 
 
-def _report(draft: Draft, rows: Rows, which: Mask, template: str) -> None:
-    names = list(draft.labels)
-    for index, label in zip(rows["entry"][which].tolist(), rows["label"][which].tolist(), strict=True):
+def _either(columns: Mask) -> Mask:
+    """`any(axis=1)`, which numpy does slowly over a few columns."""
+    return reduce(np.logical_or, columns.T)
+
+
+def _report(draft: Draft, rows: Rows, template: str) -> None:
+    names = list(draft.labels) if len(rows) else []
+    for index, label in zip(rows["entry"].tolist(), rows["label"].tolist(), strict=True):
         entry = draft.entries[index]
         draft.log.add(entry.file, template, names[label], entry.name)
 
@@ -275,4 +281,6 @@ def _image_ids(draft: Draft, entries: Sequence[Entry]) -> list[Id]:
 
 
 def _expected(entry: Entry, images: str | None) -> str:
-    return os.path.join(images or entry.file.rpartition(os.sep)[0], slashed(entry.name).replace("\0", ""))
+    """Where an absent picture would be."""
+    name = entry.name.replace("\\", "/").replace("\0", "")
+    return name if name[:1] == "/" else f"{images or entry.file.rpartition(os.sep)[0]}{os.sep}{name}"

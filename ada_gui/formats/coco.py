@@ -1,27 +1,30 @@
 """Reading COCO JSON, and LVIS, which shares its layout."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from ada_gui.core.arrays import Boxes
+from ada_gui.core.arrays import Boxes, Indices, Vector
 from ada_gui.core.boxes import from_xywh
 from ada_gui.core.dataset import Id
 from ada_gui.core.progress import Step
 from ada_gui.formats.assemble import Conventions, id_column
-from ada_gui.formats.draft import ROW, Draft, Entry
-from ada_gui.formats.large_json import batches, read_json
+from ada_gui.formats.draft import ROW, Draft, Entry, Rows
+from ada_gui.formats.large_json import Document, decode_items, decode_numbers
 from ada_gui.formats.paths import base_name
 from ada_gui.formats.reading import BadFile, bounds, flag, number, side
 
 CONVENTIONS = Conventions("coco", declares_sizes=True)
 
 LooseId = int | float | str | None
-EMPTY = msgspec.Raw(b"[]")
+Lookup = Callable[[Vector], Indices]
+
+_EXACT = 2**53
 _UNDERSTOOD = {"id", "image_id", "category_id", "bbox", "area", "iscrowd", "difficult"}
 _NONE = msgspec.Raw(b"null")
 
@@ -55,6 +58,16 @@ class _Annotation(msgspec.Struct, gc=False):
     segmentation: msgspec.Raw = _NONE
 
 
+class _PlainAnnotation(msgspec.Struct, gc=False):
+    id: float
+    image_id: float
+    category_id: float
+    bbox: tuple[float, float, float, float]
+    area: float = math.nan
+    iscrowd: float = 0.0
+    difficult: float = 0.0
+
+
 class IdIndex(dict[Any, int]):
     """Positions by id, where 7, 7.0 and "7" are one id unless the file uses them apart; -1 if unknown."""
 
@@ -63,6 +76,19 @@ class IdIndex(dict[Any, int]):
             return self.get(number(key), -1)
         return self.get(str(tidy_id(key)), -1)
 
+    def bulk(self) -> Lookup:
+        """The same for an array of numbers, among the ids that a float holds exactly."""
+        exact = [key for key in self if type(key) is int and abs(key) < _EXACT]
+        keys, positions = np.array([*exact, np.nan]), np.array([*map(self.get, exact), -1])
+        order = np.argsort(keys)
+        keys, positions = keys[order], positions[order]
+
+        def look_up(ids: Vector) -> Indices:
+            nearest = np.searchsorted(keys, ids)
+            return np.where(keys[nearest] == ids, positions[nearest], -1)
+
+        return look_up
+
 
 def tidy_id(value: LooseId) -> Id | None:
     if isinstance(value, float):
@@ -70,15 +96,20 @@ def tidy_id(value: LooseId) -> Id | None:
     return value
 
 
+def numbers(values: list[Any]) -> Vector:
+    """`number` of each value, in bulk."""
+    try:
+        return np.fromiter(values, float, len(values))
+    except (TypeError, ValueError, OverflowError):
+        return np.fromiter(map(number, values), float, len(values))
+
+
 def xywh_boxes(values: list[Any]) -> Boxes:
     """Corners from `bbox` values; NaN for one that is not four numbers."""
-    try:
-        if set(map(len, values)) == {4}:
-            return from_xywh(np.fromiter(chain.from_iterable(values), float, 4 * len(values)).reshape(-1, 4))
-    except (TypeError, ValueError, OverflowError):
-        pass
-    tidy = [list(map(number, box)) if box and len(box) == 4 else [math.nan] * 4 for box in values]
-    return from_xywh(np.array(tidy, float).reshape(-1, 4))
+    absent = (math.nan,) * 4
+    flat = list(chain.from_iterable([box if box and len(box) == 4 else absent for box in values]))
+    with np.errstate(invalid="ignore", over="ignore"):
+        return from_xywh(numbers(flat).reshape(-1, 4))
 
 
 def read(draft: Draft, files: list[str]) -> None:
@@ -86,70 +117,95 @@ def read(draft: Draft, files: list[str]) -> None:
 
 
 def _read_file(draft: Draft, file: str) -> None:
-    sections = read_json(file, dict[str, msgspec.Raw])
-    if "images" not in sections:
-        raise BadFile(file, "has no 'images' list, so it is not a COCO dataset.")
-    categories = [item for batch in batches(sections.get("categories", EMPTY), Category) for item in batch]
-    images = _read_images(draft, file, sections["images"])
-    category_index = IdIndex()
-    for position, category in enumerate(categories):
-        if category is not None:
-            category_index.setdefault(tidy_id(category.id), position)
+    document = Document(file, draft.progress)
+    if "" in document.sections:
+        raise BadFile(file, "is a list, as a detector's results are. Open the dataset that they are for.")
+    if "images" not in document.sections:
+        raise BadFile(file, "has no 'images' list, so it is neither COCO nor LabelMe.")
+    categories = _Categories(list(document.items("categories", Category)))
+    images = _read_images(draft, document)
     first_block, done = len(draft.blocks), 0
-    for batch in batches(sections.get("annotations", EMPTY), _Annotation):
+    entry_of, label_of = images.bulk(), categories.index.bulk()
+
+    def decode(piece: bytes) -> tuple[Rows, NDArray[Any], list[int]]:
+        if plain := _plain_rows(piece, entry_of, label_of):
+            return *plain, []
+        items = [item or _Annotation() for item in decode_items(piece, _Annotation)]
+        rows, ids = _as_rows(items, images, categories.index), id_column([tidy_id(item.id) for item in items])
+        odd = np.flatnonzero((rows["entry"] < 0) | (rows["label"] < 0) | np.isnan(rows["corners"][:, 0]))
+        return rows, ids, [row for row in odd if not _mend(draft, file, items[row], rows[row], categories)]
+
+    for rows, ids, lost in document.pieces("annotations", decode):
         draft.progress(Step("Reading boxes", done))
-        items = [item or _Annotation() for item in batch]
-        rows = np.zeros(len(items), ROW)
-        rows["place"] = np.arange(done, done := done + len(items))
-        rows["entry"] = [images[item.image_id] for item in items]
-        rows["label"] = [category_index[item.category_id] for item in items]
-        rows["corners"] = xywh_boxes([item.bbox for item in items])
-        rows["area"] = [item.area if type(item.area) is float else number(item.area) for item in items]
-        rows["crowd"] = [item.iscrowd != 0 and flag(item.iscrowd) for item in items]
-        rows["difficult"] = [item.difficult != 0 and flag(item.difficult) for item in items]
-        usable = np.ones(len(items), bool)
-        for index in np.flatnonzero(
-            (rows["entry"] < 0) | (rows["label"] < 0) | np.isnan(rows["corners"][:, 0])
-        ):
-            item = items[index]
-            if rows["entry"][index] < 0:
-                usable[index] = False
-                draft.log.add(
-                    file, "Skipped annotation {}: no image has the id {!r}.", item.id, item.image_id
-                )
-                continue
-            if item.category_id is None:
-                usable[index] = False
-                draft.log.add(file, "Skipped annotation {}: it has no category.", item.id)
-                continue
-            if category_index[item.category_id] < 0:
-                category_index[item.category_id] = len(categories)
-                categories.append(Category(item.category_id))
-                draft.log.add(
-                    file, "Category {!r} is used but not listed; its id is its name.", item.category_id
-                )
-            rows["label"][index] = category_index[item.category_id]
-            if not item.bbox:
-                rows["corners"][index] = _outline_box(item.segmentation)
-                draft.log.add(
-                    file, "Annotation {} has no bbox; its polygon's is used if it has one.", item.id
-                )
-        draft.blocks.append(rows[usable])
-        ids = id_column([item.id for item in items])
-        draft.annotation_ids.append(
-            (id_column(list(map(tidy_id, ids))) if ids.dtype == object else ids)[usable]
-        )
+        rows["place"] = np.arange(done, done := done + len(rows))
+        draft.blocks.append(np.delete(rows, lost) if lost else rows)
+        draft.annotation_ids.append(np.delete(ids, lost) if lost else ids)
     blocks = draft.blocks[first_block:]
-    used = {label for block in blocks for label in np.unique(block["label"]).tolist()}
-    labels = np.array(_declare(draft, file, categories, used), np.int32)
+    used = {label for block in blocks for label in np.flatnonzero(np.bincount(block["label"])).tolist()}
+    labels = np.array(_declare(draft, file, categories.listed, used), np.int32)
     for block in blocks:
         block["label"] = labels[block["label"]]
 
 
-def _read_images(draft: Draft, file: str, section: Any) -> IdIndex:
+class _Categories:
+    def __init__(self, listed: list[Category | None]) -> None:
+        self.listed, self.index = listed, IdIndex()
+        for position, category in enumerate(listed):
+            if category is not None and category.id is not None:
+                self.index.setdefault(tidy_id(category.id), position)
+
+
+def _plain_rows(piece: bytes, entry_of: Lookup, label_of: Lookup) -> tuple[Rows, NDArray[Any]] | None:
+    """The rows and ids of annotations that need no repair, at C speed; None if one of them does."""
+    if (table := decode_numbers(piece, _PlainAnnotation)) is None:
+        return None
+    rows, ids = np.zeros(len(table), ROW), table[:, 0]
+    rows["entry"], rows["label"] = entry_of(table[:, 1]), label_of(table[:, 2])
+    rows["corners"], rows["area"] = from_xywh(table[:, 3:7].clip(-1e300, 1e300)), table[:, 7]
+    rows["crowd"], rows["difficult"] = table[:, 8] > 0, table[:, 9] > 0
+    sound = (rows["entry"] >= 0) & (rows["label"] >= 0) & (np.abs(ids) < _EXACT) & (ids == ids.round())
+    return (rows, ids.astype(np.int64)) if sound.all() else None
+
+
+def _as_rows(items: list[_Annotation], images: IdIndex, categories: IdIndex) -> Rows:
+    rows = np.zeros(len(items), ROW)
+    rows["entry"] = [images[item.image_id] for item in items]
+    rows["label"] = [categories[item.category_id] for item in items]
+    rows["corners"] = xywh_boxes([item.bbox for item in items])
+    rows["area"] = numbers([item.area for item in items])
+    rows["crowd"] = _flags([item.iscrowd for item in items])
+    rows["difficult"] = _flags([item.difficult for item in items])
+    return rows
+
+
+def _flags(values: list[Any]) -> list[bool] | bool:
+    return any(values) and [bool(value) and flag(value) for value in values]
+
+
+def _mend(draft: Draft, file: str, item: _Annotation, row: np.void, categories: _Categories) -> bool:
+    """Fill in what a row lacks, or say why it is lost."""
+    if row["entry"] < 0:
+        draft.log.add(file, "Skipped annotation {}: no image has the id {!r}.", item.id, item.image_id)
+        return False
+    if item.category_id is None:
+        draft.log.add(file, "Skipped annotation {}: it has no category.", item.id)
+        return False
+    if categories.index[item.category_id] < 0:
+        categories.index[item.category_id] = len(categories.listed)
+        categories.listed.append(Category(item.category_id))
+        draft.log.add(file, "Category {!r} is used but not listed; its id is its name.", item.category_id)
+    row["label"] = categories.index[item.category_id]
+    if not item.bbox:
+        row["corners"] = _outline_box(item.segmentation)
+        if not np.isnan(row["corners"][0]):
+            draft.log.add(file, "Annotation {} has no bbox; the box around its polygon is used.", item.id)
+    return True
+
+
+def _read_images(draft: Draft, document: Document) -> IdIndex:
+    file, index = document.file, IdIndex()
     split = draft.split_of(file)
-    index = IdIndex()
-    for place, image in enumerate(chain.from_iterable(batches(section, ImageRecord))):
+    for place, image in enumerate(document.items("images", ImageRecord)):
         if image is None or image.id is None:
             draft.log.add(file, "Skipped image number {}: it has no usable id or name.", place + 1)
             continue
@@ -181,7 +237,7 @@ def _declare(draft: Draft, file: str, categories: list[Category | None], used: s
     earlier = dict(draft.labels)
     parents = {item.supercategory for item in categories if item and isinstance(item.supercategory, str)}
     ids: dict[int, Id] = draft.settings.setdefault("category_ids", {}).setdefault(file, {})
-    labels = []
+    labels, seen = [], set()
     for position, category in enumerate(categories):
         label = -1
         if category is None or (category_id := tidy_id(category.id)) is None:
@@ -192,19 +248,19 @@ def _declare(draft: Draft, file: str, categories: list[Category | None], used: s
             if position not in used and (is_parent or name.strip("_").lower() == "background"):
                 draft.log.add(file, "The category {!r} is an unused placeholder, and is not a class.", name)
             else:
-                if category_id in ids.values():
+                if category_id in seen:
                     template = "Two categories have the id {!r}; its boxes are not given to {!r}. Check them."
                     draft.log.add(file, template, category_id, name)
                 label = earlier.pop(name) if name in earlier else draft.declare(name, category_id)
                 ids[label] = category_id
+                seen.add(category_id)
         labels.append(label)
     return labels
 
 
 def fields(file: str) -> Iterator[dict[str, object]]:
     """What each annotation says besides its ids, class, box and flags."""
-    section = read_json(file, dict[str, msgspec.Raw]).get("annotations", EMPTY)
-    for item in chain.from_iterable(batches(section, dict[str, Any])):
+    for item in Document(file).items("annotations", dict[str, Any]):
         found = {key: value for key, value in (item or {}).items() if key not in _UNDERSTOOD}
         if isinstance(found.get("attributes"), dict):
             found.update(found.pop("attributes"))

@@ -34,6 +34,8 @@ def _read_file(draft: Draft, file: str) -> None:
     for position, image in enumerate(root.iterfind("image")):
         size = side(image.get("width")), side(image.get("height"))
         split = image.get("subset") or draft.split_of(file)
+        if image.get("subset"):
+            draft.settings["inline_splits"] = True
         image_id = class_index(image.get("id", ""))
         entry = draft.add_entry(
             Entry(image.get("name") or str(image_id), file, *size, image_id, position, split)

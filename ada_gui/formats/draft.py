@@ -48,6 +48,8 @@ class Entry(msgspec.Struct, gc=False):
     split: str = ""
     path: str = ""
     """The picture, once it is found."""
+    spelt: str = ""
+    """The name before any repair."""
 
 
 @dataclass(frozen=True)
@@ -125,16 +127,22 @@ class Draft:
     _pending: list[tuple[Any, ...]] = field(default_factory=list)
 
     def read_each(self, files: Sequence[str], read: Callable[["Draft", str], None]) -> None:
-        """Read label files, skipping the bad ones. A reader must refuse a file before it adds anything."""
+        """Read label files, skipping the bad ones."""
         refused = []
         for file in track(files, "Reading labels", self.progress):
+            entries, id_blocks = len(self.entries), len(self.annotation_ids)
             try:
+                stamp = stamp_of(file)
                 read(self, file)
-                self.stamps[file] = stamp_of(file)
+                self.stamps[file] = stamp
             except BadFile as error:
                 refused.append(error)
                 self.unreadable.append(file)
                 self.log.skip(error)
+                if len(self.entries) > entries:
+                    self._flush()
+                    self.blocks = [block[block["entry"] < entries] for block in self.blocks]
+                    del self.entries[entries:], self.annotation_ids[id_blocks:]
         if refused and len(refused) == len(files):
             raise refused[0]
 
@@ -155,6 +163,7 @@ class Draft:
         return self.labels.setdefault(name, len(self.labels))
 
     def add_entry(self, entry: Entry) -> int:
+        entry.spelt = entry.name
         self.entries.append(entry)
         return len(self.entries) - 1
 
@@ -187,5 +196,8 @@ class Draft:
 
 def stamp_of(file: str) -> Stamp:
     """Changes when the file does."""
-    status = os.stat(file)
+    try:
+        status = os.stat(file)
+    except OSError:
+        return -1, -1
     return status.st_size, status.st_mtime_ns

@@ -15,7 +15,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def read_xml(file: str) -> Element:
-    """The root element. libxml2 follows the declared encoding, and refuses nesting past `MAX_NESTING`."""
+    """The root element. libxml2 follows the declared encoding, and refuses nesting past 256 levels."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
     try:
         root = etree.fromstring(read_bytes(file).lstrip(), parser)

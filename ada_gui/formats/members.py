@@ -35,7 +35,8 @@ def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image
         if entries[owner].file == entry.file:
             owner = index
             kept.append(index)
-            _report_misspelling(draft, entry)
+            if not entry.path.endswith(entry.name):
+                _report_misspelling(draft, entry)
         else:
             draft.repeats.append((index, owner))
         splits[entry.split].append(owner)
@@ -45,8 +46,6 @@ def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image
 
 
 def _report_misspelling(draft: Draft, entry: Entry) -> None:
-    if entry.path.endswith(entry.name):
-        return
     spelt, actual = base_name(entry.name), os.path.basename(entry.path)
     if not is_picture(spelt) and stem_key(spelt) == stem_key(actual):
         if draft.settings.get("declares_sizes"):

@@ -39,7 +39,7 @@ def open_dataset(
     size with its picture; otherwise a large dataset is spot-checked.
     """
     source = os.path.abspath(path)
-    if not os.path.exists(source):
+    if not (os.path.isfile(source) or os.path.isdir(source)):
         raise AdaError(f"{path}: no such file or folder. Check the path.")
     if images is not None and not os.path.isdir(images):
         raise AdaError(f"{images}: no such folder. Name the folder that holds the pictures.")

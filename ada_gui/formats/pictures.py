@@ -3,7 +3,8 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from ada_gui.formats.draft import Draft, Entry
 from ada_gui.formats.paths import (
@@ -24,20 +25,38 @@ _PICTURE_FOLDER = re.compile(
 )
 _MASK_FOLDER = re.compile(r"masks?|segmentation(class|object).*", re.I)
 _LEVELS_UP = 3
+_FEW = 2000
 
 
 class Pool:
-    """Picture files, by stem."""
+    """The pictures among some files."""
 
-    def __init__(self, files: Iterable[str]) -> None:
-        self.files = [file for file in files if is_picture(file)]
-        self._by_stem: dict[str, list[str]] = defaultdict(list)
+    def __init__(self, files: Sequence[str]) -> None:
+        self._files = files
+
+    @cached_property
+    def files(self) -> list[str]:
+        return [file for file in self._files if is_picture(file)]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        by_stem = defaultdict(list)
         for file in self.files:
-            self._by_stem[stem_key(file)].append(file)
+            by_stem[stem_key(file)].append(file)
+        return by_stem
 
     def named(self, name: str) -> list[str]:
         """The files with this name's stem, in any folder, letter case and picture format."""
         return self._by_stem.get(stem_key(name), [])
+
+    @cached_property
+    def by_folder(self) -> dict[str, dict[str, str]]:
+        """Every file's path, by its folder and its exact name."""
+        folders: dict[str, dict[str, str]] = defaultdict(dict)
+        for file in self._files:
+            folder, _, name = file.rpartition(os.sep)
+            folders[folder][name] = file
+        return folders
 
 
 def stem_key(name: str) -> str:
@@ -58,7 +77,7 @@ def closeness(folder: str, label_place: str, spelt_folder: str = "") -> tuple[in
     ending = len(os.path.commonprefix([here[::-1], parts(spelt_folder)[::-1]]))
     words = {*there, *re.split(r"[_\-. ]", "".join(there[-1:]))}
     usual = any(_PICTURE_FOLDER.search(part) for part in here[-2:])
-    return not holds_masks(folder), ending, len(words.intersection(here)), usual, -len(here)
+    return not holds_masks(folder), ending, len(words.intersection(here)), usual
 
 
 def find_pictures(draft: Draft, images: str | None, *, file_per_image: bool) -> Pool:
@@ -67,7 +86,10 @@ def find_pictures(draft: Draft, images: str | None, *, file_per_image: bool) -> 
         pool = Pool(walk(images, draft.progress))
         _match(draft, draft.entries, pool, file_per_image)
         return pool
-    waiting = [entry for entry in draft.entries if not _follow_spelt_path(entry, file_per_image)]
+    for entry in draft.entries:
+        if "/" in entry.name or "\\" in entry.name:
+            _follow_spelt_path(entry, file_per_image)
+    waiting = [entry for entry in draft.entries if not entry.path]
     pool = own = Pool(draft.files)
     found = _match(draft, waiting, pool, file_per_image)
     if waiting and not found:
@@ -77,13 +99,12 @@ def find_pictures(draft: Draft, images: str | None, *, file_per_image: bool) -> 
     return own
 
 
-def _follow_spelt_path(entry: Entry, file_per_image: bool) -> bool:
+def _follow_spelt_path(entry: Entry, file_per_image: bool) -> None:
     name = slashed(entry.name)
-    if "/" in name and (not file_per_image or stem_key(name) == stem_key(file_stem(entry.file))):
+    if not file_per_image or stem_key(name) == stem_key(file_stem(entry.file)):
         path = os.path.normpath(os.path.join(folder_of(entry.file), name))
         if os.path.isfile(path):
             entry.path = path
-    return bool(entry.path)
 
 
 def _nearby_files(draft: Draft) -> Iterator[list[str]]:
@@ -105,35 +126,44 @@ def _nearby_files(draft: Draft) -> Iterator[list[str]]:
 
 def _match(draft: Draft, entries: Sequence[Entry], pool: Pool, file_per_image: bool) -> bool:
     """Labels that lie together get one home folder, so that `val/1.txt` never takes `train/1.jpg`."""
-    if not pool.files:
+    if not any(is_picture(name) for names in pool.by_folder.values() for name in names):
         return False
-    groups: dict[tuple[str, str], list[tuple[Entry, list[str]]]] = defaultdict(list)
-    for entry in entries:
+
+    def candidates(entry: Entry) -> list[str]:
         # A label file is renamed with its picture far more often than the name inside it is.
-        candidates = (file_per_image and pool.named(file_stem(entry.file))) or pool.named(entry.name)
-        if candidates:
-            label_place = folder_of(entry.file) if file_per_image else entry.file
-            groups[label_place, slashed(entry.name).rpartition("/")[0]].append((entry, candidates))
-    homes = {key: _home(members, *key) for key, members in groups.items()}
+        return (file_per_image and pool.named(file_stem(entry.file))) or pool.named(entry.name)
+
+    groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        label_place = folder_of(entry.file) if file_per_image else entry.file
+        groups[label_place, entry.name.replace("\\", "/").rpartition("/")[0]].append(entry)
+    homes = {}
+    for (label_place, spelt_folder), members in groups.items():
+        counts: Counter[str] = Counter()
+        if not file_per_image and len(groups) * len(pool.by_folder) < _FEW:
+            # Exact names spare a large dataset the index of stems.
+            names = [base_name(entry.name) for entry in members[:: len(members) // 100 + 1]]
+            counts.update(
+                folder for folder, files in pool.by_folder.items() for name in names if name in files
+            )
+        counts = counts or Counter(folder_of(path) for entry in members for path in candidates(entry))
+        ranks = {folder: (closeness(folder, label_place, spelt_folder), n) for folder, n in counts.items()}
+        homes[label_place, spelt_folder] = max(ranks, key=ranks.__getitem__, default="")
     taken = set(homes.values())
     for key, members in groups.items():
-        for entry, candidates in members:
-            at_home = [path for path in candidates if folder_of(path) == homes[key]]
-            strays = at_home or [
-                path
-                for path in candidates
-                if folder_of(path) not in taken and not holds_masks(folder_of(path))
-            ]
-            entry.path = _choose(draft, entry, strays)
+        exact, cut = {} if file_per_image else pool.by_folder.get(homes[key], {}), len(key[1]) + bool(key[1])
+        for entry in members:
+            entry.path = exact.get(entry.name[cut:]) or _choose(
+                draft, entry, candidates(entry), homes[key], taken
+            )
     return any(entry.path for entry in entries)
 
 
-def _home(members: list[tuple[Entry, list[str]]], label_place: str, spelt_folder: str) -> str:
-    counts = Counter(folder_of(path) for _, candidates in members for path in candidates)
-    return max(counts, key=lambda folder: (closeness(folder, label_place, spelt_folder)[:-1], counts[folder]))
-
-
-def _choose(draft: Draft, entry: Entry, candidates: list[str]) -> str:
+def _choose(draft: Draft, entry: Entry, paths: list[str], home: str, taken: set[str]) -> str:
+    """The picture in the labels' home folder, or else one in a folder that is no other labels' home."""
+    candidates = [path for path in paths if folder_of(path) == home] or [
+        path for path in paths if folder_of(path) not in taken and not holds_masks(folder_of(path))
+    ]
     if len(candidates) > 1:
         name = base_name(entry.name)
         exact = [path for path in candidates if name in (base_name(path), picture_stem(path))]

@@ -9,7 +9,6 @@ MAX_FILE_BYTES = 4 << 30
 """For COCO and CSV, which are read piece by piece."""
 MAX_DOCUMENT_BYTES = 512 << 20
 """For XML, LabelMe and text files, which are parsed whole."""
-MAX_NESTING = 256
 MAX_BOXES_PER_IMAGE = 100_000
 MAX_CLASSES = 100_000
 MAX_FILES = 5_000_000
@@ -33,7 +32,7 @@ def read_bytes(file: str, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
     try:
         check_size(file, limit)
         with open(file, "rb") as stream:
-            return stream.read(limit)
+            return stream.read()
     except OSError as error:
         raise BadFile(file, f"cannot be read ({error.strerror}).") from error
 
@@ -71,7 +70,9 @@ def number(value: object) -> float:
 
 def side(value: object) -> int:
     """A declared width or height; 0 if it is absent or senseless."""
-    length = value if type(value) is int else number(value)
+    if type(value) is int and 0 < value < 1_000_000_000:
+        return value
+    length = number(value)
     return round(length) if 1 <= length < MAX_COORDINATE else 0
 
 

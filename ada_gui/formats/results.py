@@ -2,9 +2,8 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,11 @@ from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import write_bytes
 from ada_gui.formats import text_results
-from ada_gui.formats.coco import Category, IdIndex, ImageRecord, LooseId, tidy_id, xywh_boxes
-from ada_gui.formats.large_json import batches, read_json
+from ada_gui.formats.coco import Category, IdIndex, ImageRecord, LooseId, numbers, tidy_id, xywh_boxes
+from ada_gui.formats.large_json import Document
 from ada_gui.formats.paths import folded, parts, suffix, walk, with_suffix
 from ada_gui.formats.pictures import stem_key
-from ada_gui.formats.reading import MAX_COORDINATE, BadFile, number, read_head
+from ada_gui.formats.reading import MAX_COORDINATE, BadFile
 
 DETECTION_LAYOUTS = text_results.LAYOUTS
 
@@ -81,28 +80,25 @@ def write_detections(path: str | Path, detections: Detections, dataset: Dataset)
 
 def _read_coco(file: str, dataset: Dataset) -> Detections:
     find_image, find_class = _image_finder(dataset), _class_finder(dataset)
-    document = read_json(file, dict[str, msgspec.Raw]) if _is_object(file) else None
-    if document is None:
-        section = read_json(file, msgspec.Raw)
-    elif "annotations" in document:
-        section = document["annotations"]
-    else:
+    document = Document(file)
+    section = "annotations" if "annotations" in document.sections else ""
+    if section not in document.sections:
         raise BadFile(file, "is neither a list of COCO results nor a COCO file with 'annotations'.")
-    items = [item or _Result() for item in chain.from_iterable(batches(section, _Result))]
+    items = [item or _Result() for item in document.items(section, _Result)]
     images: list[Any] = [item.image_id for item in items]
     classes: list[Any] = [item.category_id for item in items]
     # A file that lists its own images and classes has ids of its own, so names are what the two share.
-    if document and (names := _listed_names(document.get("images"), ImageRecord)):
+    if names := _listed_names(document.items("images", ImageRecord)):
         images, find_image = (
             [names.get(tidy_id(key), key) for key in images],
             _image_finder(dataset, by_id=False),
         )
-    if document and (names := _listed_names(document.get("categories"), Category)):
+    if names := _listed_names(document.items("categories", Category)):
         classes, find_class = (
             [names.get(tidy_id(key), key) for key in classes],
             _class_finder(dataset, by_id=False),
         )
-    scores = np.array([item.score if type(item.score) is float else number(item.score) for item in items])
+    scores = numbers([item.score for item in items])
     if items and np.isnan(scores).all():
         raise BadFile(file, "has no 'score' on its boxes, so they are not a detector's results.")
     boxes = xywh_boxes([item.bbox for item in items])
@@ -111,12 +107,7 @@ def _read_coco(file: str, dataset: Dataset) -> Detections:
     )
 
 
-def _is_object(file: str) -> bool:
-    return read_head(file).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
-
-
-def _listed_names(section: msgspec.Raw | None, shape: type[ImageRecord] | type[Category]) -> dict[Any, str]:
-    records: Any = chain.from_iterable(batches(section, shape)) if section else ()
+def _listed_names(records: Iterable[ImageRecord | Category | None]) -> dict[Any, str]:
     return {tidy_id(item.id): str(item.name) for item in records if item and item.name is not None}
 
 

@@ -26,11 +26,8 @@ _DEFAULTS = (None, "", "0", "Unspecified", "manual", "false", 0, [], {})
 
 def unchanged(provenance: Provenance, file: str) -> str:
     """The file, once it is known to be as it was read. Places in a file that has changed mean nothing."""
-    try:
-        if stamp_of(file) == provenance.stamps[file]:
-            return file
-    except FileNotFoundError:
-        pass
+    if stamp_of(file) == provenance.stamps[file]:
+        return file
     raise AdaError(f"{file}: has changed or gone since it was read. Open the dataset again.")
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from ada_gui.core.boxes import to_xywh
 from ada_gui.core.dataset import Id
 from ada_gui.core.progress import Step
-from ada_gui.formats.coco import EMPTY, IdIndex, LooseId, tidy_id
-from ada_gui.formats.large_json import batches, read_json
+from ada_gui.formats.coco import IdIndex, LooseId, tidy_id
+from ada_gui.formats.large_json import Document
 from ada_gui.formats.writers.plan import Export, tidy
 from ada_gui.formats.writers.sheets import Sheet, place_pictures, plan_sheets
 
@@ -38,28 +38,33 @@ def write(export: Export) -> None:
     for sheet in plan_sheets(
         export, lambda split: f"annotations/instances{'_' if split else ''}{split}.json"
     ):
-        document: dict[str, Any] = {"info": {}, "licenses": [], "images": EMPTY, "annotations": EMPTY}
-        document = read_json(sheet.source, dict[str, msgspec.Raw]) if sheet.source else document
-        category_ids = _write_categories(export, sheet, document)
-        image_ids = _write_images(export, sheet, document, names)
-        _write_annotations(export, sheet, document, image_ids, category_ids)
+        source = Document(sheet.source) if sheet.source else None
+        document = (
+            dict(source.sections) if source else {"info": {}, "licenses": [], "images": [], "annotations": []}
+        )
+        category_ids = _write_categories(export, sheet, source, document)
+        image_ids = _write_images(export, sheet, source, document, names)
+        _write_annotations(export, sheet, source, document, image_ids, category_ids)
         export.write(sheet.name, msgspec.json.encode(document))
     if export.source is None:
         template = "{:,} difficult boxes are marked by a 'difficult' field, which most COCO tools ignore."
         export.note(template, export.dataset.annotations.difficult.sum())
 
 
-def _items(document: dict[str, Any], section: str) -> list[tuple[msgspec.Raw, _Keys]]:
-    array = document.get(section, EMPTY)
-    raws = (raw for batch in batches(array, msgspec.Raw) for raw in batch)
-    keys = (key or _Keys() for batch in batches(array, _Keys) for key in batch)
-    return list(zip(raws, keys, strict=True))  # type: ignore[arg-type]
+def _items(file: Document | None, section: str) -> list[tuple[Any, _Keys]]:
+    """Each item's own bytes, with its ids."""
+    if file is None:
+        return []
+    keys = (key or _Keys() for key in file.items(section, _Keys))
+    return list(zip(file.items(section, msgspec.Raw), keys, strict=True))
 
 
-def _write_categories(export: Export, sheet: Sheet, document: dict[str, Any]) -> list[Id]:
+def _write_categories(
+    export: Export, sheet: Sheet, file: Document | None, document: dict[str, Any]
+) -> list[Id]:
     """Each class's id in this file. A class is matched to the source's by id, so that it can be renamed."""
     dataset, source = export.dataset, export.source
-    listed = _items(document, "categories")
+    listed = _items(file, "categories")
     known: dict[Id, tuple[Id, str]] = {}
     if source and sheet.source:
         for label, category_id in source.settings["category_ids"][sheet.source].items():
@@ -88,11 +93,11 @@ def _write_categories(export: Export, sheet: Sheet, document: dict[str, Any]) ->
 
 
 def _write_images(
-    export: Export, sheet: Sheet, document: dict[str, Any], names: dict[int, str]
+    export: Export, sheet: Sheet, file: Document | None, document: dict[str, Any], names: dict[int, str]
 ) -> dict[int, Any]:
     """Each image's id in this file."""
     dropped = {entry.place for entry in sheet.dropped}
-    listed = [(place, *item) for place, item in enumerate(_items(document, "images")) if place not in dropped]
+    listed = [(place, *item) for place, item in enumerate(_items(file, "images")) if place not in dropped]
     ids = {sheet.kept[place]: keys.id for place, _, keys in listed if place in sheet.kept}
     records: list[Any] = []
     for place, raw, _ in listed:
@@ -109,14 +114,19 @@ def _write_images(
 
 
 def _write_annotations(
-    export: Export, sheet: Sheet, document: dict[str, Any], image_ids: dict[int, Any], category_ids: list[Id]
+    export: Export,
+    sheet: Sheet,
+    file: Document | None,
+    document: dict[str, Any],
+    image_ids: dict[int, Any],
+    category_ids: list[Id],
 ) -> None:
     rows = export.dataset.annotations
     dropped = IdIndex((entry.id, 0) for entry in sheet.dropped)
     staying = {image_ids[image] for image in sheet.kept.values()}
     listed = [
         (place, raw, keys)
-        for place, (raw, keys) in enumerate(_items(document, "annotations"))
+        for place, (raw, keys) in enumerate(_items(file, "annotations"))
         if not dropped or keys.image_id in staying or dropped[keys.image_id] < 0
     ]
     free = _FreeIds({keys.id for _, _, keys in listed})

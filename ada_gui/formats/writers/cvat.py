@@ -16,8 +16,9 @@ _GEOMETRY = ("points", "rotation", "cx", "cy", "rx", "ry", "rle", "left", "top",
 
 def write(export: Export) -> None:
     names = place_pictures(export, folder_per_split=False)
+    one_file = export.source is None or export.source.settings.get("inline_splits")
     for sheet in plan_sheets(
-        export, lambda split: f"{split if export.source and split else 'annotations'}.xml"
+        export, lambda split: "annotations.xml" if one_file or not split else f"{split}.xml"
     ):
         root = read_xml(sheet.source) if sheet.source else etree.Element("annotations")
         if not sheet.source:
@@ -55,6 +56,8 @@ def _revise_images(export: Export, sheet: Sheet, root: Element, names: dict[int,
         elif (image := sheet.kept.get(position)) is not None:
             if image in names:
                 element.set("name", xml_text(names[image]))
+            if element.get("subset") and export.homes[image]:
+                element.set("subset", xml_text(export.homes[image]))
             rows = export.dataset.rows_of(image).tolist()
             swap_children(element, shapes, export.merge(numbered, sheet.read, rows, partial(_revise, export)))
 

@@ -75,7 +75,8 @@ def _source_sheets(export: Export) -> tuple[list[Sheet], dict[str, str]]:
         origins[entry.file].append(index)
         if stays(entry, now.get(picture.id)):
             sheet.kept[entry.place] = now[picture.id]
-            split_of[entry.file] = entry.split
+            # CVAT names each image's split, and then the file as a whole has none.
+            split_of[entry.file] = "" if source.settings.get("inline_splits") else entry.split
         else:
             sheet.dropped.append(entry)
     for entry, image_id in source.repeats:
@@ -92,7 +93,7 @@ def _source_sheets(export: Export) -> tuple[list[Sheet], dict[str, str]]:
     return [sheets[file] for file in split_of], split_of
 
 
-def place_pictures(export: Export, *, folder_per_split: bool = True) -> dict[int, str]:
+def place_pictures(export: Export, *, folder_per_split: bool = True, prefix: str = "") -> dict[int, str]:
     """Copy the pictures to `images`. Returns the names to write; an image with none keeps its source's."""
     images = export.dataset.images
     entries = [export.entry(index) for index in range(len(images))]
@@ -107,9 +108,9 @@ def place_pictures(export: Export, *, folder_per_split: bool = True) -> dict[int
             if entries[index] is None
         }
     own = [os.path.basename(image.path) for image in images]
-    spelt = [slashed(entry.name) if entry else "" for entry in entries]
+    spelt = [slashed(entry.spelt).removeprefix("./") if entry else "" for entry in entries]
     wanted = [
-        name if stays_inside(name) and base_name(name) == base else safe_name(base)
+        name.removeprefix("images/") if stays_inside(name) and base_name(name) == base else safe_name(base)
         for name, base in zip(spelt, own, strict=True)
     ]
     clash = folder_per_split and len(set(map(folded, wanted))) < len(wanted)
@@ -125,5 +126,5 @@ def place_pictures(export: Export, *, folder_per_split: bool = True) -> dict[int
         renamed = base_name(name) != own[index]
         export.note("{:,} pictures were renamed, as their names clash or cannot be a file's.", renamed)
         if renamed or entries[index] is None:
-            names[index] = name
+            names[index] = f"{prefix}{folder}/{name}" if prefix and folder else prefix + name
     return names

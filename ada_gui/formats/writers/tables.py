@@ -30,10 +30,9 @@ _HEADERS = {
 
 
 def write(export: Export, format: str) -> None:
-    names = place_pictures(export)
-    if format == "retinanet" and export.copy_images:
-        names = {image: f"images/{name}" for image, name in names.items()}
-    elif format == "openimages":
+    # RetinaNet's paths start at the table.
+    names = place_pictures(export, prefix="images/" if format == "retinanet" else "")
+    if format == "openimages":
         names = {image: picture_stem(name) for image, name in names.items()}
     for sheet in plan_sheets(export, lambda split: f"{split}{'_' if split else ''}labels.csv"):
         table = _Table(export, sheet, format, names)
@@ -77,7 +76,7 @@ class _Table:
         self.layout = replace(layout, header=header) if layout.header else layout
         self.relative = settings["relative"][sheet.source] if sheet.source else format == "openimages"
         self.codes = {name: code for code, name in settings.get("class_codes", {}).items()}
-        self.spelt = {image: entry.name for image in sheet.kept.values() if (entry := export.entry(image))}
+        self.spelt = {image: entry.spelt for image in sheet.kept.values() if (entry := export.entry(image))}
         self.names = {image: export.dataset.images[image].name for image in sheet.added} | self.spelt | names
         cells = (layout.cell(row, "xmin") for row in self.source_rows)
         self.decimal_mark = "," if any(re.fullmatch(r"-?\d+,\d+", cell) for cell in cells) else "."
@@ -87,7 +86,7 @@ class _Table:
         top = self.source_rows[: layout.first_row]
         if layout.header:
             top[-1] = layout.header
-        dropped = {entry.name for entry in sheet.dropped}
+        dropped = {entry.spelt for entry in sheet.dropped}
         renamed = {name: self.names[image] for image, name in self.spelt.items() if self.names[image] != name}
         items = []
         for place, row in enumerate(self.source_rows[layout.first_row :], layout.first_row):

@@ -21,7 +21,8 @@ _UNSPLIT = "unsplit"
 def write(export: Export) -> None:
     dataset = export.dataset
     export.note_overlaps()
-    folders = [export.split_names.get(split, _UNSPLIT if dataset.splits else "") for split in export.homes]
+    folder_of = {"": _UNSPLIT if dataset.splits else ""} | export.split_names
+    folders = [folder_of[split] for split in export.homes]
     names = export.file_names(folders)
     indices = _class_indices(export)
     for image in export.each_image():
@@ -34,7 +35,7 @@ def write(export: Export) -> None:
             merged = export.merge_image(image, lines, partial(_revise, export, indices))
             export.write(target, "".join(f"{line}\n" for line in merged).encode())
     export.carry_left_out(lambda split, name: f"labels/{split}/{name}")
-    export.write("data.yaml", _config(export, dict.fromkeys(folders), indices))
+    export.write("data.yaml", _config(export, sorted(set(folders)), indices))
 
 
 def _class_indices(export: Export) -> list[int]:
