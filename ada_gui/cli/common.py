@@ -11,6 +11,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.model import Model, load_model, starter_model, with_weights
 from ada_gui.core.progress import Progress, Step
 from ada_gui.formats import open_dataset
 
@@ -27,6 +28,12 @@ def dataset_from(args: argparse.Namespace) -> Dataset:
     if dataset.problems:
         note(f"{args.dataset}: {len(dataset.problems)} problem(s) in the files; `ada check` lists them")
     return dataset.split(args.split) if args.split else dataset
+
+
+def model_from(path: Path, weights: Path | None = None) -> Model:
+    """A model file, or the starter model for the word `starter`."""
+    model = starter_model() if str(path) == "starter" and not path.is_file() else load_model(path)
+    return with_weights(model, weights) if weights else model
 
 
 def names(text: str) -> tuple[str, ...]:

@@ -1,9 +1,11 @@
 """Geometry on (n, 4) arrays of x1, y1, x2, y2."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
+from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
 
 Box = tuple[float, float, float, float]
 
@@ -68,11 +70,16 @@ def jitter(boxes: Boxes, spread: float | Vector, rng: np.random.Generator) -> Bo
     return shift_sides(boxes, (rng.normal(size=boxes.shape) * spread).clip(-0.45, 0.45))
 
 
-def nms(boxes: Boxes, scores: Vector, threshold: float, limit: int | None = None) -> Indices:
-    """Indices, best first, of the boxes that no better kept box overlaps by more than the threshold."""
+def suppress(covered_by: Callable[[int], Mask], scores: Vector, limit: int | None = None) -> Indices:
+    """Indices, best first, of the items that no better kept item covers."""
     waiting = np.argsort(-scores, kind="stable")
     kept: list[int] = []
     while len(waiting) and len(kept) != limit:
         kept.append(waiting[0])
-        waiting = waiting[1:][paired_iou(boxes[waiting[0]], boxes[waiting[1:]]) <= threshold]
+        waiting = waiting[1:][~covered_by(waiting[0])[waiting[1:]]]
     return np.array(kept, np.intp)
+
+
+def nms(boxes: Boxes, scores: Vector, threshold: float, limit: int | None = None) -> Indices:
+    """Indices, best first, of the boxes that no better kept box overlaps by more than the threshold."""
+    return suppress(lambda box: paired_iou(boxes[box], boxes) > threshold, scores, limit)

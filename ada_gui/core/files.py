@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -36,6 +36,17 @@ def atomic_file(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_writable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Fail before a long job, rather than after it, if its result cannot go to this file."""
+    if path.is_dir():
+        raise AdaError(f"{path}: is a folder. Name a file to write.")
+    if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise AdaError(f"{path}: is one of the inputs, and would be overwritten. Choose another name.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise AdaError(f"{path}: cannot be written, because {folder} is not a writable folder.")
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -9,6 +9,8 @@ from ada_gui.core.dataset import Image
 from ada_gui.core.progress import Progress
 
 DINOV2 = "vit_small_patch14_dinov2.lvd142m"
+DINOV2_DIGEST = "04d27f3400d059fc0cfd7d17"
+"""Of the hub's file, so that a copy picked by hand shares its cache and its models."""
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,8 @@ import torch
 from ada_gui.core.arrays import Matrix, Pixels
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
+from ada_gui.vision.patch_store import patch_grid as patch_grid
 from ada_gui.vision.weights import best_device, load_timm
-
-
-def patch_grid(width: float, height: float, patches: int) -> tuple[int, int]:
-    """(columns, rows) of a grid of about that many patches, in the picture's shape."""
-    scale = (patches / (width * height)) ** 0.5
-    return min(max(round(width * scale), 1), patches), min(max(round(height * scale), 1), patches)
 
 
 class PatchEncoder:
@@ -27,6 +22,8 @@ class PatchEncoder:
             raise AdaError(f"{backbone}: not a vision transformer (vit_...). Use the paper recipe for it.")
         self.network = load_timm(backbone, weights, progress, dynamic_img_size=True)
         self.patch_size: int = self.network.patch_embed.patch_size[0]
+        # Batches only spill a CPU's caches.
+        self.batch_size = 1 if best_device().type == "cpu" else 32
         self.depth = len(self.network.blocks)
         self._mean, self._std = (
             255 * torch.tensor(self.network.pretrained_cfg[key], device=best_device())

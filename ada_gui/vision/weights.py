@@ -10,6 +10,7 @@ import torch
 from tqdm import tqdm
 
 from ada_gui.core.errors import AdaError, Cancelled
+from ada_gui.core.kept_weights import kept_weights
 from ada_gui.core.progress import Progress, Step, silent
 
 WEIGHTS_FILE = "model.safetensors"
@@ -24,6 +25,8 @@ def best_device() -> torch.device:
 
 def download_weights(name: str, progress: Progress = silent) -> Path:
     """The hub's weights for a timm model. The network is used only if they are not on disk yet."""
+    if kept_weights(name).is_file():
+        return kept_weights(name)
     repository = f"timm/{name}"
     stored = huggingface_hub.try_to_load_from_cache(repository, WEIGHTS_FILE)
     if isinstance(stored, str):

@@ -1,0 +1,70 @@
+"""The fast recipe: cached patch features, read through a lift that was fitted to the user's annotations."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ada_gui.core.arrays import Arrays, Indices
+from ada_gui.core.dataset import Dataset, Image
+from ada_gui.core.errors import AdaError
+from ada_gui.core.progress import Progress, silent
+from ada_gui.core.recipe import Recipe
+from ada_gui.vision.lift.fitting import Lesson, fit_lift
+from ada_gui.vision.lift.network import Lift
+from ada_gui.vision.lift.scene import DenseScene, class_columns
+from ada_gui.vision.paper import Proposer
+from ada_gui.vision.patch_store import PatchStore, Window
+from ada_gui.vision.weights import best_device
+
+
+def learn_lift(dataset: Dataset, recipe: Recipe, effort: float, seed: int, progress: Progress) -> Arrays:
+    """The weights of a lift fitted to every image and class of the dataset."""
+    store, lessons = PatchStore(recipe, progress), []
+    shares = dataset.framed_boxes / np.tile(dataset.image_sizes[dataset.annotations.image], 2)
+    for index, image in enumerate(dataset.images):
+        rows = dataset.rows_of(index)
+        labels, targets = dataset.annotations.label[rows], dataset.targets[rows]
+        lessons.append(
+            Lesson(partial(store.load, image), image.width / image.height, shares[rows], labels, targets)
+        )
+    lift = fit_lift(lessons, len(dataset.classes), effort, seed, progress)
+    return {name: value.cpu().numpy().astype(np.float16) for name, value in lift.state_dict().items()}
+
+
+class FastDescriber:
+    """A `Describer`."""
+
+    def __init__(
+        self, recipe: Recipe, weights: Mapping[str, NDArray[Any]], progress: Progress = silent
+    ) -> None:
+        self._store = PatchStore(recipe, progress)
+        self._proposer = None if recipe.proposals == "dense" else Proposer(recipe)
+        try:
+            with torch.device("meta"):
+                lift = Lift(weights["stem.weight"].shape[1], len(weights["patch_classes.bias"]))
+            lift.load_state_dict(
+                {name: torch.tensor(value).float() for name, value in weights.items()}, assign=True
+            )
+        except (KeyError, IndexError, RuntimeError) as error:
+            raise AdaError("The model's lift is incomplete or damaged. Train the model again.") from error
+        self._lift = lift.requires_grad_(False).to(best_device())
+        self.columns: Indices = class_columns(lift.patch_classes.out_features)
+
+    def prepare(self, images: Sequence[Image], progress: Progress) -> list[int]:
+        if self._proposer:
+            self._proposer.warn_of_unlisted(images, progress)
+        return self._store.prepare(images, progress)
+
+    def scene(self, image: Image) -> DenseScene:
+        patches, frame = self._store.load(image), np.array([0.0, 0.0, image.width, image.height])
+        return DenseScene(
+            self._lift, patches, frame, self._proposer.propose(image) if self._proposer else None
+        )
+
+    def close_up(self, image: Image, window: Window) -> DenseScene:
+        """A second look at a part of the picture, through finer patches."""
+        return DenseScene(self._lift, self._store.load(image, window), np.array(window, np.float64))

@@ -1,0 +1,212 @@
+"""The lift's two stages: every patch proposes a box, and a reader measures any box."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+WIDTH = 128
+CELL_CHANNELS = 24
+KEY_CHANNELS = 16
+BOX_WIDTH = 128
+SUMMARY_WIDTH = 48
+BLOCKS = 2
+CUTS = (-0.2, 0.0, 0.2, 0.5, 0.8, 1.0, 1.2)
+"""Where a box is cut into cells, as shares of its side: a core, an inner rim and an outer rim."""
+OUTWARD = (-1.0, -1.0, 1.0, 1.0)
+
+
+class Maps(NamedTuple):
+    """A batch of lifted pictures, padded to one grid. P is rows times columns."""
+
+    grid: tuple[int, int]
+    """(rows, columns)"""
+    extents: Tensor
+    """(B, 2) each picture's own columns and rows."""
+    inside: Tensor
+    """(B, P) false on padding."""
+    centres: Tensor
+    """(P, 4) x, y, x, y of each patch's centre."""
+    logits: Tensor
+    """(B, P, classes) how well each patch's box fits an object of each class."""
+    boxes: Tensor
+    """(B, P, 4)"""
+    content: Tensor
+    """(B, P, 2 * WIDTH)"""
+    cells: Tensor
+    """(B, rows, columns, CELL_CHANNELS)"""
+    keys: Tensor
+    """(B, 4, KEY_CHANNELS, P) what kind of object has its left, top, right or bottom end in each patch."""
+    edges: Tensor
+    """(B, 4, P) exactly where that end would be."""
+
+
+class Reading(NamedTuple):
+    """What the reader makes of (B, n) boxes."""
+
+    boxes: Tensor
+    """(B, n, 4) where the object under each box really is."""
+    doubt: Tensor
+    """(B, n, 4) the expected error of each of those sides, in patches."""
+    fit: Tensor
+    """(B, n) logit of the given box's IoU with that object."""
+    classes: Tensor
+    """(B, n, classes + 1) logits, background last."""
+    summary: Tensor
+    """(B, n, SUMMARY_WIDTH)"""
+    attention: Tensor
+    """(B, 4, n, P) log probability that each side lies in each patch."""
+    blur: Tensor
+    """(B, 4, n, 1) the error of a side given its patch."""
+
+
+class _Block(nn.Module):
+    def __init__(self, dilation: int) -> None:
+        super().__init__()
+        self.mix = nn.Conv2d(WIDTH, WIDTH, 3, padding=dilation, dilation=dilation, groups=WIDTH)
+        self.norm = nn.LayerNorm(WIDTH)
+        self.expand, self.contract = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
+
+    def forward(self, x: Tensor, inside: Tensor) -> Tensor:
+        mixed = x + self.mix((x * inside).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        return x + self.contract(functional.relu(self.expand(self.norm(mixed))))
+
+
+def _coverage(low: Tensor, high: Tensor, length: int) -> Tensor:
+    """(..., length) the share of each interval that falls in each unit step."""
+    steps = torch.arange(length, device=low.device)
+    low, high = low[..., None], high[..., None]
+    return (torch.minimum(high, steps + 1) - torch.maximum(low, steps)).clamp(min=0) / (high - low)
+
+
+class Lift(nn.Module):
+    def __init__(self, channels: int, classes: int) -> None:
+        super().__init__()
+        self.stem = nn.Linear(channels, 2 * WIDTH)
+        self.blocks = nn.ModuleList(_Block(1 + index) for index in range(BLOCKS))
+        self.norm = nn.LayerNorm(WIDTH)
+        self.splits = (4, CELL_CHANNELS, 4 * KEY_CHANNELS, 4)
+        self.patch_outputs = nn.Linear(WIDTH, sum(self.splits))
+        self.patch_classes = nn.Linear(2 * WIDTH, classes)
+        nn.init.constant_(self.patch_classes.bias, -5.0)
+
+        self.from_cells = nn.Linear((len(CUTS) - 1) ** 2 * CELL_CHANNELS, BOX_WIDTH)
+        self.from_content = nn.Linear(2 * WIDTH, BOX_WIDTH)
+        self.from_shape = nn.Linear(6, BOX_WIDTH)
+        self.think = nn.Linear(BOX_WIDTH, BOX_WIDTH)
+        self.side_outputs = nn.Linear(BOX_WIDTH, 4 * (KEY_CHANNELS + 3))
+        self.box_classes = nn.Linear(2 * WIDTH + BOX_WIDTH, classes + 1)
+        self.summarise = nn.Linear(BOX_WIDTH + 14, SUMMARY_WIDTH)
+        self.fit = nn.Linear(SUMMARY_WIDTH, 1)
+
+    def forward(self, patches: Tensor, extents: Tensor, stem: tuple[Tensor, Tensor] | None = None) -> Maps:
+        """`patches` is (B, rows, columns, channels). `stem` stands in for the first layer's parameters."""
+        _, rows, columns, _ = patches.shape
+        y, x = torch.meshgrid(
+            *(torch.arange(n, device=patches.device) + 0.5 for n in (rows, columns)), indexing="ij"
+        )
+        centres = torch.stack([x, y, x, y], -1).flatten(0, 1)
+        inside = (centres[:, :2] < extents[:, None]).all(-1)
+        mask = inside.view(-1, rows, columns, 1).float()
+
+        local, semantic = functional.linear(patches, *(stem or (self.stem.weight, self.stem.bias))).chunk(
+            2, -1
+        )
+        local = local.contiguous()
+        for block in self.blocks:
+            local = block(local, mask)
+        local = self.norm(local)
+        content = torch.cat([local, semantic], -1).flatten(1, 2)
+        reach, cells, keys, offsets = self.patch_outputs(local).split(self.splits, -1)
+        boxes = centres + patches.new_tensor(OUTWARD) * (reach.flatten(1, 2) + 1.3).clamp(max=5).exp()
+        return Maps(
+            (rows, columns),
+            extents,
+            inside,
+            centres,
+            self.patch_classes(content),
+            torch.minimum(boxes.clamp(min=0), extents.repeat(1, 2)[:, None]),
+            content,
+            cells * mask,
+            keys.flatten(1, 2).mT.unflatten(1, (4, KEY_CHANNELS)),
+            (centres + 0.5 * offsets.flatten(1, 2)).mT,
+        )
+
+    def read(self, maps: Maps, boxes: Tensor) -> Reading:
+        """Measure (B, n, 4) boxes."""
+        rows, columns = maps.grid
+        count, limits = boxes.shape[1], maps.extents.repeat(1, 2)[:, None]
+        size = (boxes[..., 2:] - boxes[..., :2]).clamp(min=0.05)
+        cuts = boxes[..., :2, None] + size[..., None] * boxes.new_tensor(CUTS)
+        across = _coverage(cuts[..., 0, :-1], cuts[..., 0, 1:], columns)
+        down = _coverage(cuts[..., 1, :-1], cuts[..., 1, 1:], rows)
+        bands = torch.bmm(down.flatten(1, 2), maps.cells.flatten(2)).view(
+            -1, count, len(CUTS) - 1, columns, CELL_CHANNELS
+        )
+        cells = across[:, :, None] @ bands
+        # Equal weight for each inner cell leans on the rim; the middle cells count double to make up for it.
+        core = boxes.new_tensor((0, 0.12, 0.38, 0.38, 0.12, 0))
+        content = ((core @ down)[..., None] * (core @ across)[..., None, :]).flatten(2) @ maps.content
+        shape = torch.cat(
+            [size.log() - 1.5, (boxes - limits * boxes.new_tensor((0, 0, 1, 1))).abs().neg().exp()], -1
+        )
+        state = functional.relu(
+            self.from_cells(cells.flatten(2)) + self.from_content(content) + self.from_shape(shape)
+        )
+        state = state + functional.relu(self.think(state))
+
+        # Each side points at the patch that holds the object's outermost point, near a first guess.
+        outputs = self.side_outputs(state).unflatten(-1, (4, -1)).transpose(1, 2)
+        queries, (guess, window, blur) = outputs[..., :-3], outputs[..., -3:].split(1, -1)
+        sides, span = boxes.mT[..., None], (size + 1).repeat(1, 1, 2).mT[..., None]
+        guess, sharpness = sides + 0.2 * span * guess, (2.2 + 0.5 * window).clamp(max=5).exp() / span
+        x, y = maps.centres[:columns, 0], maps.centres[::columns, 1]
+
+        def prior(axis: int, steps: Tensor) -> Tensor:
+            low, high, length = sides[:, axis, None], sides[:, axis + 2, None], span[:, axis, None]
+            astray = (torch.maximum(low - steps, steps - high).clamp(min=0) * 8 / length).expand(
+                -1, 2, -1, -1
+            )
+            near = (steps - guess[:, axis::2]).abs() * sharpness[:, axis::2]
+            cost = torch.stack([near, astray] if axis == 0 else [astray, near], 2).flatten(1, 2)
+            return cost + 1e4 * (steps > maps.extents[:, axis, None, None, None])
+
+        scores = (queries @ maps.keys).unflatten(-1, (rows, columns))
+        attention = (
+            (scores - prior(0, x)[..., None, :] - prior(1, y)[..., None])
+            .flatten(3)
+            .clamp(min=-40)
+            .log_softmax(-1)
+        )
+        moments = attention.exp() @ torch.stack([maps.edges, maps.edges.square()], -1)
+        found = torch.minimum(moments[..., 0].mT.clamp(min=0), limits)
+        blur = 0.02 * span * blur.clamp(-3, 3).exp() + 0.03
+        doubt = ((moments[..., 1] - moments[..., 0].square()).clamp(min=0) + blur[..., 0].square()).sqrt().mT
+
+        with torch.no_grad():
+            scale = size.repeat(1, 1, 2)
+            overlap = paired_iou(found, boxes)[..., None]
+            moves = ((found - boxes).abs() / scale).clamp(max=1)
+            blurred = (doubt / scale).clamp(max=1)
+            evidence = torch.cat(
+                [
+                    4 * moves,
+                    (moves.square() + blurred.square()).sqrt() * 4,
+                    blurred.log() + 2,
+                    4 * overlap - 2,
+                    overlap.logit(0.02),
+                ],
+                -1,
+            )
+        summary = functional.relu(self.summarise(torch.cat([state, evidence], -1)))
+        classes = self.box_classes(torch.cat([content, state], -1))
+        return Reading(found, doubt, self.fit(summary)[..., 0], classes, summary, attention, blur)
+
+
+def paired_iou(a: Tensor, b: Tensor) -> Tensor:
+    """IoU of boxes that broadcast against each other, differentiably."""
+    shared = (torch.minimum(a[..., 2:], b[..., 2:]) - torch.maximum(a[..., :2], b[..., :2])).clamp(min=0)
+    first, second = (a[..., 2:] - a[..., :2]).clamp(min=0), (b[..., 2:] - b[..., :2]).clamp(min=0)
+    common, one, other = (size[..., 0] * size[..., 1] for size in (shared, first, second))
+    return common / (one + other - common + 1e-6)

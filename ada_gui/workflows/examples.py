@@ -1,0 +1,95 @@
+"""Training examples: a label space with one game per annotation, and the baselines' augmentations."""
+
+import re
+
+import numpy as np
+
+from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.boxes import clip, iou, jitter, sizes
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.errors import BadArgument
+from ada_gui.core.recipe import Scene
+from ada_gui.solver.objectives import Example, Instance
+from ada_gui.workflows.games import belongs_to, boxes_near, rivals_of
+
+AUGMENTATIONS = ("none", "t50", "t60", "t70", "t75", "t80", "top1", "top2", "top4", "top8", "jitter")
+"""The usual choices. Any `tNN` or `topK` works."""
+JITTER_COPIES = 4
+JITTER_SPREAD = 0.07
+NEGATIVE_IOU = 0.3
+MOST_NEAR_BOXES = 160
+"""In a picture, shared among its annotations."""
+
+
+def check_augmentation(name: str) -> None:
+    if not re.fullmatch(r"none|jitter|t[1-9]\d|top[1-9]\d*", name):
+        raise BadArgument(
+            f"{name!r} is not an augmentation. Use none, jitter, t50 to t80, or topK such as top4."
+        )
+
+
+def _augmented(augmentation: str, overlaps: Vector, scores: Vector) -> Indices:
+    """Which of a game's proposals count as further annotations."""
+    if augmentation.startswith("top"):
+        ranked = np.argsort(-scores, kind="stable")
+        return ranked[overlaps[ranked] > 0][: int(augmentation[3:])]
+    if augmentation.startswith("t"):
+        return np.flatnonzero(overlaps > int(augmentation[1:]) / 100)
+    return np.empty(0, np.intp)
+
+
+class Lesson:
+    """One picture's boxes and features, from which an example for any augmentation is cut cheaply.
+
+    The rows are the proposals, the annotations, and then boxes near those.
+    """
+
+    def __init__(self, scene: Scene, dataset: Dataset, index: int, jittered: bool) -> None:
+        image, rows = dataset.images[index], dataset.rows_of(index)
+        self._dataset, self._rows, self._targets = dataset, rows, rows[dataset.targets[rows]]
+        self._scores, annotations = scene.proposal_scores, dataset.framed_boxes[self._targets]
+        stride = 1 + len(annotations) * 40 // MOST_NEAR_BOXES
+        extra = [
+            annotations,
+            *(boxes_near(scene, box)[at % stride :: stride] for at, box in enumerate(annotations)),
+        ]
+        self._jitter_start = len(scene.proposals) + sum(map(len, extra))
+        if jittered:
+            copies = np.repeat(annotations, JITTER_COPIES, axis=0)
+            # Seeded by the boxes themselves, so that their features are found in the cache again.
+            rng = np.random.default_rng(np.rint(annotations).astype(np.int64).ravel())
+            moved = clip(jitter(copies, JITTER_SPREAD, rng), image.width, image.height)
+            extra.append(np.where((sizes(moved) > 0).all(axis=1, keepdims=True), moved, copies))
+        self.boxes, self.features = scene.proposals, scene.proposal_features
+        if len(annotations):
+            self.boxes = np.concatenate([self.boxes, *extra])
+            self.features = np.concatenate([self.features, scene.features(np.concatenate(extra), keep=True)])
+        self._examples: dict[str, Example] = {}
+
+    @property
+    def proposal_count(self) -> int:
+        return len(self._scores)
+
+    def example(self, augmentation: str) -> Example:
+        if augmentation not in self._examples:
+            labels, annotated = (
+                self._dataset.annotations.label[self._rows],
+                self._dataset.framed_boxes[self._rows],
+            )
+            apart = iou(annotated, self.boxes) < NEGATIVE_IOU
+            background = {int(label): apart[labels == label].all(axis=0) for label in np.unique(labels)}
+            instances = [self._instance(at, augmentation) for at in range(len(self._targets))]
+            self._examples[augmentation] = Example(self.boxes, self.features, instances, background)
+        return self._examples[augmentation]
+
+    def _instance(self, at: int, augmentation: str) -> Instance:
+        row, own = int(self._targets[at]), self.proposal_count + at
+        playing = belongs_to(self.boxes, self.boxes[own], rivals_of(self._dataset, row))
+        proposals = np.flatnonzero(playing[: self.proposal_count])
+        overlaps = iou(self.boxes[[own]], self.boxes[proposals])[0]
+        further = proposals[_augmented(augmentation, overlaps, self._scores[proposals])]
+        if augmentation == "jitter":
+            further = self._jitter_start + at * JITTER_COPIES + np.arange(JITTER_COPIES)
+        targets = np.r_[own, further]
+        members = np.union1d(np.flatnonzero(playing[: self._jitter_start]), targets)
+        return Instance(int(self._dataset.annotations.label[row]), members, np.searchsorted(members, targets))
