@@ -58,12 +58,16 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
+def check_new_folder(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise AdaError(f"{path}: already exists and is not an empty folder. Choose a new place.")
+
+
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """An empty folder that becomes `path` only if the block finishes. It never replaces existing files."""
     path = path.resolve()
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise AdaError(f"{path}: already exists and is not an empty folder. Choose a new place.")
+    check_new_folder(path)
     draft = _draft_beside(path)
     draft.mkdir()
     try:

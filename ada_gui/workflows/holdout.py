@@ -45,16 +45,22 @@ def _splits_named(dataset: Dataset, stems: Sequence[str]) -> list[str]:
     return [name for stem in stems for name in names if name.lower().startswith(stem)]
 
 
+def scoring_images(dataset: Dataset) -> Indices:
+    """The images of the validation and test splits, unless those are all that there is."""
+    members = [dataset.splits[name] for name in _splits_named(dataset, SCORING_SPLITS)]
+    claimed = np.unique(np.concatenate([np.empty(0, np.intp), *members]))
+    return claimed if len(claimed) < len(dataset.images) else claimed[:0]
+
+
 def training_images(
     dataset: Dataset, holdout: float | None, seed: int, progress: Progress = silent
 ) -> tuple[Dataset, str]:
     """The training split, or else all that no test split claims, or else all but a seeded share."""
     training, scoring = _splits_named(dataset, TRAINING_SPLITS), _splits_named(dataset, SCORING_SPLITS)
-    claimed = [dataset.splits[name] for name in scoring]
-    rest = np.setdiff1d(np.arange(len(dataset.images)), np.concatenate([*claimed, []]))
+    rest = np.setdiff1d(np.arange(len(dataset.images)), scoring_images(dataset))
     if training:
         part, words = dataset.split(training[0]), f"the {training[0]} split"
-    elif scoring and len(rest):
+    elif len(rest) < len(dataset.images):
         part, words = dataset.subset(rest), f"all but the {' and '.join(scoring)} split"
     else:
         part, words = dataset, "the dataset"
