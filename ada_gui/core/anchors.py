@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ada_gui.core.arrays import Boxes, Indices
+from ada_gui.core.arrays import Boxes, Indices, Mask
 from ada_gui.core.dataset import Dataset, Id, Image
 from ada_gui.core.pairs import Grouped, coinciding_pairs, overlapping_pairs
 
@@ -43,7 +43,10 @@ class Marks(NamedTuple):
     @classmethod
     def of(cls, dataset: Dataset, rows: Indices | slice = slice(None)) -> "Marks":
         annotations = dataset.annotations
-        return cls(annotations.image[rows], annotations.label[rows], annotations.boxes[rows])
+        return cls(annotations.image, annotations.label, annotations.boxes).take(rows)
+
+    def take(self, rows: Indices | Mask | slice) -> "Marks":
+        return Marks(self.image[rows], self.label[rows], self.boxes[rows])
 
     def grouped(self, dataset: Dataset) -> Grouped:
         known = (self.image >= 0) & (self.label >= 0) & (self.label < len(dataset.classes))

@@ -53,4 +53,4 @@ def overlapping_pairs(a: Grouped, b: Grouped, least_iou: float) -> tuple[Indices
 
 def coinciding_pairs(a: Grouped, b: Grouped, pixels: float) -> tuple[Indices, Indices]:
     """Rows of a and of b that share a group and differ by at most this much on every side."""
-    return _sweep(a, b, pixels + 1, lambda one, other: (abs(one - other) <= pixels).all(axis=1))
+    return _sweep(a, b, pixels + 1, lambda one, other: abs(one - other).max(axis=1) <= pixels)

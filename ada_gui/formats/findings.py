@@ -1,6 +1,6 @@
 """The findings file: a JSON list that scripts can read, in the dataset's ids and COCO's x, y, w, h."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -47,6 +47,8 @@ class _Record(msgspec.Struct, omit_defaults=True, gc=False):
     category: str | None = None
     current: _Current | None = None
     ambiguity: float | None = None
+    rivals: int = 0
+    """How many annotations of its class overlapped a missing box. Once there are more, it has been drawn."""
 
 
 def _xywh(box: Iterable[float]) -> Box:
@@ -56,7 +58,7 @@ def _xywh(box: Iterable[float]) -> Box:
 
 def write_findings(
     path: Path,
-    findings: Iterable[Finding],
+    findings: Sequence[Finding],
     dataset: Dataset,
     ambiguity: Vector,
     classes: tuple[str, ...] | None = None,
@@ -64,6 +66,11 @@ def write_findings(
     """One finding a line. `classes` continues the dataset's, where suggestions use classes that it lacks."""
     names = classes or dataset.classes
     annotations, ids = dataset.annotations, dataset.annotations.ids.tolist()
+
+    missing = [finding for finding in findings if finding.annotation is None]
+    images, labels = np.array([(each.image, each.label) for each in missing], np.intp).reshape(-1, 2).T
+    counts = count_rivals(dataset, Marks(images, labels, as_boxes([each.box for each in missing])))
+    rivals = dict(zip(missing, counts.tolist(), strict=True))
 
     def record(finding: Finding) -> _Record:
         image, row = dataset.images[finding.image], finding.annotation
@@ -79,7 +86,9 @@ def write_findings(
             image.name,
             names[finding.label],
         )
-        if row is not None:
+        if row is None:
+            result.rivals = rivals[finding]
+        else:
             result.current = _Current(_xywh(annotations.boxes[row]), names[annotations.label[row]])
             result.ambiguity = None if np.isnan(ambiguity[row]) else round(float(ambiguity[row]), 4)
         return result
@@ -101,7 +110,8 @@ def read_findings(path: Path, dataset: Dataset) -> Ranking:
     classes = dataset.classes + tuple(sorted(set(names) - {"", *dataset.classes}))
     suggested = Marks(images, find_labels(classes, names), from_xywh(as_boxes([r.bbox for r in records])))
     missing = np.array([record.kind == "missing" for record in records], bool)
-    found = np.where(missing, count_rivals(dataset, suggested) == 0, rows >= 0)
+    rivals = [record.rivals for record in records]
+    found = np.where(missing, count_rivals(dataset, suggested) <= rivals, rows >= 0)
     current = found & (images >= 0) & (suggested.label >= 0)
     if records and not current.any():
         raise AdaError(

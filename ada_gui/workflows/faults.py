@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from ada_gui.core.anchors import ImageAnchor, Marks, split_roles
+from ada_gui.core.arrays import Mask
 from ada_gui.core.boxes import as_box, paired_iou, sizes
 from ada_gui.core.cache import file_digest
 from ada_gui.core.dataset import Dataset
@@ -62,13 +63,13 @@ def _box_fault(dataset: Dataset, kind: FaultKind, row: int, reason: str, repair:
     return Fault(kind, Target("annotation", row), int(dataset.annotations.image[row]), row, reason, repair)
 
 
-def _has_frame(dataset: Dataset) -> np.ndarray:
+def _has_frame(dataset: Dataset) -> Mask:
     """Per annotation. Labels can come with neither a picture nor its size."""
-    return (dataset.image_sizes > 0).all(axis=1)[dataset.annotations.image]
+    return dataset.image_sizes.min(axis=1)[dataset.annotations.image] > 0
 
 
 def _empty_boxes(dataset: Dataset) -> Iterator[Fault]:
-    flat = (sizes(dataset.annotations.boxes) <= 0).any(axis=1)
+    flat = sizes(dataset.annotations.boxes).min(axis=1) <= 0
     outside = (sizes(dataset.framed_boxes) <= 0).any(axis=1) & _has_frame(dataset)
     # In inclusive pixels, as VOC has them, a click that was never dragged is one pixel and not none.
     click = (sizes(dataset.annotations.boxes) <= 1).all(axis=1)

@@ -11,7 +11,7 @@ from PIL import Image as Pillow
 
 from ada_gui import __version__
 from ada_gui.core.arrays import Indices
-from ada_gui.core.boxes import Box, as_box, as_boxes, sizes
+from ada_gui.core.boxes import Box, sizes
 from ada_gui.core.dataset import Image
 from ada_gui.core.errors import ImageError
 from ada_gui.core.files import write_text
@@ -22,7 +22,7 @@ from ada_gui.core.resources import resource
 from ada_gui.workflows.compare import Comparison
 from ada_gui.workflows.overview import GRID, overview
 from ada_gui.workflows.review.decisions import Mark
-from ada_gui.workflows.review.items import KIND_NAMES, Item, outcome_in_words
+from ada_gui.workflows.review.items import KIND_NAMES, Item, outcome_in_words, short_name, surroundings
 from ada_gui.workflows.review.queue import Filter, Queue, state_of
 
 CARDS_PER_KIND = 48
@@ -63,6 +63,7 @@ def write_report(
     ]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["n"] = "{:,}".format
+    environment.filters["short_name"] = short_name
     page = environment.from_string(resource("report.html").read_text(encoding="utf-8")).render(
         dataset=queue.dataset,
         ranking=queue.ranking,
@@ -86,21 +87,9 @@ def _card(queue: Queue, item: Item) -> _Card:
     image, decision = queue.dataset.images[item.image], queue.review.decisions.get(item.target)
     pending = item.pending(decision)
     before, after = item.before(), item.after(pending)
-    region = _region([mark.box for mark in (before, after) if mark], image)
+    region = surroundings([mark.box for mark in (before, after) if mark], image, 4 / 3, 0.25)
     outcome = outcome_in_words(item, pending)
     return _Card(item, image, state_of(decision), outcome, before, after, region, _jpeg(image, region))
-
-
-def _region(boxes: list[Box], image: Image) -> Box:
-    """Around these boxes, in the card's 4:3 shape as far as the picture allows."""
-    frame = np.array([image.width, image.height], float).clip(1)
-    if not boxes:
-        return as_box([0, 0, *frame])
-    corners = as_boxes(boxes).reshape(-1, 2).clip(0, frame)
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    size = np.minimum(max(((high - low) * 1.5 / (4, 3)).max(), 16) * np.array([4, 3]), frame)
-    start = ((low + high - size) / 2).clip(0, frame - size)
-    return as_box([*start, *(start + size)])
 
 
 def _jpeg(image: Image, region: Box) -> str:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from ada_gui.formats import open_dataset
 from ada_gui.formats.findings import write_findings
+from ada_gui.gui.review import verdicts
 from ada_gui.gui.review.class_picker import ClassPicker
 from ada_gui.gui.review.export_dialog import ExportDialog
 from ada_gui.gui.review.rater_dialog import RaterDialog
@@ -104,7 +105,18 @@ def test_the_grid_decides_in_bulk_as_one_step(user, view, qtbot):
     user.press("K")
     assert (view.progress_text.text(), view.grid.current) == ("2 of 4 decided", 2)
     press(user, "Ctrl+A", "A")
-    assert on_disk(view) == PETS_CORRECTED
+    assert on_disk(view) == {**PETS_CORRECTED, "a.png": PETS["a.png"], "b.png": PETS["b.png"][:1]}
+    user.press("Ctrl+Z")
+    assert on_disk(view) == PETS
+
+
+def test_very_many_decisions_are_confirmed_first(user, view, monkeypatch):
+    monkeypatch.setattr(verdicts, "ASK_ABOVE", 3)
+    user.answers = [None, "Accept"]
+    for expected in (PETS, PETS_CORRECTED):
+        press(user, "W", "Ctrl+A", "A")
+        user.settle()
+        assert on_disk(view) == expected
     user.press("Ctrl+Z")
     assert on_disk(view) == PETS
 

@@ -41,6 +41,15 @@ def test_findings_follow_their_boxes_when_ids_shift(path, tmp_path):
     assert read.classes[read.label[0]] == "dog"
 
 
+def test_a_missing_box_is_outdated_only_by_a_new_annotation(tmp_path):
+    crowded = {**PETS, "c.png": [("cat", (126, 10, 155, 41))]}
+    dataset, audit = make(tmp_path, crowded), pets_audit()
+    write_findings(tmp_path / "f.json", audit.findings[:4], dataset, audit.ambiguity)
+    assert read_findings(tmp_path / "f.json", dataset).outdated == 0
+    drawn = make(tmp_path, {**PETS, "c.png": crowded["c.png"] * 2})
+    assert read_findings(tmp_path / "f.json", drawn).outdated == 1
+
+
 def test_other_files_are_refused(path, tmp_path):
     other = make(tmp_path / "other", {"x.png": PETS["a.png"]})
     with pytest.raises(AdaError, match="none of its findings fits"):

@@ -21,6 +21,7 @@ class ClassPicker(QFrame):
         self._classes = sorted(classes, key=lambda name: (name != first, name.casefold()))
         self._offered: list[str] = []
         self.search, self.choices = QLineEdit(placeholderText="Type a class, then Enter"), QListWidget()
+        self.choices.setSpacing(2)
         for part in (self, self.choices):
             part.setFocusProxy(self.search)
         self.setLayout(column(self.search, self.choices, margin=8))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QImage, QKeyEvent
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.boxes import Box, as_box
@@ -16,14 +16,20 @@ from ada_gui.gui.review.place import Place
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.theme import NO_PICTURE, SUGGESTION
 from ada_gui.gui.widgets.layout import button, card, column, row
-from ada_gui.gui.widgets.overlays import Overlay
+from ada_gui.gui.widgets.overlays import Overlay, rectangle
 from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.text import ElidedLabel, Label, tooltip
 from ada_gui.workflows.review.decisions import Mark
-from ada_gui.workflows.review.items import KIND_NAMES, Item, outcome_in_words, reshape
+from ada_gui.workflows.review.items import (
+    KIND_NAMES,
+    Item,
+    outcome_in_words,
+    reshape,
+    short_name,
+    surroundings,
+)
 
 _AHEAD = (1, 2, 3, -1)
-_LABELLED_NEIGHBOURS = 8
 
 
 class Detail(QWidget):
@@ -31,6 +37,7 @@ class Detail(QWidget):
         super().__init__()
         self._session, self._place = session, place
         self._whole = False
+        self._hovered: Target | None = None
         self._shown: dict[PictureView, Image] = {}
         self._pictures = Pictures(session.state, self)
         self.before, self.after = PictureView(session.state), PictureView(session.state)
@@ -61,7 +68,8 @@ class Detail(QWidget):
         self.setLayout(column((panes, 1), words))
         for pane, other in ((self.before, self.after), (self.after, self.before)):
             pane.looked.connect(other.follow)
-            pane.clicked.connect(lambda target: target and place.pick(target))
+            pane.hovered.connect(self._hover)
+            pane.clicked.connect(lambda target: place.pick(target) if target else None)
         self.after.box_edited.connect(self._edited)
         self._pictures.arrived.connect(self._picture_arrived)
         place.moved.connect(self._moved)
@@ -104,6 +112,9 @@ class Detail(QWidget):
         self.after.keyPressEvent(event)
         return event.isAccepted()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._frame()
+
     def _moved(self) -> None:
         place, item = self._place, self._place.item
         self.after.drawing = False
@@ -144,8 +155,17 @@ class Detail(QWidget):
 
     def _frame(self) -> None:
         item = self._place.item
-        box = extent(item) if item and not self._whole else None
-        self.after.zoom_to(box, 0.6, least=48) if box else self.after.fit()
+        if item is None or not self._shown:
+            return
+        box = None if self._whole else extent(item)
+        aspect = self.after.width() / self.after.height()
+        region = rectangle(surroundings([box] if box else [], self._shown[self.after], aspect, 0.5))
+        for pane in self._shown:
+            pane.follow(region)
+
+    def _hover(self, target: Target | None) -> None:
+        self._hovered = target
+        self._refresh()
 
     def _refresh(self) -> None:
         item = self._place.item
@@ -171,12 +191,12 @@ class Detail(QWidget):
 
     def _others(self, marks: list[Mark], item: Item) -> list[Overlay]:
         own = Target("annotation", item.annotation) if item.annotation is not None else item.target
-        quiet = item.box is not None
-        style = Overlay((0, 0, 0, 0), width=1 if quiet else 2, opacity=0.5 if quiet else 1)
-        named = len(marks) <= _LABELLED_NEIGHBOURS
+        plain = Overlay((0, 0, 0, 0))
+        quiet = replace(plain, width=1, opacity=0.5) if item.box else plain
+        styles = ((mark, plain if mark.target == self._hovered else quiet) for mark in marks)
         return [
-            replace(style, box=mark.box, label=mark.label * named, key=mark.target)
-            for mark in marks
+            replace(style, box=mark.box, label=mark.label if style is plain else "", key=mark.target)
+            for mark, style in styles
             if mark.target != own
         ]
 
@@ -184,12 +204,12 @@ class Detail(QWidget):
         queue = self._place.queue
         image = queue.dataset.images[item.image]
         trouble = self._pictures.ready.get(image)
-        self.image_name.setText(f"{image.name}  ·  no picture" if isinstance(trouble, str) else image.name)
+        self.image_name.setText(short_name(image) + "  ·  no picture" * isinstance(trouble, str))
         self.image_name.setToolTip(tooltip(trouble if isinstance(trouble, str) else image.path))
         self.before_title.setText("Before" if item.twin is None else "This copy")
         self.after_title.setText("After" if item.twin is None else "The copy that stays")
         if item.twin is not None:
-            self.hint.setText(queue.dataset.images[item.twin].name)
+            self.hint.setText(short_name(queue.dataset.images[item.twin]))
         elif self.after.drawing:
             self.hint.setText("Drag to draw a box, or press Esc")
         elif self._place.picked is not None:

@@ -32,7 +32,8 @@ class ExportDialog(QDialog):
         self.format.setCurrentIndex(
             self.format.findData(dataset.format if dataset.format in WRITABLE_FORMATS else "coco")
         )
-        self.place = QLineEdit(str(free_place(dataset)), accessibleName="New folder")
+        self.place = QLineEdit(str(free_place(dataset)))
+        self.place.setAccessibleName("New folder")
         self.copy_images = QCheckBox("Copy the pictures too")
         self.copy_images.setChecked(True)
         self.export = button("Export", self._start, "primary")

@@ -39,7 +39,9 @@ class FilterBar(QWidget):
             box.setAccessibleName(name)
             box.setMinimumContentsLength(letters)
             box.activated.connect(self._change)
-        self.score = QSlider(Qt.Orientation.Horizontal, maximum=100, accessibleName="Lowest score")
+        self.score = QSlider(Qt.Orientation.Horizontal)
+        self.score.setAccessibleName("Lowest score")
+        self.score.setRange(0, 100)
         self.score.setValue(round(100 * DEFAULT_THRESHOLD))
         self.score.setFixedWidth(130)
         self.score.setToolTip(

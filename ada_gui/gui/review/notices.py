@@ -1,5 +1,7 @@
 """What the page says when something needs attention, or when there is nothing to show."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.gui import dialogs
@@ -14,13 +16,13 @@ _LISTED = 5000
 
 
 class Notices(QWidget):
-    def __init__(self, session: Session, files: ReviewFiles) -> None:
+    def __init__(self, session: Session, files: ReviewFiles, filters: FilterBar) -> None:
         super().__init__()
-        self._session, self._files = session, files
+        self._session, self._files, self._filters = session, files, filters
         self.unsaved, self.stale, self.outdated, self.finished = self._banners = [Banner() for _ in range(4)]
         self.setLayout(column(*self._banners, gap=4))
 
-    def refresh(self, *, finished: bool) -> None:
+    def refresh(self, done: int, skipped: int, listed: int) -> None:
         session, queue = self._session, self._session.queue
         unsaved = f"The latest decisions are not saved yet. {session.save_error}"
         self.unsaved.say(unsaved * bool(session.save_error), ("Try again", session.save_again))
@@ -31,7 +33,12 @@ class Notices(QWidget):
         outdated = queue.ranking.outdated if queue else 0
         text = f"The labels have changed since the audit, which leaves out {count(outdated, 'finding')}."
         self.outdated.say(text * bool(outdated), ("Audit again", self._files.audit))
-        self.finished.say("Everything in this list is decided." * finished, ("Export…", self._files.export))
+        if done and skipped and done + skipped == listed and self._filters.filter.state != "skipped":
+            show = partial(self._filters.choose, self._filters.state, "skipped")
+            self.finished.say(f"Only what you skipped is left: {skipped:,}.", ("List them", show))
+        else:
+            text = "Everything in this list is decided." * (0 < done == listed)
+            self.finished.say(text, ("Export…", self._files.export))
         self.setVisible(any(not banner.isHidden() for banner in self._banners))
 
     def _list_stale(self) -> None:

@@ -44,7 +44,7 @@ class OverviewPage(QWidget):
         classes, ambiguity, sizes, shapes, positions = self.cards.values()
         for each in self.cards.values():
             each.view.opened.connect(self.opened)
-        geometry = column((row((sizes, 1), (shapes, 1)), 2), (positions, 3))
+        geometry = column((row((sizes, 1), (shapes, 1)), 1), (positions, 1))
         self.setLayout(row((classes, 1), (ambiguity, 1), (geometry, 2)))
         self.setFocusProxy(classes.view)
 

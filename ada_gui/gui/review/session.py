@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ada_gui.workflows.compare import Comparison
     from ada_gui.workflows.overview import Overview
     from ada_gui.workflows.review import Queue, Review
-    from ada_gui.workflows.review.decisions import Changes
+    from ada_gui.workflows.review.decisions import Changes, Plan
 
 Source = Callable[[Dataset, Progress], "Ranking | Comparison"]
 
@@ -30,12 +30,9 @@ Source = Callable[[Dataset, Progress], "Ranking | Comparison"]
 class _Decide(QUndoCommand):
     """A review is a map of decisions, so every step swaps some of its entries."""
 
-    def __init__(
-        self, session: "Session", review: "Review", changes: "Changes", focus: Target | None
-    ) -> None:
+    def __init__(self, session: "Session", before: "Plan", after: "Plan", focus: Target | None) -> None:
         super().__init__()
-        self._session, self._after, self.focus = session, changes, focus
-        self._before = {target: review.decisions.get(target) for target in changes}
+        self._session, self._before, self._after, self.focus = session, before, after, focus
 
     def redo(self) -> None:
         self._session.apply(self._after)
@@ -112,15 +109,15 @@ class Session(QObject):
         self.show_last_audit()
 
     def decide(self, changes: "Changes", focus: Target | None = None) -> None:
+        assert self.queue is not None
+        self.record(self.queue.review.plan(changes), focus)
+
+    def record(self, plan: "Plan", focus: Target | None) -> None:
         """One step of the history. Undoing it returns to `focus`."""
         assert self.queue is not None
         review = self.queue.review
-        if new := {
-            target: decision
-            for target, decision in changes.items()
-            if decision != review.decisions.get(target)
-        }:
-            self.history.push(_Decide(self, review, new, focus))
+        if new := {t: entry for t, entry in plan.items() if entry.decision != review.decisions.get(t)}:
+            self.history.push(_Decide(self, review.reverse(new), new, focus))
             self.state.changed.emit()
 
     def undo(self) -> None:
@@ -129,13 +126,14 @@ class Session(QObject):
     def redo(self) -> None:
         self._revisit(self.history.index(), self.history.redo)
 
-    def apply(self, changes: "Changes") -> None:
+    def apply(self, plan: "Plan") -> None:
         queue = self.queue
         assert queue is not None
-        self._saving(lambda: queue.decide(changes))
+        self._saving(lambda: queue.record(plan))
 
     def save_again(self) -> None:
-        self._saving(lambda: [review.save() for review in self.unsaved])
+        for review in self.unsaved:
+            self._saving(review.save)
 
     def _saving(self, act: Callable[[], object]) -> None:
         try:

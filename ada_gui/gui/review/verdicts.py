@@ -3,20 +3,26 @@
 from collections.abc import Callable, Collection
 from functools import partial
 
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from ada_gui.core.review import Decision
+from ada_gui.core.arrays import Indices
+from ada_gui.core.progress import Progress, silent, track
+from ada_gui.core.review import Decision, Entry, Target
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.class_picker import ClassPicker
 from ada_gui.gui.review.place import Place
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.widgets.layout import button, row
 from ada_gui.gui.widgets.text import ElidedLabel, count
-from ada_gui.workflows.review import items
+from ada_gui.workflows.review import Queue, items
+from ada_gui.workflows.review.decisions import Plan
 from ada_gui.workflows.review.items import Item
 
 Verdict = Callable[[Item, Decision | None], Decision | None]
 ASK_ABOVE = 500
+"""More decisions than this at once are confirmed first, and worked out on a thread."""
+_BATCH = 5000
 
 _VERDICTS: dict[str, Verdict] = {
     "accept": items.accept,
@@ -57,7 +63,9 @@ class Verdicts(QWidget):
         self.redo.setEnabled(self._session.history.canRedo())
         chosen = self._chosen()
         if chosen is not None and len(chosen) > 1:
-            self.note.setText(f"{len(chosen):,} chosen")
+            left = len(self._undecided(chosen))
+            spared = f", of which {len(chosen) - left:,} stay as already decided" * (0 < left < len(chosen))
+            self.note.setText(f"{len(chosen):,} chosen{spared}")
         else:
             self.note.setText("" if chosen is None else "Shift or Ctrl chooses several, and Ctrl+A all")
 
@@ -81,28 +89,57 @@ class Verdicts(QWidget):
         item = self._place.item
         suggested = item.suggestion.label if item and item.suggestion else None
         picker = ClassPicker(self.parentWidget() or self, {*queue.ranking.classes, *used}, suggested)
-        picker.picked.connect(
-            lambda label: self.can(name) and self._apply(name, partial(items.relabel, label=label))
-        )
+        picker.picked.connect(lambda label: self._apply(name, partial(items.relabel, label=label)))
         self._place.moved.connect(picker.close)
         picker.show_above(self.buttons["relabel"])
 
+    def _undecided(self, chosen: Collection[int]) -> Indices:
+        indices = np.sort(np.fromiter(chosen, np.intp, len(chosen)))
+        return indices[self._place.queue.is_undecided(self._place.positions[indices])]
+
     def _apply(self, name: str, verdict: Verdict) -> None:
-        place, chosen, queue = self._place, self._chosen(), self._place.queue
-        if chosen is not None and len(chosen) > ASK_ABOVE:
-            question = f"{name.capitalize()} {count(len(chosen), 'item')}? One Undo takes it all back."
-            if (
-                not dialogs.ask(self, "Many Decisions", question, [name.capitalize()])
-                or queue is not self._session.queue
-            ):
-                return
-        indices = [place.index] if chosen is None else sorted(chosen)
-        subjects = list(filter(None, [place.item])) if chosen is None else list(map(place.item_at, indices))
-        changes = {item.target: verdict(item, queue.review.decisions.get(item.target)) for item in subjects}
-        self._session.decide(changes, subjects[0].target)
-        if name == "reopen":
+        if not self.can(name):
             return
-        if place.picked is None or chosen is not None:
-            place.advance(indices[-1])
+        place, chosen = self._place, self._chosen()
+        if chosen is None:
+            assert place.position is not None
+            last, positions = place.index, [place.position]
         else:
+            # The way to work is to keep the few exceptions, choose everything, and accept the rest.
+            indices = (name != "reopen" and self._undecided(chosen).tolist()) or sorted(chosen)
+            last, positions = indices[-1], place.positions[indices].tolist()
+        if len(positions) > ASK_ABOVE:
+            self._apply_to_many(name, verdict, positions)
+            return
+        plan = _plan(place.queue, verdict, positions, silent)
+        self._session.record(plan, next(iter(plan)))
+        if chosen is None and place.picked is not None:
             place.step(0)
+        elif name != "reopen":
+            place.advance(last)
+
+    def _apply_to_many(self, name: str, verdict: Verdict, positions: list[int]) -> None:
+        session, queue = self._session, self._place.queue
+        question = f"{name.capitalize()} {count(len(positions), 'item')}? One Undo takes it all back."
+        if not dialogs.ask(self, "Many Decisions", question, [name.capitalize()]):
+            return
+        earlier = dict(queue.review.decisions)
+
+        def record(plan: Plan) -> None:
+            if session.queue is queue:
+                # What the reviewer has decided in the meantime stands.
+                now = queue.review.decisions
+                session.record({t: entry for t, entry in plan.items() if now.get(t) is earlier.get(t)}, None)
+
+        job = session.state.io.start("Deciding", partial(_plan, queue, verdict, positions), record)
+        session.reset.connect(job.cancel)
+
+
+def _plan(queue: Queue, verdict: Verdict, positions: list[int], progress: Progress) -> Plan:
+    plan: dict[Target, Entry] = {}
+    for start in track(range(0, len(positions), _BATCH), "Deciding", progress):
+        batch = map(queue.item, positions[start : start + _BATCH])
+        plan |= queue.review.plan(
+            {item.target: verdict(item, queue.review.decisions.get(item.target)) for item in batch}
+        )
+    return plan

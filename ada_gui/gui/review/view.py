@@ -1,10 +1,11 @@
 """The Review page: a queue with one item in detail, a grid of crops, and the overview."""
 
 from collections.abc import Collection
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QButtonGroup, QProgressBar, QPushButton, QStackedWidget, QWidget
 
 from ada_gui.core.review import Target
 from ada_gui.gui.review.detail import Detail
@@ -22,7 +23,11 @@ from ada_gui.gui.widgets.text import ElidedLabel, Label
 from ada_gui.gui.widgets.tiles import TileView
 from ada_gui.workflows.overview import Chart
 
-PAGES = ("Queue", "Grid", "Overview")
+PAGES = {
+    "Queue": "One at a time (Q).",
+    "Grid": "Many at once (W).",
+    "Overview": "The dataset at a glance (E).",
+}
 
 
 class ReviewView(QWidget):
@@ -30,7 +35,8 @@ class ReviewView(QWidget):
         super().__init__()
         self.session, self._files, state = session, files, session.state
         self.place = Place(session, self)
-        self.filters, self.notices = FilterBar(), Notices(session, files)
+        self.filters = FilterBar()
+        self.notices = Notices(session, files, self.filters)
         self.list, self.grid = TileView(state, "list", 72), TileView(state, "grid", 132, multiple=True)
         self.list.setAccessibleName("Queue")
         self.grid.setAccessibleName("Grid")
@@ -40,17 +46,15 @@ class ReviewView(QWidget):
             EmptyState(),
         )
         self.verdicts = Verdicts(session, self.place, self._chosen)
-        self._choosing = False
+        self.page, self._choosing = "Queue", False
         self._lay_out()
         self._connect()
         self._reset()
 
-    @property
-    def page(self) -> str:
-        return PAGES[self.tabs.currentIndex()]
-
     def show_page(self, page: str) -> None:
-        self.tabs.setCurrentIndex(PAGES.index(page))
+        self.page = page
+        self.tabs[page].setChecked(True)
+        self._turn()
         self.setFocus()
 
     def pick_selected(self) -> None:
@@ -76,10 +80,16 @@ class ReviewView(QWidget):
         return self.detail.handle_key(event)
 
     def _lay_out(self) -> None:
-        self.tabs = QTabBar()
-        for page in PAGES:
-            self.tabs.addTab(page)
+        self.tabs = {
+            page: button(page, partial(self.show_page, page), tip=tip) for page, tip in PAGES.items()
+        }
+        group = QButtonGroup(self)
+        for page, tab in self.tabs.items():
+            tab.setCheckable(True)
+            tab.setChecked(page == self.page)
+            group.addButton(tab)
         self.source, self.progress_text = ElidedLabel("", "muted"), Label("", "muted")
+        self.source.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.progress = QProgressBar()
         self.progress.setFixedWidth(110)
         self.audit = button("Audit", self._files.audit, tip="Look for bad boxes (Ctrl+B).")
@@ -97,7 +107,14 @@ class ReviewView(QWidget):
         self._stack = QStackedWidget()
         for widget in (*self._pages.values(), self.empty):
             self._stack.addWidget(widget)
-        top = row(self.tabs, (self.source, 1), self.stop_comparing, self.audit, self.report, self.export)
+        top = row(
+            row(*self.tabs.values(), gap=2),
+            (self.source, 1),
+            self.stop_comparing,
+            self.audit,
+            self.report,
+            self.export,
+        )
         self.setLayout(column(top, self.notices, self._filter_row, (self._stack, 1), self.verdicts, margin=8))
 
     def _connect(self) -> None:
@@ -106,7 +123,6 @@ class ReviewView(QWidget):
         self.session.decided.connect(self._count)
         self.session.state.changed.connect(self._enable)
         self.filters.changed.connect(lambda: place.relist(self.filters.filter))
-        self.tabs.currentChanged.connect(self._turn)
         place.listed.connect(self._listed)
         place.moved.connect(self._moved)
         self.list.current_changed.connect(place.move_to)
@@ -114,7 +130,11 @@ class ReviewView(QWidget):
         self.grid.activated.connect(lambda: self.show_page("Queue"))
         self.overview.opened.connect(self._open_bar)
         for box in (self.filters.kind, self.filters.label, self.filters.state):
-            box.view().pressed.connect(self.setFocus)
+            box.view().pressed.connect(lambda _: self.setFocus())
+        self.filters.score.sliderReleased.connect(self.setFocus)
+        for each in (*self.verdicts.findChildren(QPushButton), *self.detail.findChildren(QPushButton)):
+            # A click must not take the arrow keys away from the list.
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for widget in (self.list, self.detail.before, self.detail.after):
             widget.installEventFilter(self)
 
@@ -137,6 +157,8 @@ class ReviewView(QWidget):
         self.overview.refresh()
         self.source.setText("" if queue is None else queue.ranking.title or "Not audited yet")
         self.stop_comparing.setVisible(self.session.comparison is not None)
+        if self.isVisible():
+            self.setFocus()
 
     def _listed(self) -> None:
         place = self.place
@@ -180,7 +202,7 @@ class ReviewView(QWidget):
         self.progress.setValue(done)
         for part in (self.progress, self.progress_text):
             part.setVisible(len(listed) > 0)
-        self.notices.refresh(finished=done > 0 and done == len(listed))
+        self.notices.refresh(done, skipped, len(listed))
         for tiles in (self.list, self.grid):
             tiles.refresh()
 

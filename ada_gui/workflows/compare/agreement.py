@@ -125,7 +125,7 @@ def compare_marks(
         )
     progress(Step("Matching boxes"))
     rows = np.flatnonzero(shared[first.annotations.image])
-    ours, theirs = Marks.of(first, rows), Marks(*(column[shared[theirs.image]] for column in theirs))
+    ours, theirs = Marks.of(first, rows), theirs.take(shared[theirs.image])
     partner, overlap = match(ours, theirs)
     alike = np.append(theirs.label, -1)[partner] == ours.label
     alone = ~np.isin(np.arange(len(theirs.image)), partner)
@@ -143,10 +143,8 @@ def compare_marks(
 
     progress(Step("Listing disagreements"))
     findings = paired_findings(rows, ours, theirs, partner, overlap, classes, names[1], iou)
-    findings += unpaired_findings(
-        first, Marks(*(c[partner < 0] for c in ours)), rows[partner < 0], classes, names[1]
-    )
-    findings += unpaired_findings(first, Marks(*(c[alone] for c in theirs)), None, classes, names[1])
+    findings += unpaired_findings(first, ours.take(partner < 0), rows[partner < 0], classes, names[1])
+    findings += unpaired_findings(first, theirs.take(alone), None, classes, names[1])
     findings.sort(key=lambda finding: -finding.score)
     audit = Audit(tuple(findings), np.full(len(first.annotations), np.nan))
     total, mean_iou = (

@@ -27,6 +27,8 @@ from ada_gui.workflows.review.subjects import entries_for, find_targets
 
 Changes = Mapping[Target, Decision | None]
 """None withdraws a decision."""
+Plan = Mapping[Target, Entry]
+"""Changes, ready to be stored."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Stale:
         subject = self.subject
         box = f"box at {', '.join(f'{side:.0f}' for side in subject.box)}" if subject.box else ""
         what = " ".join(filter(None, (subject.label, box)))
-        where = ", ".join(filter(None, (subject.image and subject.image.name, what)))
+        where = ", ".join(filter(None, (subject.image.name if subject.image else "", what)))
         return f"{where}: “{self.decision.in_words(subject.type)}” no longer applies, because {self.reason}."
 
 
@@ -80,9 +82,24 @@ class Review:
         return len(self._unsaved)
 
     def decide(self, changes: Changes) -> None:
+        self.record(self.plan(changes))
+
+    def plan(self, changes: Changes) -> Plan:
+        """The slow half of deciding. It alters nothing, so a large one can run on a thread."""
+        return dict(zip(changes, entries_for(self.dataset, changes, self._subjects), strict=True))
+
+    def reverse(self, plan: Plan) -> Plan:
+        """What would take a plan back, once it has been recorded."""
+        return {
+            target: self._entries[self._subjects[target]]
+            if target in self.decisions
+            else Entry(entry.subject, None)
+            for target, entry in plan.items()
+        }
+
+    def record(self, plan: Plan) -> None:
         """Take these decisions and save them. If saving fails they stand, and go out with the next save."""
-        entries = entries_for(self.dataset, changes, self._subjects)
-        for target, entry in zip(changes, entries, strict=True):
+        for target, entry in plan.items():
             self._hold(target, entry)
             self._unsaved[entry.subject] = entry
         self.save()

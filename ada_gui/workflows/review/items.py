@@ -1,12 +1,18 @@
 """One entry of the queue, and what each key makes of it."""
 
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
+import numpy as np
 from msgspec.structs import replace
 
-from ada_gui.core.boxes import Box
+from ada_gui.core.boxes import Box, as_box, as_boxes
+from ada_gui.core.dataset import Image
 from ada_gui.core.review import Decision, Target
 from ada_gui.workflows.review.decisions import Mark, mark_after
+
+_LEAST_CONTEXT = 96
+"""Pixels. A tiny box that fills the view cannot be recognised."""
 
 KIND_NAMES = {
     "misplaced": "Misplaced",
@@ -106,6 +112,24 @@ def reshape(item: Item, current: Decision | None, box: Box) -> Decision:
     if item.target.type == "addition":
         return Decision("add", item.label, box, finding=item.kind)
     return Decision("change", box=box, finding=item.kind)
+
+
+def surroundings(boxes: list[Box], image: Image, aspect: float, margin: float) -> Box:
+    """A part of the picture around these boxes, with this width to height as far as the picture allows."""
+    frame, shape = np.array([image.width, image.height], float).clip(1), np.array([aspect, 1])
+    if not boxes:
+        return as_box([0, 0, *frame])
+    corners = as_boxes(boxes).reshape(-1, 2).clip(0, frame)
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    size = np.minimum(max(((high - low) * (1 + 2 * margin) / shape).max(), _LEAST_CONTEXT) * shape, frame)
+    start = ((low + high - size) / 2).clip(0, frame - size)
+    return as_box([*start, *(start + size)])
+
+
+def short_name(image: Image) -> str:
+    """Labels often hold whole paths on someone's machine, of which only the end tells pictures apart."""
+    path = PureWindowsPath(image.name)
+    return path.name if path.root else image.name
 
 
 def outcome_in_words(item: Item, decision: Decision | None) -> str:

@@ -15,7 +15,7 @@ from ada_gui.core.pairs import Grouped, overlapping_pairs
 from ada_gui.core.ranking import Ranking
 from ada_gui.core.review import Decision, Target
 from ada_gui.workflows.faults import Fault
-from ada_gui.workflows.review.decisions import Changes, Review
+from ada_gui.workflows.review.decisions import Changes, Plan, Review
 from ada_gui.workflows.review.items import KIND_NAMES, Item
 
 ITEM_KINDS = tuple(KIND_NAMES)
@@ -104,10 +104,13 @@ class Queue:
         return len(self._table)
 
     def decide(self, changes: Changes) -> None:
+        self.record(self.review.plan(changes))
+
+    def record(self, plan: Plan) -> None:
         try:
-            self.review.decide(changes)
+            self.review.record(plan)
         finally:
-            self._refresh(changes)
+            self._refresh(plan)
 
     def position_of(self, target: Target) -> int:
         """Where a target is. A box that was just drawn joins the end of the queue."""
@@ -146,6 +149,9 @@ class Queue:
 
     def is_open(self, positions: Indices) -> Mask:
         return self._table["state"][positions] == 0
+
+    def is_undecided(self, positions: Indices) -> Mask:
+        return self._table["state"][positions] <= STATES.index("skipped")
 
     def item(self, position: int) -> Item:
         kind_index, _, score, _, row, source = self._table[position].item()
@@ -218,7 +224,9 @@ class Queue:
         positions = np.flatnonzero(self._table["kind"] == KINDS.index("missing"))
         sources = self._table["source"][positions]
         suggested = Grouped(self.ranking.image[sources], self.ranking.boxes[sources])
-        earlier = Grouped(np.array([t.at for t in decided], np.intp), as_boxes([t.box for t in decided]))
+        earlier = Grouped(
+            np.array([t.at for t in decided], np.intp), as_boxes([t.box for t in decided if t.box])
+        )
         which, match = overlapping_pairs(earlier, suggested, _SAME_SUGGESTION_IOU)
         alike = (
             find_labels(self.ranking.classes, (t.label for t in decided))[which]

@@ -4,6 +4,7 @@ import re
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -19,6 +20,7 @@ from ada_gui.core.anchors import (
     find_rows,
 )
 from ada_gui.core.archive import read_document, write_document
+from ada_gui.core.arrays import Indices, Mask
 from ada_gui.core.cache import digest
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
@@ -26,8 +28,10 @@ from ada_gui.core.errors import explain
 from ada_gui.core.findings import Audit
 from ada_gui.core.progress import Progress, silent, warn
 from ada_gui.core.ranking import COLUMNS, Ranking
+from ada_gui.formats.sources import source_files
 
 _VERSION = 1
+_FEW_FILES = 8
 
 
 class _Header(msgspec.Struct):
@@ -39,10 +43,14 @@ class _Header(msgspec.Struct):
 
 
 def stored_path(dataset: Dataset, suffix: str, detail: object = None) -> Path:
-    source = dataset.source.resolve()
-    name = re.sub(r"[^\w-]+", "_", source.stem)[:40]
+    """One place for a label file, whether it was opened by its own name or by its folder's."""
     folder = platformdirs.user_data_path("ada", appauthor=False) / "reviews"
-    return folder / f"{name}-{digest(source.as_posix(), detail)[:12]}{suffix}"
+    sources = source_files(dataset)
+    paths = []
+    for source in map(Path.resolve, sources if len(sources) <= _FEW_FILES else sources[:1]):
+        name = re.sub(r"[^\w-]+", "_", source.stem)[:40]
+        paths.append(folder / f"{name}-{digest(source.as_posix(), detail)[:12]}{suffix}")
+    return next(filter(Path.exists, paths), paths[1] if len(paths) == 2 else paths[0])
 
 
 def audit_and_remember(
@@ -53,7 +61,8 @@ def audit_and_remember(
 
     result = audit(dataset, detections=detections, seed=seed, progress=progress)
     helped = " with a detector's results" if detections is not None else ""
-    ranking = Ranking.of(result, dataset.classes, f"Audited{helped} on {time.strftime('%Y-%m-%d at %H:%M')}")
+    title = f"Audit of {len(dataset.images):,} images{helped}, {time.strftime('%Y-%m-%d %H:%M')}"
+    ranking = Ranking.of(result, dataset.classes, title)
     remember_audit(dataset, ranking, progress)
     return result, ranking
 
@@ -65,6 +74,7 @@ def remember_audit(dataset: Dataset, ranking: Ranking, progress: Progress = sile
     arrays = {name: getattr(ranking, name) for name in (*COLUMNS, "ambiguity")}
     arrays |= {f"judged_{name}": column for name, column in Marks.of(dataset)._asdict().items()}
     arrays["judged_copy"] = copy_numbers(dataset, np.arange(len(dataset.annotations)))
+    arrays["rivals"] = _rivals(dataset, ranking, ranking.annotation < 0)
     try:
         write_document(stored_path(dataset, ".ada-audit"), "audit", _VERSION, header, arrays)
     except OSError as error:
@@ -89,8 +99,9 @@ def last_audit(dataset: Dataset) -> Ranking | None:
     ambiguity = np.full(len(dataset.annotations), np.nan)
     ambiguity[rows[rows >= 0]] = arrays["ambiguity"][rows >= 0]
 
+    columns: dict[str, Any] = {name: arrays[name] for name in COLUMNS}
     stored = Ranking(
-        **{name: arrays[name] for name in COLUMNS},
+        **columns,
         reasons=header.reasons,
         classes=classes,
         ambiguity=ambiguity,
@@ -105,6 +116,12 @@ def last_audit(dataset: Dataset) -> Ranking | None:
         annotation=np.append(rows, -1)[stored.annotation],
     )
     outdated = (ranking.image < 0) | ((ranking.annotation < 0) & ~missing)
-    suggested = Marks(ranking.image[missing], ranking.label[missing], ranking.boxes[missing])
-    outdated[missing] |= count_rivals(dataset, suggested) > 0
+    outdated[missing] |= _rivals(dataset, ranking, missing) > arrays["rivals"]
     return ranking.without(outdated)
+
+
+def _rivals(dataset: Dataset, ranking: Ranking, missing: Mask) -> Indices:
+    """A missing box that has more of these than it had has been drawn since."""
+    return count_rivals(
+        dataset, Marks(ranking.image[missing], ranking.label[missing], ranking.boxes[missing])
+    )

@@ -7,6 +7,7 @@ import pytest
 
 from ada_gui.core.errors import AdaError
 from ada_gui.core.review import Decision, Target
+from ada_gui.formats import open_dataset
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.review import Review, corrected_dataset, open_review
 from tests.labels import PETS, labels_of, make
@@ -64,6 +65,14 @@ def test_decisions_made_on_a_full_disk_go_out_with_the_next_save(review, monkeyp
     assert (review.unsaved, set(reopened(review).decisions)) == (1, {row(0)})
     review.decide({row(2): KEEP})
     assert (review.unsaved, set(reopened(review).decisions)) == (0, {row(0), row(1), row(2)})
+
+
+def test_a_label_file_and_its_folder_share_a_review_that_is_kept_elsewhere(tmp_path):
+    dataset = make(tmp_path)
+    files = set(tmp_path.iterdir())
+    open_review(open_dataset(tmp_path)).decide({row(0): DELETE})
+    assert open_review(dataset).decisions == {row(0): DELETE}
+    assert set(tmp_path.iterdir()) == files
 
 
 def test_two_windows_on_one_review_lose_nothing(review):

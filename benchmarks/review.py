@@ -1,0 +1,112 @@
+"""How the Review workspace's response time grows with the dataset: 8,000 boxes beside 800,000."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ada_gui.core.dataset import Annotations, Dataset
+from ada_gui.core.ranking import Ranking
+from ada_gui.formats import open_dataset
+from ada_gui.gui.app import start_application
+from ada_gui.gui.review.workspace import ReviewWorkspace
+from ada_gui.workflows.review.store import remember_audit
+from benchmarks.timing import data_parser, print_table
+
+COPIES = (1, 102)
+"""Of VOC's 7,843 boxes."""
+
+
+def repeated(voc: Dataset, copies: int, source: Path) -> Dataset:
+    """Only the first copy has pictures, or every image would be listed as identical to a hundred others."""
+    images = [
+        msgspec.structs.replace(
+            image, id=f"{copy}-{image.id}", name=f"{copy}/{image.name}", path=image.path * (copy == 0)
+        )
+        for copy in range(copies)
+        for image in voc.images
+    ]
+    one = voc.annotations
+    image = (np.arange(copies)[:, None] * len(voc.images) + one.image).ravel()
+    annotations = Annotations.of(image, np.tile(one.label, copies), np.tile(one.boxes, (copies, 1)))
+    return replace(voc, source=source, images=images, annotations=annotations, splits={}, provenance=None)
+
+
+def every_box_misplaced(dataset: Dataset) -> Ranking:
+    """5% of the boxes are flagged, those with pictures first."""
+    boxes, count = dataset.annotations, len(dataset.annotations)
+    scores = np.interp(np.arange(count), [0, count // 20, count], [1, 0.5, 0])
+    kinds, reasons = np.zeros(count, np.int8), [f"Reason {row}." for row in range(count)]
+    columns = (boxes.image, np.arange(count), boxes.boxes + 5, boxes.label)
+    return Ranking(kinds, scores, *columns, reasons, dataset.classes, scores)
+
+
+def main() -> None:
+    args = data_parser(__doc__).parse_args()
+    voc = open_dataset(args.data / "voc")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(XDG_DATA_HOME=scratch, XDG_CONFIG_HOME=scratch, QT_QPA_PLATFORM="offscreen")
+        app, window = start_application()
+        window.resize(1366, 768)
+        workspace = window.workspace(ReviewWorkspace)
+        view, session = workspace.show(), workspace.session
+
+        def settle() -> None:
+            while app.processEvents() or any(jobs.busy for jobs in window.state.runners):
+                time.sleep(0.002)
+
+        def median_ms(act: Callable[[], object], repeats: int = 15) -> float:
+            """From the action until the window has been painted again."""
+            times = []
+            for _ in range(repeats):
+                settle()
+                start = time.perf_counter()
+                act()
+                app.processEvents()
+                times.append(time.perf_counter() - start)
+            return 1000 * float(np.median(times))
+
+        def open_and_wait(dataset: Dataset) -> None:
+            window.state.set_dataset(dataset)
+            settle()
+
+        def accept_300() -> None:
+            view.grid.selected = set(range(view.grid.current, view.grid.current + 300))
+            view.verdicts.give("accept")
+
+        results: dict[str, list[float]] = {}
+        sizes = []
+        for copies in COPIES:
+            dataset = repeated(voc, copies, Path(scratch, str(copies)))
+            remember_audit(dataset, every_box_misplaced(dataset))
+            sizes.append(f"{len(dataset.annotations):,} boxes, ms")
+            score, bar = view.filters.score, view.grid.verticalScrollBar()
+            view.show_page("Queue")
+            times = {"Load the last audit, on a thread": median_ms(partial(open_and_wait, dataset), 1)}
+            times["Accept, save and show the next"] = median_ms(partial(view.verdicts.give, "accept"))
+            times["Undo"] = median_ms(session.undo)
+            times["Move the score slider"] = median_ms(
+                partial(score.triggerAction, score.SliderAction.SliderSingleStepSub)
+            )
+            view.filters.show_every_box()
+            times["Accept, with every box listed"] = median_ms(partial(view.verdicts.give, "accept"))
+            view.show_page("Grid")
+            times["Scroll the grid by a page"] = median_ms(
+                partial(bar.triggerAction, bar.SliderAction.SliderPageStepAdd), 5
+            )
+            times["Accept 300 in the grid"] = median_ms(accept_300, 3)
+            for name, milliseconds in times.items():
+                results.setdefault(name, []).append(milliseconds)
+        window.close()
+        settle()
+    print_table(["Action", *sizes, "Ratio"], [[name, *ms, ms[1] / ms[0]] for name, ms in results.items()])
+
+
+if __name__ == "__main__":
+    main()
