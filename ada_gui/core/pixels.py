@@ -15,7 +15,24 @@ from ada_gui.core.dataset import Image
 from ada_gui.core.errors import ImageError
 
 MAX_PIXELS = 250_000_000
-SUFFIXES = frozenset(".avif .bmp .gif .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())
+SUFFIXES = frozenset(
+    [
+        ".avif",
+        ".bmp",
+        ".gif",
+        ".jfif",
+        ".jp2",
+        ".jpe",
+        ".jpeg",
+        ".jpg",
+        ".pgm",
+        ".png",
+        ".ppm",
+        ".tif",
+        ".tiff",
+        ".webp",
+    ]
+)
 
 # Left to itself, Pillow warns from 89 megapixels on, and refuses a file that has lost its last byte.
 Pillow.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -55,7 +72,7 @@ class Header:
 
 def same_shape(a: Size, b: Size) -> bool:
     """Whether one size is the other, rescaled and rounded to whole pixels."""
-    return abs(a[0] * b[1] - a[1] * b[0]) < max(*a, *b)
+    return abs(a[0] * b[1] - a[1] * b[0]) < min(max(*a, *b), 0.05 * a[0] * b[1])
 
 
 def read_header(path: str | Path) -> Header:
@@ -78,7 +95,7 @@ def read_pixels(image: Image, size: Size | None = None) -> Pixels:
         picture = _as_rgb(file)
     if orientation in _TURNS:
         picture = picture.transpose(_TURNS[orientation])
-    return np.array(picture.resize(wanted, Pillow.Resampling.BICUBIC))
+    return np.array(picture.resize(wanted, Pillow.Resampling.BICUBIC, reducing_gap=3))
 
 
 def is_cut_short(path: str | Path) -> bool:
@@ -121,9 +138,11 @@ def _header(file: ImageFile.ImageFile) -> Header:
 
 def _as_rgb(picture: Pillow.Image) -> Pillow.Image:
     if picture.mode[0] in "IF":
-        # Sensors seldom fill 16 bits, and Pillow's own conversion would clip them at 255.
+        # Pillow's own conversion would clip at 255. Many cameras fill only 12 of their 16 bits.
         values = np.nan_to_num(np.asarray(picture, np.float32), posinf=0, neginf=0).clip(0)
-        picture = Pillow.fromarray((values * (255 / (values.max() or 1))).round().astype(np.uint8))
+        whites = (1, 255, 4095, 65535) if picture.mode == "F" else (255, 4095, 65535)
+        white = next((white for white in whites if values.max() <= white), values.max())
+        picture = Pillow.fromarray((values * (255 / white)).round().astype(np.uint8))
     elif picture.has_transparency_data:
         picture = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
     return picture.convert("RGB")

@@ -1,7 +1,7 @@
 """From a reader's draft to a dataset: the repairs and the numbering that every format shares."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
 from ada_gui.core.dataset import Annotations, Dataset, Id, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.formats.draft import Draft, Entry, Rows, Stamp
-from ada_gui.formats.frames import settle_frames
+from ada_gui.formats.frames import reach_of_boxes, settle_frames
 from ada_gui.formats.members import Splits, follow_lists, pictured_entries, spare_pictures, unlabelled
-from ada_gui.formats.paths import folder_split, picture_stem, slashed
+from ada_gui.formats.numbering import annotation_ids, image_ids, order_classes
+from ada_gui.formats.paths import folder_split
 from ada_gui.formats.pictures import find_pictures
 from ada_gui.formats.reading import MAX_BOXES_PER_IMAGE, MAX_COORDINATE
 
@@ -63,22 +63,25 @@ def assemble(
     rows = draft.take_rows()
     splits: Splits = defaultdict(list)
     kept = _choose_entries(draft, conventions, rows, images, splits)
-    settle_frames(draft, [draft.entries[index] for index in kept], thorough=thorough)
+    settle_frames(draft, kept, rows, thorough=thorough)
     usable = _numeric(draft, rows)
-    guessed = _guess_absent_sizes(draft, kept, rows, usable)
-    kept = [index for index in kept if draft.entries[index].width and draft.entries[index].height]
+    guessed = _guess_absent_sizes(draft, kept, rows)
+    kept = [index for index in kept if draft.entries[index].sized]
     entries = [draft.entries[index] for index in kept]
+    for entry in entries:
+        if not entry.name.isascii():
+            entry.name = entry.name.encode(errors="replace").decode()  # file names need not be Unicode
     position = np.full(len(draft.entries), -1)
     position[kept] = np.arange(len(kept))
     usable &= position[rows["entry"]] >= 0
     if not usable.all():
         rows = rows[usable]
 
-    classes, class_ids, label_of = _order_classes(draft, rows)
+    classes, class_ids, label_of = order_classes(draft, rows)
     image_of = position[rows["entry"]]
     frames = np.array([[entry.width for entry in entries], [entry.height for entry in entries]], float).T
     annotations = Annotations(
-        _annotation_ids(draft, usable, rows),
+        annotation_ids(draft, usable, rows),
         image_of,
         label_of[rows["label"]],
         _pixel_boxes(draft, conventions, rows, frames[image_of]),
@@ -88,7 +91,7 @@ def assemble(
     )
     pictures = [
         Image(image_id, entry.name, entry.path or _expected(entry, images), entry.width, entry.height)
-        for image_id, entry in zip(_image_ids(draft, entries), entries, strict=True)
+        for image_id, entry in zip(image_ids(draft, entries), entries, strict=True)
     ]
     left_out = [draft.entries[index] for index in np.flatnonzero(position < 0) if draft.entries[index].file]
     if conventions.file_per_image:
@@ -133,7 +136,7 @@ def _choose_entries(
         )
     kept = pictured_entries(draft, rows, splits, file_per_image=conventions.file_per_image)
     kept = follow_lists(draft, kept, pool, splits)
-    if conventions.file_per_image and os.path.isdir(draft.source) and not draft.only_listed:
+    if conventions.file_per_image and draft.is_folder and not draft.only_listed:
         for path in spare_pictures(draft, kept, pool):
             if conventions.unlabelled_is_empty:
                 kept.append(draft.add_entry(unlabelled(path, draft.root)))
@@ -157,19 +160,18 @@ def _numeric(draft: Draft, rows: Rows) -> Mask:
     return usable
 
 
-def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows, usable: Mask) -> bool:
+def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows) -> bool:
     """With no picture at all the labels still open, for scoring and comparing, if their boxes are in pixels."""
     if not kept or draft.entries[kept[0]].path:
         return False
     remedy = "Name the picture folder (--images)."
-    unsized = np.array([not (entry.width and entry.height) for entry in draft.entries])
+    unsized = np.array([not entry.sized for entry in draft.entries])
     if (rows["relative"] & unsized[rows["entry"]]).any():
         raise AdaError(f"{draft.source}: no pictures were found, and its boxes need their sizes. {remedy}")
     draft.log.add(draft.source, "No pictures were found, so only the labels are open. {}", remedy)
     if not unsized.any():
         return False
-    reach = np.ones((len(draft.entries), 2))
-    np.maximum.at(reach, rows["entry"][usable], rows["corners"][usable].reshape(-1, 2, 2).max(axis=1))
+    reach = reach_of_boxes(rows, len(draft.entries))
     for index in np.flatnonzero(unsized):
         draft.entries[index].width, draft.entries[index].height = np.ceil(reach[index]).astype(int).tolist()
     draft.log.add(draft.source, "{:,} images have no known size; each ends at its boxes.", unsized.sum())
@@ -185,7 +187,8 @@ def _pixel_boxes(draft: Draft, conventions: Conventions, rows: Rows, frames: Mat
     dragged = np.flatnonzero(_either(high < low))
     _report(draft, rows[dragged], "A {!r} box in {} has its corners in reverse order; they were swapped.")
     boxes[dragged] = np.sort(boxes[dragged].reshape(-1, 2, 2), axis=1).reshape(-1, 4)
-    _report(draft, rows[_either(high == low)], "A {!r} box in {} has no width or no height.")
+    flat = "is only one pixel wide or high" if conventions.counts_from_one else "has no width or no height"
+    _report(draft, rows[_either(high == low)], f"A {{!r}} box in {{}} {flat}.")
     if conventions.counts_from_one:
         from_zero = (low >= 0) & (low < 1)
         template = "A {!r} box in {} starts at pixel 0, where VOC counts from 1; it is put at the edge."
@@ -209,75 +212,6 @@ def _report(draft: Draft, rows: Rows, template: str) -> None:
     for index, label in zip(rows["entry"].tolist(), rows["label"].tolist(), strict=True):
         entry = draft.entries[index]
         draft.log.add(entry.file, template, names[label], entry.name)
-
-
-def _order_classes(draft: Draft, rows: Rows) -> tuple[tuple[str, ...], tuple[Id, ...], Indices]:
-    """The declared classes in their order, then the others alphabetically; and each draft label's place."""
-    names, declared = list(draft.labels), len(draft.class_ids)
-    used = np.flatnonzero(np.bincount(rows["label"], minlength=len(names)))
-    others = used[used >= declared].tolist()
-    others.sort(key=lambda label: (draft.late_ids.get(label, np.inf), names[label].casefold(), names[label]))
-    order = [*range(declared), *others]
-    label_of = np.full(len(names), -1)
-    label_of[order] = np.arange(len(order))
-    ids = make_unique([*draft.class_ids, *map(draft.late_ids.get, others)])
-    return tuple(names[label] for label in order), tuple(ids), label_of
-
-
-def make_unique(ids: Sequence[Id | None]) -> list[Id]:
-    """The ids, with each absent or repeated one replaced by a number that no other has."""
-    following = max((known for known in ids if isinstance(known, int)), default=0)
-    unique: dict[Id, None] = {}
-    for known in ids:
-        if known is None or known in unique:
-            known = following = following + 1
-        unique[known] = None
-    return list(unique)
-
-
-def _annotation_ids(draft: Draft, usable: Mask, rows: Rows) -> NDArray[Any]:
-    if not draft.annotation_ids:
-        return np.arange(1, len(rows) + 1)
-    ids = np.concatenate(draft.annotation_ids)[usable]
-    if ids.dtype != object and np.diff(np.sort(ids)).all():
-        return ids
-    unique = id_column(make_unique(ids.tolist()))
-    if changed := int((unique != ids).sum()):
-        draft.log.add(draft.source, "{:,} annotations repeat an id or have none, and got new ones.", changed)
-    return unique
-
-
-def id_column(ids: Sequence[Id | None]) -> NDArray[Any]:
-    """Integers where all are, and objects otherwise."""
-    if set(map(type, ids)) <= {int}:
-        column = np.array(ids, None if ids else np.int64)
-        if column.dtype == np.int64:
-            return column
-    return np.array(ids, object)
-
-
-def stem_id(name: str) -> Id:
-    stem = picture_stem(name)
-    return int(stem) if stem.isascii() and stem.isdigit() and len(stem) < 256 else stem
-
-
-def _image_ids(draft: Draft, entries: Sequence[Entry]) -> list[Id]:
-    ids = [stem_id(entry.name) if entry.id is None else entry.id for entry in entries]
-    counts = Counter(ids)
-    if len(counts) == len(ids):
-        return ids
-    if any(entry.id is not None for entry in entries):
-        template = "{:,} images repeat another's id, and got new ones."
-        draft.log.add(draft.source, template, len(ids) - len(counts))
-        return make_unique(ids)
-    # Pictures of several folders share a stem, so their folders join their names.
-    places = [entry.path or entry.file for entry in entries]
-    shared = os.path.commonpath([os.path.dirname(place) for place in places])
-    for index, entry in enumerate(entries):
-        if counts[ids[index]] > 1:
-            ids[index] = slashed(os.path.relpath(places[index], shared))
-            entry.name = str(ids[index]) if entry.path else entry.name
-    return make_unique(ids)
 
 
 def _expected(entry: Entry, images: str | None) -> str:

@@ -1,7 +1,7 @@
 """Reading COCO JSON, and LVIS, which shares its layout."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -9,42 +9,30 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from ada_gui.core.arrays import Boxes, Indices, Vector
 from ada_gui.core.boxes import from_xywh
 from ada_gui.core.dataset import Id
 from ada_gui.core.progress import Step
-from ada_gui.formats.assemble import Conventions, id_column
+from ada_gui.formats.assemble import Conventions
+from ada_gui.formats.coco_records import (
+    Category,
+    IdIndex,
+    ImageRecord,
+    Lookup,
+    LooseId,
+    are_whole,
+    numbers,
+    tidy_id,
+    xywh_boxes,
+)
 from ada_gui.formats.draft import ROW, Draft, Entry, Rows
 from ada_gui.formats.large_json import Document, decode_items, decode_numbers
-from ada_gui.formats.paths import base_name
-from ada_gui.formats.reading import BadFile, bounds, flag, number, side
+from ada_gui.formats.numbering import id_column
+from ada_gui.formats.reading import BadFile, bounds, flag, side
 
 CONVENTIONS = Conventions("coco", declares_sizes=True)
 
-LooseId = int | float | str | None
-Lookup = Callable[[Vector], Indices]
-
-_EXACT = 2**53
 _UNDERSTOOD = {"id", "image_id", "category_id", "bbox", "area", "iscrowd", "difficult"}
 _NONE = msgspec.Raw(b"null")
-
-
-class ImageRecord(msgspec.Struct, gc=False):
-    id: LooseId = None
-    file_name: str | None = None
-    coco_url: str | None = None
-    width: Any = None
-    height: Any = None
-
-    @property
-    def name(self) -> str:
-        return self.file_name or base_name(self.coco_url or "") or str(self.id)
-
-
-class Category(msgspec.Struct):
-    id: LooseId = None
-    name: str | int | None = None
-    supercategory: Any = None
 
 
 class _Annotation(msgspec.Struct, gc=False):
@@ -66,50 +54,6 @@ class _PlainAnnotation(msgspec.Struct, gc=False):
     area: float = math.nan
     iscrowd: float = 0.0
     difficult: float = 0.0
-
-
-class IdIndex(dict[Any, int]):
-    """Positions by id, where 7, 7.0 and "7" are one id unless the file uses them apart; -1 if unknown."""
-
-    def __missing__(self, key: LooseId) -> int:
-        if isinstance(key, str):
-            return self.get(number(key), -1)
-        return self.get(str(tidy_id(key)), -1)
-
-    def bulk(self) -> Lookup:
-        """The same for an array of numbers, among the ids that a float holds exactly."""
-        exact = [key for key in self if type(key) is int and abs(key) < _EXACT]
-        keys, positions = np.array([*exact, np.nan]), np.array([*map(self.get, exact), -1])
-        order = np.argsort(keys)
-        keys, positions = keys[order], positions[order]
-
-        def look_up(ids: Vector) -> Indices:
-            nearest = np.searchsorted(keys, ids)
-            return np.where(keys[nearest] == ids, positions[nearest], -1)
-
-        return look_up
-
-
-def tidy_id(value: LooseId) -> Id | None:
-    if isinstance(value, float):
-        return int(value) if value.is_integer() else str(value)
-    return value
-
-
-def numbers(values: list[Any]) -> Vector:
-    """`number` of each value, in bulk."""
-    try:
-        return np.fromiter(values, float, len(values))
-    except (TypeError, ValueError, OverflowError):
-        return np.fromiter(map(number, values), float, len(values))
-
-
-def xywh_boxes(values: list[Any]) -> Boxes:
-    """Corners from `bbox` values; NaN for one that is not four numbers."""
-    absent = (math.nan,) * 4
-    flat = list(chain.from_iterable([box if box and len(box) == 4 else absent for box in values]))
-    with np.errstate(invalid="ignore", over="ignore"):
-        return from_xywh(numbers(flat).reshape(-1, 4))
 
 
 def read(draft: Draft, files: list[str]) -> None:
@@ -163,7 +107,7 @@ def _plain_rows(piece: bytes, entry_of: Lookup, label_of: Lookup) -> tuple[Rows,
     rows["entry"], rows["label"] = entry_of(table[:, 1]), label_of(table[:, 2])
     rows["corners"], rows["area"] = from_xywh(table[:, 3:7].clip(-1e300, 1e300)), table[:, 7]
     rows["crowd"], rows["difficult"] = table[:, 8] > 0, table[:, 9] > 0
-    sound = (rows["entry"] >= 0) & (rows["label"] >= 0) & (np.abs(ids) < _EXACT) & (ids == ids.round())
+    sound = (rows["entry"] >= 0) & (rows["label"] >= 0) & are_whole(ids)
     return (rows, ids.astype(np.int64)) if sound.all() else None
 
 

@@ -51,6 +51,10 @@ class Entry(msgspec.Struct, gc=False):
     spelt: str = ""
     """The name before any repair."""
 
+    @property
+    def sized(self) -> bool:
+        return self.width > 0 and self.height > 0
+
 
 @dataclass(frozen=True)
 class SplitList:
@@ -125,6 +129,10 @@ class Draft:
     """Entries whose picture an entry of another file already has, each with that entry."""
     blocks: list[Rows] = field(default_factory=list)
     _pending: list[tuple[Any, ...]] = field(default_factory=list)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.source == self.root
 
     def read_each(self, files: Sequence[str], read: Callable[["Draft", str], None]) -> None:
         """Read label files, skipping the bad ones."""

@@ -2,27 +2,45 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from ada_gui.core.arrays import Matrix, Vector
 from ada_gui.core.errors import ImageError
-from ada_gui.core.pixels import Header, read_header, same_shape
+from ada_gui.core.pixels import MAX_PIXELS, Header, Size, read_header, same_shape
 from ada_gui.core.progress import track
-from ada_gui.formats.draft import Draft, Entry
+from ada_gui.formats.draft import Draft, Entry, Rows
+from ada_gui.formats.reading import MAX_COORDINATE
 
 SPOT_CHECKS = 500
 """About how many declared sizes are checked on opening. If one is off, all of them are."""
 
 
-def settle_frames(draft: Draft, entries: Sequence[Entry], *, thorough: bool) -> None:
+def settle_frames(draft: Draft, kept: Sequence[int], rows: Rows, *, thorough: bool) -> None:
     """Give every entry that has a readable picture the size in which its boxes are meant."""
-    present = [entry for entry in entries if entry.path]
-    sample = [entry for entry in present[:: len(present) // SPOT_CHECKS + 1] if entry.width and entry.height]
-    if not thorough and all(map(_as_declared, sample)):
-        present = [entry for entry in present if not (entry.width and entry.height)]
-    for entry in track(present, "Measuring pictures", draft.progress):
+    entries = draft.entries
+    present = [index for index in kept if entries[index].path]
+    sample = [entries[index] for index in present[:: len(present) // SPOT_CHECKS + 1]]
+    if not thorough and all(_as_declared(entry) for entry in sample if entry.sized):
+        present = [index for index in present if not entries[index].sized]
+    if not present:
+        return
+    reach = reach_of_boxes(rows, len(entries))
+    for index in track(present, "Measuring pictures", draft.progress):
+        entry = entries[index]
         try:
-            _settle(draft, entry, read_header(entry.path))
+            _settle(draft, entry, read_header(entry.path), reach[index])
         except ImageError as error:
-            outcome = "Its labels are kept" if entry.width and entry.height else "Skipped"
-            draft.log.add(entry.path, "{}, as it {}", outcome, str(error).removeprefix(f"{entry.path}: "))
+            outcome = "Its labels are kept, but" if entry.sized else "Skipped:"
+            draft.log.add(entry.path, "{} it {}", outcome, str(error).removeprefix(f"{entry.path}: "))
+
+
+def reach_of_boxes(rows: Rows, entries: int) -> Matrix:
+    """(entries, 2): how far right and down each entry's boxes go, and at least a pixel."""
+    reach = np.ones((entries, 2))
+    corners = np.nan_to_num(rows["corners"], posinf=0)
+    corners[corners >= MAX_COORDINATE] = 0
+    np.maximum.at(reach, rows["entry"], np.maximum(corners[:, :2], corners[:, 2:]))
+    return reach
 
 
 def _as_declared(entry: Entry) -> bool:
@@ -32,9 +50,9 @@ def _as_declared(entry: Entry) -> bool:
         return False
 
 
-def _settle(draft: Draft, entry: Entry, header: Header) -> None:
+def _settle(draft: Draft, entry: Entry, header: Header, reach: Vector) -> None:
     declared, actual = (entry.width, entry.height), header.upright
-    if all(declared) and header.keeps_stored_frame(declared):
+    if entry.sized and header.keeps_stored_frame(declared):
         actual = header.stored
         draft.log.add(entry.path, "Its EXIF rotation is ignored, as its labels declare the unrotated size.")
     elif header.orientation != 1:
@@ -43,13 +61,22 @@ def _settle(draft: Draft, entry: Entry, header: Header) -> None:
         )
     if declared == actual:
         return
-    if all(declared) and same_shape(declared, actual):
-        template = "{} is {}×{}, but is declared as {}×{}; the picture is scaled to fit its boxes."
-        draft.log.add(entry.file, template, entry.name, *actual, *declared)
-        return
-    if all(declared):
-        template = "{} is {}×{}, but is declared as {}×{}; the picture's own size is used."
-        draft.log.add(entry.file, template, entry.name, *actual, *declared)
-    elif draft.settings.get("declares_sizes"):
+    if entry.sized:
+        resized = _was_resized(declared, actual, reach)
+        outcome = "the picture is scaled to fit its boxes" if resized else "the picture's own size is used"
+        draft.log.add(
+            entry.file, "{} is {}×{}, but is declared as {}×{}; {}.", entry.name, *actual, *declared, outcome
+        )
+        if resized:
+            return
+    elif draft.settings["declares_sizes"]:
         draft.log.add(entry.file, "{} has no declared size; the picture's own is used.", entry.name)
     entry.width, entry.height = actual
+
+
+def _was_resized(declared: Size, actual: Size, reach: Vector) -> bool:
+    """Whether the picture changed size after it was labelled, as opposed to its size being misstated."""
+    if declared == actual[::-1] or declared[0] * declared[1] > MAX_PIXELS:
+        return False
+    fits_declared, fits_actual = (bool((reach <= np.add(size, 1)).all()) for size in (declared, actual))
+    return fits_declared if fits_declared != fits_actual else same_shape(declared, actual)

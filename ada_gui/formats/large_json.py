@@ -15,7 +15,7 @@ from ada_gui.core.arrays import Matrix
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.formats.reading import MAX_FILE_BYTES, BadFile, read_bytes
 
-PIECE_BYTES = 1 << 19
+PIECE_BYTES = 1 << 17
 
 T = TypeVar("T")
 

@@ -81,6 +81,7 @@ def follow_lists(draft: Draft, kept: list[int], pool: Pool, splits: Splits) -> l
         for name in (entry.path, file_stem(entry.file)):
             known[stem_key(name)][entry.path or entry.file] = index
     skipped = _unused_stems(draft, kept)
+    unreadable = {_label_key(draft, file) for file in draft.unreadable}
     listed = set()
     splits.clear()  # lists outrank the names of folders
     for split_list in draft.split_lists:
@@ -89,7 +90,7 @@ def follow_lists(draft: Draft, kept: list[int], pool: Pool, splits: Splits) -> l
             if paths := [*candidates, *pool.named(name)]:
                 path = name if name in paths else _nearest(paths, split_list.file, name)
                 if path not in candidates:
-                    if stem_key(name) in skipped:
+                    if _label_key(draft, path) in unreadable:
                         continue  # its labels could not be read, which does not make it empty
                     candidates[path] = draft.add_entry(unlabelled(path, draft.root))
                 splits[split_list.split].append(candidates[path])
@@ -115,15 +116,24 @@ def spare_pictures(draft: Draft, kept: Sequence[int], pool: Pool) -> list[str]:
     used = {draft.entries[index].path for index in kept}
     homes = {folder_of(path) for path in used}
     parents = {folder_of(home) for home in homes}
-    refused = {stem_key(file_stem(file)) for file in draft.unreadable}
+    unreadable = {_label_key(draft, file) for file in draft.unreadable}
     return [
         path
         for path in pool.files
         if path not in used
         and not holds_masks(folder := folder_of(path))
-        and (folder in homes or (folder_of(folder) in parents and folder_split(path, folder_of(folder))))
-        and stem_key(path) not in refused
+        and (
+            not used
+            or folder in homes
+            or (folder_of(folder) in parents and folder_split(path, folder_of(folder)))
+        )
+        and _label_key(draft, path) not in unreadable
     ]
+
+
+def _label_key(draft: Draft, file: str) -> tuple[str, str]:
+    """Equal for a picture and its label file."""
+    return folder_split(file, draft.root), stem_key(file_stem(file))
 
 
 def _unused_stems(draft: Draft, kept: Sequence[int]) -> set[str]:

@@ -12,6 +12,7 @@ from ada_gui.formats.draft import Draft
 from ada_gui.formats.members import unlabelled
 from ada_gui.formats.paths import is_picture, walk, with_suffix
 from ada_gui.formats.pictures import folder_of, holds_masks
+from ada_gui.formats.reading import BadFile
 from ada_gui.formats.recognise import kind_of_opened, label_sets
 
 _READERS = {
@@ -43,19 +44,19 @@ def open_dataset(
         raise AdaError(f"{path}: no such file or folder. Check the path.")
     if images is not None and not os.path.isdir(images):
         raise AdaError(f"{images}: no such folder. Name the folder that holds the pictures.")
-    if os.path.isdir(source):
-        draft = Draft(source, source, walk(source, progress), progress)
-        kind, files = _choose_labels(draft)
-    else:
-        kind, files, root = kind_of_opened(source), [source], os.path.dirname(source)
-        draft = Draft(source, root, walk(root, progress, deep=False), progress)
     folder = None if images is None else os.path.abspath(images)
-    if kind == "photos":
-        _add_photos(draft, files if folder is None else walk(folder, progress))
+    if os.path.isdir(source):
+        files = walk(source, progress)
+        sets = label_sets(files) or _unrecognised(files)
+        draft = Draft(source, source, files, progress)
+    else:
+        sets, root = {kind_of_opened(source): [source]}, os.path.dirname(source)
+        draft = Draft(source, root, walk(root, progress, deep=False), progress)
+    if "photos" in sets:
+        _add_photos(draft, sets["photos"] if folder is None else walk(folder, progress))
         conventions, folder = Conventions("photos"), None
     else:
-        conventions, read = _READERS[kind]
-        read(draft, files)
+        draft, conventions = _read_labels(draft, sets)
     dataset = assemble(draft, conventions, Path(path), folder, thorough=thorough)
     if not dataset.images and dataset.problems:
         first = dataset.problems[0]
@@ -63,28 +64,37 @@ def open_dataset(
     return dataset
 
 
-def _choose_labels(draft: Draft) -> tuple[str, list[str]]:
-    sets = label_sets(draft.files)
-    if not sets:
-        # YOLO's empty label files show no kind, and neither does a label file that is damaged throughout.
-        if any(map(yolo_layout.is_name_file, draft.files)) and not any(map(holds_masks, _folders(draft))):
-            return "yolo", with_suffix(draft.files, ".txt")
-        for file in with_suffix(draft.files, ".json", ".xml", ".csv")[:20]:
-            draft.log.add(file, "It holds no labels that ADA knows; open it by itself to see why.")
-        return "photos", draft.files
-    kind, *others = sets
-    family = {"config": "yolo"}.get(kind, kind)
-    # A table beside other labels is nearly always made from them.
-    for other in others:
-        if other != family and other not in tables.CONVENTIONS:
-            place = os.path.commonpath(sets[other])
+def _unrecognised(files: list[str]) -> dict[str, list[str]]:
+    """YOLO's empty label files show no kind, but a list of class names does, unless it is for masks."""
+    has_masks = any(map(holds_masks, set(map(folder_of, files))))
+    return {"yolo" if any(map(yolo_layout.is_name_file, files)) and not has_masks else "photos": files}
+
+
+def _read_labels(blank: Draft, sets: dict[str, list[str]]) -> tuple[Draft, Conventions]:
+    """Read the first kind of labels that can be read, and mention the others."""
+    refused: list[BadFile] = []
+    waiting = [kind for kind in sets if kind != "yolo" or "config" not in sets]
+    while waiting:
+        kind = waiting.pop(0)
+        conventions, read = _READERS[kind]
+        draft = Draft(blank.source, blank.root, blank.files, blank.progress)
+        try:
+            read(
+                draft, with_suffix(blank.files, ".txt") if kind == "yolo" and blank.is_folder else sets[kind]
+            )
+        except BadFile as error:
+            refused.append(error)
+            continue
+        for failure in refused:
+            draft.log.skip(failure)
+        # A table beside other labels is nearly always made from them.
+        for other in (
+            other for other in waiting if other not in tables.CONVENTIONS or kind in tables.CONVENTIONS
+        ):
             template = "These labels are not read, as the folder also has {} labels. Open them by this path."
-            draft.log.add(place, template, family)
-    return kind, with_suffix(draft.files, ".txt") if kind == "yolo" else sets[kind]
-
-
-def _folders(draft: Draft) -> set[str]:
-    return set(map(folder_of, draft.files))
+            draft.log.add(os.path.commonpath(sets[other]), template, conventions.name)
+        return draft, conventions
+    raise refused[0]
 
 
 def _add_photos(draft: Draft, files: list[str]) -> None:
@@ -92,5 +102,7 @@ def _add_photos(draft: Draft, files: list[str]) -> None:
     draft.entries += [unlabelled(f, draft.root) for f in files if is_picture(f) and folder_of(f) not in masks]
     if not draft.entries:
         raise AdaError(f"{draft.source}: holds no pictures, and no labels in a format that ADA reads.")
-    if os.path.isdir(draft.source):
+    if draft.is_folder:
         voc.read_image_sets(draft, draft.root)
+        for file in with_suffix(files, ".json", ".xml", ".csv")[:20]:
+            draft.log.add(file, "It holds no labels that ADA knows; open it by itself to see why.")

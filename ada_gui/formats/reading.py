@@ -2,6 +2,9 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
 
 from ada_gui.core.errors import AdaError
 
@@ -46,11 +49,21 @@ def read_head(file: str) -> bytes:
         return b""
 
 
-def read_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
+@contextmanager
+def open_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> Iterator[TextIO]:
     try:
-        return read_bytes(file, limit).decode("utf-8-sig")
+        check_size(file, limit)
+        with open(file, encoding="utf-8-sig", newline="") as stream:
+            yield stream
     except UnicodeDecodeError as error:
-        raise BadFile(file, f"is not UTF-8 text (byte {error.start:,}). Save it as UTF-8.") from error
+        raise BadFile(file, "is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise BadFile(file, f"cannot be read ({error.strerror}).") from error
+
+
+def read_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    with open_text(file, limit) as stream:
+        return stream.read()
 
 
 def read_lines(file: str) -> list[str]:

@@ -81,5 +81,7 @@ def label_sets(files: list[str]) -> dict[str, list[str]]:
                 found[kind].append(file)
     if boxes := [file for file in found.get("coco", ()) if not os.path.basename(file).startswith(_NOT_BOXES)]:
         found["coco"] = boxes
+    if "yolo" not in found and len(found) > 1:
+        found.pop("config", None)  # it describes labels that were never made
     found.get("config", []).sort(key=lambda file: (file.count(os.sep), suffix(file) == ".data"))
     return {kind: found[kind] for kind in PREFERENCE if kind in found}

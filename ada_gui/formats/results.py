@@ -10,18 +10,28 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ada_gui.core.arrays import Boxes, Indices, Vector
-from ada_gui.core.boxes import to_xywh
+from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
+from ada_gui.core.boxes import from_xywh, to_xywh
 from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
-from ada_gui.core.files import write_bytes
+from ada_gui.core.files import check_writable, write_bytes
 from ada_gui.formats import text_results
-from ada_gui.formats.coco import Category, IdIndex, ImageRecord, LooseId, numbers, tidy_id, xywh_boxes
-from ada_gui.formats.large_json import Document
+from ada_gui.formats.coco_records import (
+    Category,
+    IdIndex,
+    ImageRecord,
+    LooseId,
+    are_whole,
+    numbers,
+    tidy_id,
+    xywh_boxes,
+)
+from ada_gui.formats.large_json import Document, decode_items, decode_numbers
 from ada_gui.formats.paths import folded, parts, suffix, walk, with_suffix
 from ada_gui.formats.pictures import stem_key
 from ada_gui.formats.reading import MAX_COORDINATE, BadFile
+from ada_gui.formats.sources import source_files
 
 DETECTION_LAYOUTS = text_results.LAYOUTS
 
@@ -31,6 +41,13 @@ class _Result(msgspec.Struct, gc=False):
     category_id: LooseId = None
     bbox: tuple[Any, ...] | None = None
     score: Any = None
+
+
+class _PlainResult(msgspec.Struct, gc=False):
+    image_id: float
+    category_id: float
+    bbox: tuple[float, float, float, float]
+    score: float
 
 
 @dataclass
@@ -68,8 +85,7 @@ def read_detections(path: str | Path, dataset: Dataset, *, layout: str | None = 
 
 def write_detections(path: str | Path, detections: Detections, dataset: Dataset) -> None:
     """Write COCO results in the dataset's ids."""
-    if dataset.provenance is not None and os.path.abspath(path) in dataset.provenance.stamps:
-        raise AdaError(f"{path}: holds the dataset's own labels. Choose another file.")
+    check_writable(Path(path), source_files(dataset))
     columns = detections.image, detections.label, to_xywh(detections.boxes.astype(float)), detections.scores
     results = [
         _Result(dataset.images[image].id, dataset.class_ids[label], box, score)
@@ -84,9 +100,14 @@ def _read_coco(file: str, dataset: Dataset) -> Detections:
     section = "annotations" if "annotations" in document.sections else ""
     if section not in document.sections:
         raise BadFile(file, "is neither a list of COCO results nor a COCO file with 'annotations'.")
-    items = [item or _Result() for item in document.items(section, _Result)]
-    images: list[Any] = [item.image_id for item in items]
-    classes: list[Any] = [item.category_id for item in items]
+    images: list[Any] = []
+    classes: list[Any] = []
+    tables = [np.empty((0, 5))]
+    for image_ids, class_ids, table in document.pieces(section, _decode_results):
+        images += image_ids
+        classes += class_ids
+        tables.append(table)
+    boxes, scores = np.concatenate(tables)[:, :4], np.concatenate(tables)[:, 4]
     # A file that lists its own images and classes has ids of its own, so names are what the two share.
     if names := _listed_names(document.items("images", ImageRecord)):
         images, find_image = (
@@ -98,12 +119,25 @@ def _read_coco(file: str, dataset: Dataset) -> Detections:
             [names.get(tidy_id(key), key) for key in classes],
             _class_finder(dataset, by_id=False),
         )
-    scores = numbers([item.score for item in items])
-    if items and np.isnan(scores).all():
+    if images and np.isnan(scores).all():
         raise BadFile(file, "has no 'score' on its boxes, so they are not a detector's results.")
-    boxes = xywh_boxes([item.bbox for item in items])
     return _match(
         file, dataset, _Column.of(images, find_image), _Column.of(classes, find_class), boxes, scores, []
+    )
+
+
+def _decode_results(piece: bytes) -> tuple[list[Any], list[Any], Matrix]:
+    """Image ids, class ids, and (n, 5) corners and scores."""
+    table = decode_numbers(piece, _PlainResult)
+    if table is not None and are_whole(table[:, :2]).all():
+        images, classes = table[:, :2].astype(np.int64).T.tolist()
+        return images, classes, np.column_stack([from_xywh(table[:, 2:6].clip(-1e300, 1e300)), table[:, 6]])
+    items = [item or _Result() for item in decode_items(piece, _Result)]
+    boxes, scores = xywh_boxes([item.bbox for item in items]), numbers([item.score for item in items])
+    return (
+        [item.image_id for item in items],
+        [item.category_id for item in items],
+        np.column_stack([boxes, scores]),
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ada_gui.formats.paths import is_picture
-from ada_gui.formats.reading import MAX_FILE_BYTES, BadFile, number, read_text
+from ada_gui.formats.reading import MAX_FILE_BYTES, BadFile, number, open_text
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 TENSORFLOW = ("image", "width", "height", "class", *CORNERS)
@@ -69,32 +69,32 @@ def from_text_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def rows_in(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-
-
 def read_table(file: str) -> tuple[Layout, Iterator[list[str]]]:
-    """The layout, and every row from the top of the file."""
-    text = read_text(file, MAX_FILE_BYTES)
-    layout = find_layout(text[: 1 << 16])
+    """The layout, and every row from the top of the file, read as it is asked for."""
+    with open_text(file, MAX_FILE_BYTES) as stream:
+        layout = find_layout(stream.read(1 << 16))
     if layout is None:
         expected = "filename, class, xmin, ymin, xmax, ymax"
         raise BadFile(file, f"has no columns that ADA knows for boxes. Give it a header with {expected}.")
-    return layout, _checked_rows(file, text, layout.delimiter)
+    return layout, read_rows(file, layout.delimiter)
 
 
-def _checked_rows(file: str, text: str, delimiter: str) -> Iterator[list[str]]:
-    try:
-        yield from rows_in(text, delimiter)
-    except csv.Error as error:
-        raise BadFile(file, f"is not valid CSV ({error}). Look for a quote that is never closed.") from error
+def read_rows(file: str, delimiter: str) -> Iterator[list[str]]:
+    with open_text(file, MAX_FILE_BYTES) as stream:
+        try:
+            yield from csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+        except csv.Error as error:
+            raise BadFile(
+                file, f"is not valid CSV ({error}). Look for a quote that is never closed."
+            ) from error
 
 
 def find_layout(text: str) -> Layout | None:
     tables = {}
     for delimiter in ",;\t|":
         try:
-            tables[delimiter] = list(islice(rows_in(text, delimiter), _SEARCHED_ROWS))
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+            tables[delimiter] = list(islice(reader, _SEARCHED_ROWS))
         except csv.Error:
             continue
     for delimiter, rows in tables.items():
@@ -147,5 +147,11 @@ def _headless_layout(rows: list[list[str]], delimiter: str) -> Layout | None:
         ):
             return None  # a header that is not understood may put the corners in any order
         first = next((index for index, other in enumerate(above) if other and is_picture(other[0])), position)
-        return Layout(name, delimiter, first, [], {role: column for column, role in enumerate(roles)})
+        return Layout(name, delimiter, first, [], _in_order(roles))
+    if rows and all(len(row) == len(RETINANET) and is_picture(row[0]) and not any(row[1:]) for row in rows):
+        return Layout("retinanet", delimiter, 0, [], _in_order(RETINANET))  # only empty images so far
     return None
+
+
+def _in_order(roles: tuple[str, ...]) -> dict[str, int]:
+    return {role: column for column, role in enumerate(roles)}

@@ -9,8 +9,8 @@ from ada_gui.core.progress import Step
 from ada_gui.formats.assemble import Conventions
 from ada_gui.formats.draft import Draft, Entry
 from ada_gui.formats.paths import with_suffix
-from ada_gui.formats.reading import BadFile, flag, number, read_text, side
-from ada_gui.formats.table_layout import Layout, from_text_cell, read_table, rows_in
+from ada_gui.formats.reading import BadFile, flag, number, side
+from ada_gui.formats.table_layout import Layout, from_text_cell, read_rows, read_table
 from ada_gui.formats.text_rows import class_index
 
 CONVENTIONS = {name: Conventions(name) for name in ("csv", "retinanet", "openimages")}
@@ -28,7 +28,7 @@ def read(draft: Draft, files: list[str]) -> None:
 
 def _read_classes(draft: Draft, file: str) -> None:
     """RetinaNet's `name,index`, or Open Images' `code,name`."""
-    pairs = [row for row in rows_in(read_text(file, 1 << 24), ",") if len(row) == 2]
+    pairs = [row for row in read_rows(file, ",") if len(row) == 2]
     if "descriptions" in os.path.basename(file).lower():
         draft.settings["class_codes"].update(pairs)
         return

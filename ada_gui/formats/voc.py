@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from ada_gui.formats.assemble import Conventions
 from ada_gui.formats.draft import Draft, Entry, SplitList
+from ada_gui.formats.markup import Element, children, read_xml, tag_of, text_of
 from ada_gui.formats.paths import child, file_stem, folder_split, walk, with_suffix
 from ada_gui.formats.reading import BadFile, bounds, flag, number, read_lines, side
-from ada_gui.formats.markup import Element, children, read_xml, tag_of, text_of
 
 CONVENTIONS = Conventions("voc", file_per_image=True, declares_sizes=True, counts_from_one=True)
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -21,7 +21,7 @@ def read(draft: Draft, files: list[str]) -> None:
     for home in homes:
         try:
             _read_label_map(draft, home)
-            if os.path.isdir(draft.source):
+            if draft.is_folder:
                 read_image_sets(draft, home)
         except BadFile as error:
             draft.log.skip(error)

@@ -51,11 +51,11 @@ def read(draft: Draft, files: list[str]) -> None:
             keypoints = class_index(str(math.prod(map(number, shape)))) or 0
     alone = not configs and files == [draft.source] and text_kind(draft.source) != "list"
     located = [os.path.isabs(name) for split_list in draft.split_lists for name in split_list.names]
-    if not os.path.isdir(draft.source) and not any(located) and not alone:
+    if not draft.is_folder and not any(located) and not alone:
         draft.files = walk(draft.root, draft.progress)
     if not draft.split_lists:
         _follow_lists(draft, with_suffix(draft.files if configs else files, ".txt"))
-    draft.only_listed = not os.path.isdir(draft.source) and bool(draft.split_lists)
+    draft.only_listed = not draft.is_folder and bool(draft.split_lists)
     names = names or _nearby_names(draft)
     labels = {index: draft.declare(name, index + 1) for index, name in names.items()}
     draft.settings["keypoints"] = keypoints

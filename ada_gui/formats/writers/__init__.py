@@ -13,9 +13,10 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import atomic_folder, write_bytes
 from ada_gui.core.progress import Progress, silent
-from ada_gui.formats.assemble import stem_id
+from ada_gui.formats.numbering import stem_id
 from ada_gui.formats.paths import split_in
 from ada_gui.formats.source_fields import informative_fields
+from ada_gui.formats.sources import source_files
 from ada_gui.formats.writers import coco, cvat, labelme, tables, voc, yolo
 from ada_gui.formats.writers.plan import Export
 
@@ -93,8 +94,7 @@ def write_dataset(
 
 
 def _check(dataset: Dataset, out: Path, extra: Mapping[str, Vector]) -> None:
-    sources = [dataset.source, *(dataset.provenance.stamps if dataset.provenance else ())]
-    if out.exists() and any(os.path.exists(source) and out.samefile(source) for source in sources):
+    if out.exists() and any(source.exists() and out.samefile(source) for source in source_files(dataset)):
         raise AdaError(f"{out}: is the dataset's own source, which is never overwritten. Choose a new place.")
     if not np.isfinite(dataset.annotations.boxes).all():
         raise AdaError(f"{out}: cannot be written, as a box has a coordinate that is not a number.")
@@ -118,10 +118,7 @@ def _losses(export: Export, format: str, holds: str, lone: bool) -> list[str]:
         numbered = dataset.class_ids == tuple(range(1, len(dataset.classes) + 1))
         if "ids" not in holds and not (numbered and all(i.id == stem_id(i.path) for i in dataset.images)):
             lost.append("the ids of images and classes, so detections made for those ids will not match")
-        in_order = list(dataset.classes) == sorted(dataset.classes, key=lambda name: (name.casefold(), name))
-        if ("classes" not in holds or (lone and format == "retinanet")) and not (
-            in_order and all(dataset.class_counts().values())
-        ):
+        if ("classes" not in holds or (lone and format == "retinanet")) and export.needs_class_list:
             lost.append("the order of the classes, and those with no box")
         if lone and format != "cvat" and len(dataset.splits) > 1:
             lost.append("the splits, which need a folder")

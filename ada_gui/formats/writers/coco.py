@@ -8,7 +8,7 @@ import numpy as np
 from ada_gui.core.boxes import to_xywh
 from ada_gui.core.dataset import Id
 from ada_gui.core.progress import Step
-from ada_gui.formats.coco import IdIndex, LooseId, tidy_id
+from ada_gui.formats.coco_records import IdIndex, LooseId, tidy_id
 from ada_gui.formats.large_json import Document
 from ada_gui.formats.writers.plan import Export, tidy
 from ada_gui.formats.writers.sheets import Sheet, place_pictures, plan_sheets

@@ -17,6 +17,7 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, track
 from ada_gui.formats.assemble import Provenance
 from ada_gui.formats.draft import Entry
+from ada_gui.formats.numbering import alphabetical
 from ada_gui.formats.source_fields import unchanged
 from ada_gui.formats.writers.names import UniqueNames, safe_name
 
@@ -176,6 +177,12 @@ class Export:
         read = self.places_read([self.source_images[image]]) if self.entry(image) else set()
         return self.merge(enumerate(items), read, self.dataset.rows_of(image).tolist(), revise)
 
+    @property
+    def needs_class_list(self) -> bool:
+        """Whether the boxes alone would not give back the classes, in their order."""
+        classes = list(self.dataset.classes)
+        return classes != sorted(classes, key=alphabetical) or not all(self.dataset.class_counts().values())
+
     def class_name(self, row: int) -> str:
         return self.dataset.classes[self.dataset.annotations.label[row]]
 
@@ -230,7 +237,9 @@ class Export:
     def carry_left_out(self, name_of: Callable[[str, str], str]) -> None:
         """Copy the label files that were skipped on reading, to `name_of(split, file name)`."""
         for entry in self.source.left_out if self.source and self.folder else ():
-            name = name_of(self.split_names.get(entry.split, ""), safe_name(os.path.basename(entry.file)))
+            name = name_of(
+                self.split_names.get(entry.split, entry.split), safe_name(os.path.basename(entry.file))
+            )
             if os.path.isfile(entry.file) and self.folder and not (self.folder / name).exists():
                 self.copy(entry.file, name)
                 self.note("{:,} label files that could not be used are copied as they are.")

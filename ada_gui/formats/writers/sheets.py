@@ -48,7 +48,7 @@ def plan_sheets(export: Export, name_for: Callable[[str], str]) -> list[Sheet]:
     for image, split in enumerate(export.homes):
         if image not in placed:
             name = name_for(export.split_names.get(split, ""))
-            if sheets and (export.folder is None or (name not in by_split and not split)):
+            if sheets and export.folder is None:
                 by_split[name] = sheets[0]
             elif name not in by_split:
                 sheets.append(by_split.setdefault(name, Sheet(name)))

@@ -73,13 +73,12 @@ def _revise(export: Export, source: Element | None, row: int) -> Element:
 def _write_label_map(export: Export) -> None:
     """VOC has no list of classes. CVAT's is added where their order, or an unused one, would be lost."""
     classes = export.dataset.classes
-    alphabetical = list(classes) == sorted(classes, key=lambda name: (name.casefold(), name))
     if (
         export.source
         and (file := export.source.settings.get("label_map"))
         and classes == export.source.classes
     ):
         export.copy(file, "labelmap.txt")
-    elif not (alphabetical and all(export.dataset.class_counts().values())):
+    elif export.needs_class_list:
         lines = [f"{' '.join(name.splitlines())}:0,0,0::\n" for name in ("background", *classes)]
         export.write("labelmap.txt", "".join(["# label:color_rgb:parts:actions\n", *lines]).encode())

@@ -21,8 +21,7 @@ _UNSPLIT = "unsplit"
 def write(export: Export) -> None:
     dataset = export.dataset
     export.note_overlaps()
-    folder_of = {"": _UNSPLIT if dataset.splits else ""} | export.split_names
-    folders = [folder_of[split] for split in export.homes]
+    folders = _folders(export)
     names = export.file_names(folders)
     indices = _class_indices(export)
     for image in export.each_image():
@@ -36,6 +35,20 @@ def write(export: Export) -> None:
             export.write(target, "".join(f"{line}\n" for line in merged).encode())
     export.carry_left_out(lambda split, name: f"labels/{split}/{name}")
     export.write("data.yaml", _config(export, sorted(set(folders)), indices))
+
+
+def _folders(export: Export) -> list[str]:
+    """Each image's folder: its split's name, spelt as the source's folder is (`valid`, `val2017`)."""
+    names = {"": _UNSPLIT if export.dataset.splits else ""} | export.split_names
+    for image, split in enumerate(export.homes):
+        if (
+            split
+            and (entry := export.entry(image))
+            and entry.split.startswith(split)
+            and entry.split not in names
+        ):
+            names[split] = entry.split
+    return [names[split] for split in export.homes]
 
 
 def _class_indices(export: Export) -> list[int]:
