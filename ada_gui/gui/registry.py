@@ -3,6 +3,7 @@
 from typing import Any
 
 from ada_gui.gui.evaluate.workspace import EvaluateWorkspace
+from ada_gui.gui.experiments.workspace import ExperimentsWorkspace
 from ada_gui.gui.inspect.workspace import InspectWorkspace
 from ada_gui.gui.review.workspace import ReviewWorkspace
 from ada_gui.gui.segment.workspace import SegmentWorkspace
@@ -14,5 +15,6 @@ WORKSPACES: list[type[Workspace[Any]]] = [
     ReviewWorkspace,
     TrainWorkspace,
     EvaluateWorkspace,
+    ExperimentsWorkspace,
     SegmentWorkspace,
 ]

@@ -1,0 +1,1 @@
+"""Evaluate > Experiments: the paper's tables, rerun on the open dataset."""
