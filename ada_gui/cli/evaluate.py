@@ -3,8 +3,14 @@
 import argparse
 from pathlib import Path
 
-from ada_gui.cli.common import add_dataset_arguments, dataset_from, names, print_json, progress_bar
-from ada_gui.core.model import load_model
+from ada_gui.cli.common import (
+    add_dataset_arguments,
+    dataset_from,
+    model_from,
+    names,
+    print_json,
+    progress_bar,
+)
 from ada_gui.formats import DETECTION_LAYOUTS, read_detections
 from ada_gui.workflows.evaluate import Scorecard, as_text, evaluate, save_scorecards, summary
 from ada_gui.workflows.evaluate.export import check_destination
@@ -14,10 +20,13 @@ from ada_gui.workflows.evaluate.scorecard import DEFAULT_IOU, DEFAULT_SCORE, che
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dataset_arguments(parser)
     subject = parser.add_mutually_exclusive_group(required=True)
-    subject.add_argument("--model", type=Path, help="a model file; scored on images it was not trained on")
+    subject.add_argument("--model", type=Path, help="a model file, or `starter`; scored on unseen images")
     subject.add_argument("--detections", type=Path, help="COCO results, or a folder of YOLO text files")
     parser.add_argument(
         "--layout", choices=list(DETECTION_LAYOUTS), help="the columns of ambiguous text files"
+    )
+    parser.add_argument(
+        "--weights", type=Path, help="the backbone's weights, if moved or not to be downloaded"
     )
     parser.add_argument("--classes", type=names, help="score only these classes: a,b,c")
     parser.add_argument(
@@ -34,27 +43,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--inclusive-pixels", action="store_true", help="take a width to be x2 - x1 + 1, as some scorers do"
     )
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
-    parser.add_argument("-o", "--out", type=Path, help="also save the figures, as .json or .csv")
+    parser.add_argument("-o", "--output", type=Path, help="also save the figures, as .json or .csv")
 
 
 def run(args: argparse.Namespace) -> int:
     check_thresholds(args.iou, args.score)
-    if args.out:
-        check_destination(args.out, [args.dataset, args.detections])
     # Detections are read against every image, so that those of other splits are not called unmatched.
     dataset = dataset_from(argparse.Namespace(**vars(args) | {"split": None}))
+    source = args.model or args.detections
+    if args.output:
+        check_destination(args.output, dataset, source)
     with progress_bar() as progress:
         evaluation = evaluate(
             dataset,
-            model=load_model(args.model) if args.model else None,
-            detections=read_detections(args.detections, dataset, layout=args.layout)
-            if args.detections
-            else None,
+            model=model_from(source, args.weights) if args.model else None,
+            detections=read_detections(source, dataset, layout=args.layout) if args.detections else None,
             split=args.split,
             classes=args.classes,
             seen=args.include_seen,
             inclusive_pixels=args.inclusive_pixels,
-            name=(args.model or args.detections).name,
+            name=source.name or str(source),
             progress=progress,
         )
     card = Scorecard(evaluation, args.iou, args.score)
@@ -62,6 +70,6 @@ def run(args: argparse.Namespace) -> int:
         print_json(summary(card))
     else:
         print(as_text(card))
-    if args.out:
-        save_scorecards([card], args.out)
+    if args.output:
+        save_scorecards([card], args.output)
     return 0

@@ -5,8 +5,11 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 
+from ada_gui.core.model import load_model
 from ada_gui.gui.evaluate.workspace import EvaluateWorkspace
 from ada_gui.solver.metrics import Verdict
+from tests.experiments import write_squares
+from tests.inspecting import squares_model
 
 CAT, DOG, ELSEWHERE = [10, 10, 40, 40], [60, 10, 20, 20], [100, 50, 30, 30]
 FIRST = [(1, 1, CAT, 0.9), (2, 1, CAT, 0.8), (3, 1, ELSEWHERE, 0.7), (2, 1, DOG, 0.6), (3, 2, DOG, 0.3)]
@@ -85,10 +88,13 @@ def test_every_cell_of_every_table_answers(user, results):
             assert "<b>dog" in view.gallery.title.text()
 
 
-def test_the_confusion_matrix_and_the_curves_lead_to_pictures(user, results):
+def test_the_confusion_matrix_and_the_curves_lead_to_pictures(user, results, qtbot):
     view = results("first.json", FIRST)
     matrix = open_tab(user, view, "Confusion").matrices[0]
-    click_cell(user, matrix, matrix.model().index(1, 0))
+    click_cell(user, matrix, matrix.model().index(2, 0))
+    assert shown(view) == [(2, "BACKGROUND")]
+    qtbot.keyClick(view.confusion.commonest, Qt.Key.Key_Down)
+    user.settle()
     assert shown(view) == [(1, "WRONG_CLASS")]
     curves = open_tab(user, view, "Curves")
     user.click(curves.precision.viewport(), curves.precision.spot(50, 60).toPoint())
@@ -135,3 +141,25 @@ def test_empty_results_are_shown_and_a_new_dataset_starts_afresh(user, results, 
     open_tab(user, view, "Curves")
     user.open(tmp_path / "truth.json")
     assert view.pages.currentWidget() is view.empty and not user.action("Export Results").isEnabled()
+
+
+def test_a_model_is_scored_on_unseen_images_until_every_image_is_asked_for(
+    user, qtbot, tmp_path, tmp_path_factory
+):
+    path = squares_model(tmp_path_factory.getbasetemp())
+    user.open(write_squares(tmp_path / "squares", 16))
+    user.window.state.set_model(load_model(path), "file", path)
+    user.press("Ctrl+E")
+    user.settle()
+    view = user.window.workspace(EvaluateWorkspace).view
+    table = view.tables["Classes"]
+    assert "never seen" in view.scope.text()
+    click_cell(user, table, table.cell("oracle@0.5"))
+    assert view.gallery.title.text().startswith("Oracle") and view.gallery.tiles.count
+    qtbot.keyClick(view.images, Qt.Key.Key_Down)
+    user.settle()
+    assert "16 images" in view.scope.text() and "flatter" in view.notes.text.text()
+    qtbot.keyClick(view.rival, Qt.Key.Key_Down)
+    user.settle()
+    assert "that both runs were scored on" in view.scope.text()
+    assert table.cell("ap", run=0).data() == table.cell("ap", run=1).data()

@@ -18,12 +18,13 @@ from PySide6.QtWidgets import (
 from ada_gui.gui.evaluate.sheets import Sheet
 from ada_gui.gui.evaluate.table import Index, Role
 from ada_gui.gui.theme import colors, faded, series
-from ada_gui.gui.widgets.layout import column, row
+from ada_gui.gui.widgets.layout import choice, column, row
 from ada_gui.gui.widgets.text import ElidedLabel, tooltip
 from ada_gui.workflows.evaluate.cases import confusion_cases, confusion_title
 
 NAME_ROOM = 88
-LEAST_CELL, LARGEST_CELL = 13, 56
+LEAST_CELL, SCROLLED_CELL, LARGEST_CELL = 13, 24, 56
+LISTED_PAIRS = 30
 
 
 class _Counts(QAbstractTableModel):
@@ -31,7 +32,10 @@ class _Counts(QAbstractTableModel):
         super().__init__()
         self.classes, self.labels = sheet.card.evaluation.dataset.classes, labels
         self.counts = sheet.confusion[np.ix_(labels, labels)]
-        self.shares = self.counts / self.counts.sum(axis=1, keepdims=True).clip(1)
+        self._totals = self.counts.sum(axis=1).clip(1)
+
+    def share(self, cell: tuple[int, int]) -> float:
+        return float(self.counts[cell] / self._totals[cell[0]])
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.labels)
@@ -45,7 +49,7 @@ class _Counts(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         cell = index.row(), index.column()
         title = confusion_title(self.classes, self.labels[cell[0]], self.labels[cell[1]])
-        words = f"{title}: {self.counts[cell]:,} ({self.shares[cell]:.0%} of the row)"
+        words = f"{title}: {self.counts[cell]:,} ({self.share(cell):.0%} of the row)"
         return {Role.ToolTipRole: tooltip(words), Role.AccessibleTextRole: words}.get(Role(role))
 
 
@@ -67,7 +71,7 @@ class _Names(QHeaderView):
         painter.setFont(font)
         painter.setPen(QColor(colors().muted if section == self.count() - 1 else colors().text))
         name = self._counts.name(section, self.orientation())
-        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, NAME_ROOM - 8)
+        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, NAME_ROOM - 8)
         middle = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
         if self.orientation() == Qt.Orientation.Vertical:
             painter.drawText(rect.adjusted(0, 0, -6, 0), middle | Qt.AlignmentFlag.AlignRight, name)
@@ -87,7 +91,7 @@ class _Heat(QStyledItemDelegate):
         count, theme = view.counts.counts[cell], colors()
         painter.save()
         # The square root lets a rare confusion show beside a full diagonal.
-        strength = 0.1 + 0.8 * np.sqrt(view.counts.shares[cell])
+        strength = 0.1 + 0.8 * np.sqrt(view.counts.share(cell))
         painter.fillRect(frame, faded(series(view.run), strength) if count else faded(theme.raised, 0.5))
         text = f"{count / 1000:.0f}k" if count > 999 and frame.width() < 40 else str(count or "")
         font = view.font()
@@ -119,22 +123,24 @@ class Matrix(QTableView):
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        self.pressed.connect(self._choose)
+        self.pressed.connect(self.choose)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         before = self.currentIndex()
         super().keyPressEvent(event)
         if self.currentIndex() != before or event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Space):
-            self._choose(self.currentIndex())
+            self.choose(self.currentIndex())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         width, height = ((side - NAME_ROOM - 4) // self.counts.rowCount() for side in self.size().toTuple())
+        if min(width, height) < LEAST_CELL:
+            width = height = SCROLLED_CELL
         height = int(np.clip(min(height, width * 1.4), LEAST_CELL, LARGEST_CELL))
         self.verticalHeader().setDefaultSectionSize(height)
         self.horizontalHeader().setDefaultSectionSize(int(np.clip(width, LEAST_CELL, 1.8 * height)))
 
-    def _choose(self, index: QModelIndex) -> None:
+    def choose(self, index: QModelIndex) -> None:
         if index.isValid():
             row, column = self.counts.labels[index.row()], self.counts.labels[index.column()]
             self.asked.emit(lambda cards, run: confusion_cases(cards[run], row, column), self.run)
@@ -146,11 +152,12 @@ class Confusion(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.matrices: list[Matrix] = []
+        self.commonest = choice(tip="Go to one of the pairs of classes that are confused most often")
+        self.commonest.setMinimumWidth(240)
+        self.commonest.activated.connect(self._go_to_pair)
         self._row = row()
-        hint = ElidedLabel(
-            "Rows: what was annotated. Columns: what was detected. Shaded by share of the row.", "muted"
-        )
-        self.setLayout(column(hint, (self._row, 1), gap=0))
+        hint = ElidedLabel("Rows are annotated, columns detected. Shaded by share of the row.", "muted")
+        self.setLayout(column(row(self.commonest, (hint, 1)), (self._row, 1), gap=0))
         self.setContentsMargins(0, 8, 0, 0)
 
     def show_sheets(self, sheets: Sequence[Sheet]) -> None:
@@ -158,13 +165,29 @@ class Confusion(QWidget):
             old.hide()
             old.deleteLater()
         self.matrices = []
+        self.commonest.clear()
         if not sheets:
             return
-        total = np.sum([sheet.confusion for sheet in sheets], axis=0)
-        used = total.any(axis=0) | total.any(axis=1)
+        used = np.any([sheet.confusion.any(axis=axis) for sheet in sheets for axis in (0, 1)], axis=0)
         labels = [*np.flatnonzero(used[:-1]).tolist(), len(used) - 1]
         for run, sheet in enumerate(sheets):
             matrix = Matrix(sheet, run, labels)
             matrix.asked.connect(self.asked)
             self.matrices.append(matrix)
             self._row.addWidget(matrix)
+        self._list_pairs(self.matrices[0].counts)
+
+    def _list_pairs(self, matrix: _Counts) -> None:
+        cells = np.argwhere(matrix.counts[:-1, :-1])
+        cells = cells[cells[:, 0] != cells[:, 1]]
+        self.commonest.addItem("Most confused…" if len(cells) else "No class is taken for another")
+        self.commonest.setEnabled(bool(len(cells)))
+        for cell in cells[np.argsort(-matrix.counts[*cells.T], kind="stable")[:LISTED_PAIRS]].tolist():
+            title = confusion_title(matrix.classes, *(matrix.labels[side] for side in cell))
+            self.commonest.addItem(f"{title} ({matrix.counts[*cell]:,})", cell)
+
+    def _go_to_pair(self) -> None:
+        if cell := self.commonest.currentData():
+            matrix = self.matrices[0]
+            matrix.setCurrentIndex(matrix.counts.index(*cell))
+            matrix.choose(matrix.currentIndex())

@@ -1,16 +1,18 @@
 """A scorecard as JSON, CSV and text."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
-from ada_gui.core.files import write_bytes
+from ada_gui.core.files import check_writable, write_bytes
 from ada_gui.core.spreadsheet import write_csv
+from ada_gui.formats.sources import source_files
 from ada_gui.solver.metrics import COCO_NAMES, class_mean
 from ada_gui.workflows.evaluate.evaluation import IOU_STEPS
 from ada_gui.workflows.evaluate.scorecard import VERDICTS, Scorecard, percent, term
@@ -68,16 +70,15 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def check_destination(path: Path, inputs: Iterable[Path | None] = ()) -> None:
-    if any(each and path.resolve() == each.resolve() for each in inputs):
-        raise AdaError(f"{path}: is what the figures are made from. Save them under another name.")
+def check_destination(path: Path, dataset: Dataset, *inputs: Path | None) -> None:
+    check_writable(path, [*source_files(dataset), *inputs])
     if path.suffix.lower() not in (".json", ".csv"):
         raise AdaError(f"{path}: results are saved as JSON or CSV. End the name with .json or .csv.")
 
 
 def save_scorecards(cards: Sequence[Scorecard], path: Path) -> None:
     """JSON holds everything, as a list for several runs; CSV has a row for each run and class."""
-    check_destination(path, [card.evaluation.dataset.source for card in cards])
+    check_destination(path, cards[0].evaluation.dataset)
     if path.suffix.lower() == ".json":
         summaries = [summary(card) for card in cards]
         document = msgspec.json.encode(summaries if len(cards) > 1 else summaries[0])

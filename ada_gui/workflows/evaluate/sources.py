@@ -12,7 +12,7 @@ from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.workflows.evaluate.evaluation import PAPER_DECODER, Evaluation, require_annotations
 from ada_gui.workflows.evaluate.run import Run, images_in_words, listed
-from ada_gui.workflows.holdout import picture_keys, unseen_images
+from ada_gui.workflows.holdout import seen_images, unseen_images
 
 END_PIXEL = np.array([0, 0, 1, 1])
 USUAL_SILENCE = 0.05
@@ -95,31 +95,31 @@ def _model_run(
     model: Model, dataset: Dataset, split: str | None, seen: bool, name: str, progress: Progress
 ) -> Run:
     from ada_gui.workflows.predict import matched_labels, run_models
-    from ada_gui.workflows.prepare import prepare
 
     part, notes = dataset if split is None else dataset.split(split), []
     require_annotations(part)
     known = [dataset.classes[label] for label in matched_labels(model, dataset) if label >= 0]
     if seen:
         scope = _whole_scope(part, split)
-        if trained := sum(key in model.training.seen for key in picture_keys(part.images, progress)):
+        if trained := seen_images(model, part, progress).sum():
             notes.append(f"The model was trained on {trained:,} of these images, so the figures flatter it.")
     else:
         part, scope = unseen_images(model, part, progress)
-    readable = prepare(part, model.recipe, progress=progress)
-    if skipped := len(part.images) - len(readable.images):
-        notes.append(f"Not scored, because the picture cannot be read: {images_in_words(skipped)}.")
-    if unknown := [name for name, count in readable.class_counts().items() if count and name not in known]:
+    if unknown := [name for name, count in part.class_counts().items() if count and name not in known]:
         notes.append(f"Not scored, because the model has no such class: {listed(unknown)}.")
     # Boxes made only where the class is annotated serve top-1, but as detections they would leak the labels.
-    detects = model.scorer is not None
-    decoders = (model.decoder, PAPER_DECODER)
-    made = run_models([model], readable, decoders=decoders, annotated_only=detects, progress=progress)[0]
+    detects, decoders = model.scorer is not None, (model.decoder, PAPER_DECODER)
+    made = run_models([model], part, decoders=decoders, annotated_only=detects, progress=progress)[0]
+    if made.unreadable:
+        notes.append(
+            f"Not scored, because the picture cannot be read: {images_in_words(len(made.unreadable))}."
+        )
     if not detects:
         notes.append("This model only localises, so its detections are one box for each image and class.")
     detections = made.localized[model.decoder] if made.detected is None else made.detected
     localized = {str(decoder): boxes for decoder, boxes in made.localized.items()}
-    return Run(name, readable, detections, scope, tuple(notes), localized, made.best_iou).on_classes(known)
+    run = Run(name, part, detections, scope, tuple(notes), localized, made.best_iou)
+    return run.on_images(np.delete(np.arange(len(part.images)), list(made.unreadable))).on_classes(known)
 
 
 def _whole_scope(part: Dataset, split: str | None) -> str:
