@@ -68,9 +68,8 @@ _TABLE_6 = {
 
 
 def _rivals(loss: Loss) -> tuple[Arm, ...]:
-    # Softmax's loss sets which boxes count as correct, and 0.5 would handicap it under a strict measure.
     augmented = (Arm("ssvm", loss, augmentation) for augmentation in ("t70", "jitter"))
-    return Arm("ada", loss), Arm("ssvm", loss), *augmented, Arm("softmax", 0.7)
+    return Arm("ada", loss), Arm("ssvm", loss), *augmented, Arm("softmax", loss)
 
 
 DESIGNS = {
@@ -152,7 +151,7 @@ DESIGNS = {
             Comparison(_rivals("iou"), 0.7, title="Reference"),
             Comparison(_rivals("iou"), 0.85, title="Strict IoU"),
             Comparison(_rivals(0.7), 0.7, title="Loss thresholded at 0.7"),
-            Comparison(_rivals("iou"), 0.7, title="Five images a class", images_per_class=5, repeats=3),
+            Comparison(_rivals("iou"), 0.7, title="Three images a class", images_per_class=3, repeats=3),
             Comparison(_rivals("iou"), 0.7, title="Noisy boxes", noise=0.15),
         ),
         printed_on="",

@@ -22,9 +22,6 @@ from ada_gui.workflows.experiment.table import Block, Table
 from ada_gui.workflows.prepare import cache_estimate, prepare
 from ada_gui.workflows.train import TrainOptions
 
-MOST_REPETITION = 4
-"""How many times the usual passes a shrunken training set may get."""
-
 
 def experiment(
     name: str,
@@ -101,14 +98,7 @@ class _Runner:
         options, repeats = self._options, []
         for seed in range(options.seed, options.seed + comparison.repeats):
             parts = under_condition(self.parts, comparison, seed)
-            # Fewer images get more passes, or the optimiser rather than the objective would be on trial.
-            passes = round(options.passes * len(self.parts.training.images) / len(parts.training.images))
-            shared = TrainOptions(
-                recipe=recipe,
-                passes=min(passes, MOST_REPETITION * options.passes),
-                seed=seed,
-                effort=options.effort,
-            )
+            shared = TrainOptions(recipe=recipe, passes=options.passes, seed=seed, effort=options.effort)
             bench = Bench(parts.training, shared, self._folder, self._progress)
             if self._bench is None or self._bench.folder != bench.folder:
                 self._bench = bench
