@@ -1,7 +1,7 @@
 """Opening a large COCO file, beside pycocotools: time, peak memory, and the longest wait of another thread.
 
-The file repeats the annotations of DATA/coco, with and without their polygons. Every measurement has a process
-of its own, and leaves out the time to import.
+The file repeats the annotations of DATA/coco, with and without their polygons. Every measurement has a
+process of its own, and leaves out the time to import.
 """
 
 import contextlib
@@ -126,9 +126,8 @@ def main() -> None:
                     round(1000 * result["wait"]),
                 ]
             )
-    print(
-        f"{args.images:,} images, {args.images * BOXES_PER_IMAGE:,} boxes. Only ADA also finds the picture files and checks the boxes.\n"
-    )
+    print(f"{args.images:,} images, {args.images * BOXES_PER_IMAGE:,} boxes.", end=" ")
+    print("Only ADA also finds the picture files and checks the boxes.\n")
     print_table(["File", "Reader", "Seconds", "CPU seconds", "Speed", "Peak MB", "Longest wait (ms)"], rows)
 
 

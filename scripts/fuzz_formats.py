@@ -1,11 +1,10 @@
 """Feed damaged label files, detections and pictures to ADA's readers, and print each distinct crash.
 
-Run `python scripts/fuzz_formats.py --seconds 60`. A reader may refuse a file with a message; anything else is a
-finding, as is a dataset that breaks its own rules or cannot be exported. Findings are kept in `--keep`.
+Run `python scripts/fuzz_formats.py --seconds 60`. A reader may refuse a file with a message; anything else
+is a finding, as is a dataset that breaks its own rules or crashes an export. Findings go to `--keep`.
 """
 
 import argparse
-import contextlib
 import random
 import re
 import shutil
@@ -13,8 +12,10 @@ import tempfile
 import time
 import traceback
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ from ada_gui.core.pixels import read_pixels
 from ada_gui.formats import large_json
 
 WORDS = (
-    *b'0 -1 0.0 1e999 -1e999 1e308 nan NaN Infinity null true [] {} "" "0" [[]] [1,2] {"a":1} 0x10 1_0'.split(),
+    *b'0 -1 0.0 1e999 -1e999 1e308 nan NaN Infinity null true [] {} "" "0" [[]] [1,2] {"a":1} 1_0'.split(),
     *b'< > & &amp; " \' , ; : / .. \\ * &a *a !!set # {0} {} "\\ud800" "\\u0000" <!--c--> <?p?>'.split(),
     *(b"", b" ", b"\n", b"\r", b"\0", b"\xff", "²٣犬".encode(), b"9" * 30, b"9" * 5000, b"a/" * 300),
 )
@@ -93,12 +94,14 @@ def use_dataset(path: Path, out: Path, rng: random.Random) -> None:
     formats.write_dataset(moved, out, rng.choice((None, rng.choice(formats.WRITABLE_FORMATS))))
 
 
-def attempt(action: Callable[[], object]) -> str | None:
+def attempt(action: Callable[[], object], outcomes: Counter[str]) -> str | None:
     """Where and how the action crashed, if it did."""
     start = time.process_time()
     try:
-        with contextlib.suppress(AdaError):
-            action()
+        action()
+        outcomes["read"] += 1
+    except AdaError:
+        outcomes["refused"] += 1
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         ours = [frame for frame in frames if "ada_gui" in frame.filename] or frames
@@ -116,7 +119,9 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("error", RuntimeWarning)
     warnings.simplefilter("ignore", UserWarning)  # Pillow's remarks on damaged metadata
-    rng, findings, runs = random.Random(args.seed), set(), 0
+    rng, runs = random.Random(args.seed), 0
+    findings: set[str] = set()
+    outcomes: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         root, out = Path(folder) / "a/b/c/seeds", Path(folder) / "out"
         dataset = write_seeds(root)
@@ -137,13 +142,13 @@ def main() -> None:
             group, clean = root / file.relative_to(root).parts[0], file.read_bytes()
             large_json.PIECE_BYTES = rng.choice((16, 1 << 17))
             file.write_bytes(damage(clean, rng))
-            if (finding := attempt(lambda: use(file, group))) and finding not in findings:  # noqa: B023
+            if (finding := attempt(partial(use, file, group), outcomes)) and finding not in findings:
                 findings.add(finding)
                 shutil.copytree(group, args.keep / f"{args.seed}-{runs}", dirs_exist_ok=True)
                 print(f"{args.seed}-{runs}/{file.relative_to(group)}: {finding}", flush=True)
             file.write_bytes(clean)
             shutil.rmtree(out, ignore_errors=True)
-    print(f"{runs:,} damaged files, {len(findings)} distinct findings")
+    print(f"{runs:,} damaged files: {dict(outcomes)}, {len(findings)} distinct findings")
     raise SystemExit(bool(findings))
 
 

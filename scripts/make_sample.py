@@ -30,10 +30,10 @@ SKIES = (  # the sky's top and horizon, then the far and the near hills
 )
 COATS = (("#3a1d0e", "#a5612c"), ("#15110f", "#544943"), ("#7a4a1c", "#e0b070"), ("#4a2015", "#b4502a"))
 ASTRONAUT = (
-    "215,17 242,18 268,27 287,43 298,66 301,88 294,111 281,128 268,135 262,153 256,171 277,185 295,208 303,236 "
-    "322,249 342,270 353,294 359,333 361,351 392,345 431,353 463,377 485,412 496,451 507,468 508,512 50,512 "
-    "37,480 24,438 20,392 27,340 39,300 48,268 66,243 98,224 113,209 114,190 123,183 131,165 153,152 183,149 "
-    "180,131 167,116 157,91 155,69 164,53 183,37 195,22"
+    "215,17 242,18 268,27 287,43 298,66 301,88 294,111 281,128 268,135 262,153 256,171 277,185 295,208 "
+    "303,236 322,249 342,270 353,294 359,333 361,351 392,345 431,353 463,377 485,412 496,451 507,468 "
+    "508,512 50,512 37,480 24,438 20,392 27,340 39,300 48,268 66,243 98,224 113,209 114,190 123,183 131,165 "
+    "153,152 183,149 180,131 167,116 157,91 155,69 164,53 183,37 195,22"
 )
 CAT_HEAD = (
     "62,5 150,78 215,68 285,72 372,12 384,110 362,175 356,235 330,290 296,335 250,362 190,356 120,325 62,272 "
@@ -171,7 +171,7 @@ def file_name(number: int, extension: str = "jpg") -> str:
 def plant_errors(labels: list[Label], rng: Rng) -> list[tuple[int, str, str]]:
     """Spoil some labels in place, one a picture. Returns each error's picture, kind and description."""
     slips = {5: (0.35, 0.2, 0.35, 0.2), 21: (0, 0, -0.45, -0.2), 38: (-0.3, -0.3, 0.3, 0.25)}
-    errors = []
+    errors: list[tuple[int, str, str]] = []
     for picture in (*slips, 12, 45, 16, 52, 8, 30):
         rows = [index for index, label in enumerate(labels) if label.picture == picture]
         row = rows[len(errors) % len(rows)]
@@ -199,8 +199,9 @@ def plant_errors(labels: list[Label], rng: Rng) -> list[tuple[int, str, str]]:
 
 README = """# The sample
 
-{pictures} **synthetic** collages with {boxes} boxes, for trying ADA without data of your own. Each class is one
-cut-out, pasted many times, so scores on it say nothing about real photos. `scripts/make_sample.py` composes it.
+{pictures} **synthetic** collages with {boxes} boxes, for trying ADA without data of your own. Each
+class is one cut-out, pasted many times, so scores on it say nothing about real photos. The script
+`scripts/make_sample.py` composes it.
 
 | Path | What |
 |---|---|
@@ -218,8 +219,8 @@ These are in the boxes only. An audit should find them.
 
 ## Credits
 
-The sources come with [scikit-image](https://scikit-image.org), whose documentation gives these terms. The hills
-and skies are drawn by the script.
+The sources come with [scikit-image](https://scikit-image.org), whose documentation gives these terms.
+The hills and skies are drawn by the script.
 
 | Used for | Source | By | Terms |
 |---|---|---|---|

@@ -1,6 +1,8 @@
 """The one decoder: the window and the features see the same pixels."""
 
+import os
 import struct
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,6 +38,7 @@ SUFFIXES = frozenset(
 
 # Left to itself, Pillow warns from 89 megapixels on, and refuses a file that has lost its last byte.
 Pillow.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.simplefilter("error", Pillow.DecompressionBombWarning)
 ImageFile.LOAD_TRUNCATED_IMAGES = True
 
 Size = tuple[int, int]
@@ -100,7 +103,11 @@ def read_pixels(image: Image, size: Size | None = None) -> Pixels:
 
 def is_cut_short(path: str | Path) -> bool:
     """Whether a JPEG or a PNG lacks its end, as after a broken download."""
-    data = Path(path).read_bytes()
+    with open(path, "rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 8))
+        if file.read().endswith((b"\xff\xd9", b"IEND\xaeB`\x82")):
+            return False
+    data = Path(path).read_bytes()  # some cameras put more after the end
     if data.startswith(b"\xff\xd8"):
         return data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")  # no end mark after the last scan
     return data.startswith(b"\x89PNG") and b"IEND" not in data
@@ -115,7 +122,7 @@ def open_picture(path: str | Path) -> Iterator[ImageFile.ImageFile]:
             if file.width * file.height > MAX_PIXELS:
                 raise too_large
             yield file
-    except Pillow.DecompressionBombError as error:
+    except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning) as error:
         raise too_large from error
     except Pillow.UnidentifiedImageError as error:
         raise ImageError(f"{path}: is not a picture, or is damaged. Replace it.") from error

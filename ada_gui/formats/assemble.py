@@ -161,7 +161,7 @@ def _numeric(draft: Draft, rows: Rows) -> Mask:
 
 
 def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows) -> bool:
-    """With no picture at all the labels still open, for scoring and comparing, if their boxes are in pixels."""
+    """With no picture at all, labels in pixels still open, for scoring and comparing."""
     if not kept or draft.entries[kept[0]].path:
         return False
     remedy = "Name the picture folder (--images)."

@@ -27,7 +27,7 @@ from ada_gui.formats.coco_records import (
 from ada_gui.formats.draft import ROW, Draft, Entry, Rows
 from ada_gui.formats.large_json import Document, decode_items, decode_numbers
 from ada_gui.formats.numbering import id_column
-from ada_gui.formats.reading import BadFile, bounds, flag, side
+from ada_gui.formats.reading import BadFile, bounds, flag, side, tidy_name
 
 CONVENTIONS = Conventions("coco", declares_sizes=True)
 
@@ -77,7 +77,11 @@ def _read_file(draft: Draft, file: str) -> None:
         items = [item or _Annotation() for item in decode_items(piece, _Annotation)]
         rows, ids = _as_rows(items, images, categories.index), id_column([tidy_id(item.id) for item in items])
         odd = np.flatnonzero((rows["entry"] < 0) | (rows["label"] < 0) | np.isnan(rows["corners"][:, 0]))
-        return rows, ids, [row for row in odd if not _mend(draft, file, items[row], rows[row], categories)]
+        return (
+            rows,
+            ids,
+            [row for row in odd.tolist() if not _mend(draft, file, items[row], rows[row], categories)],
+        )
 
     for rows, ids, lost in document.pieces("annotations", decode):
         draft.progress(Step("Reading boxes", done))
@@ -195,7 +199,8 @@ def _declare(draft: Draft, file: str, categories: list[Category | None], used: s
                 if category_id in seen:
                     template = "Two categories have the id {!r}; its boxes are not given to {!r}. Check them."
                     draft.log.add(file, template, category_id, name)
-                label = earlier.pop(name) if name in earlier else draft.declare(name, category_id)
+                label = earlier.pop(tidy_name(name), -1)
+                label = draft.declare(name, category_id) if label < 0 else label
                 ids[label] = category_id
                 seen.add(category_id)
         labels.append(label)

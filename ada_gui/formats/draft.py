@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ada_gui.core.dataset import Id, Problem
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.formats.paths import folder_split, split_in
-from ada_gui.formats.reading import BadFile
+from ada_gui.formats.reading import BadFile, tidy_name
 
 LISTED_PER_KIND = 500
 """Past this many problems of one kind, the rest are only counted."""
@@ -95,7 +95,7 @@ class ProblemLog:
             for kind, first in self._first_unlisted.items()
         )
         habits = (
-            Problem(file, message if count == 1 else f"{message} ({count:,} times, first in this file.)")
+            Problem(file, message if count == 1 else f"{message} ({count:,} times in all.)")
             for message, (file, count) in self._tallies.items()
         )
         return (*self._listed, *habits, *rest)
@@ -161,13 +161,16 @@ class Draft:
     def declare(self, name: str, class_id: Id | None = None) -> int:
         """Add a class that the dataset lists, and return its label. Call it before any `label`."""
         class_id = len(self.class_ids) + 1 if class_id is None else class_id
-        while name in self.labels:
+        while tidy_name(name) in self.labels:
             name = f"{name} ({class_id})"
             self.log.add(self.source, "Two classes have one name; the second is shown as {!r}.", name)
         self.class_ids.append(class_id)
         return self.label(name)
 
     def label(self, name: str) -> int:
+        if name not in self.labels and (tidy := tidy_name(name)) != name:
+            self.log.tally(self.source, f"The class {name!a} is read as {tidy!r}.")
+            name = tidy
         return self.labels.setdefault(name, len(self.labels))
 
     def add_entry(self, entry: Entry) -> int:

@@ -38,7 +38,7 @@ def _read_file(draft: Draft, file: str) -> None:
         if not isinstance(label, str | int) or label == "":
             draft.log.add(file, "Skipped shape number {}: it has no label.", place + 1)
             continue
-        kind = shape.get("shape_type") or "polygon"
+        kind = kind_of(shape)
         if kind in ("point", "points", "line", "linestrip"):
             draft.log.tally(file, f"Skipped a {kind}, which marks no area.")
             continue
@@ -48,6 +48,10 @@ def _read_file(draft: Draft, file: str) -> None:
         difficult, crowd = flag(flags.get("difficult", shape.get("difficult"))), flag(flags.get("iscrowd"))
         corners = _corners(kind, points_of(shape))
         draft.add_box(entry, draft.label(str(label)), corners, place, difficult=difficult, crowd=crowd)
+
+
+def kind_of(shape: dict[str, Any]) -> str:
+    return str(shape.get("shape_type") or "polygon").strip().lower()
 
 
 def flags_of(shape: dict[str, Any]) -> dict[str, Any]:
@@ -73,6 +77,6 @@ def fields(file: str) -> Iterator[dict[str, object]]:
     """What each shape says besides its class, its box and its flags."""
     for item in read_json(file, _Document).shapes:
         shape = item if isinstance(item, dict) else {}
-        outline = {} if shape.get("shape_type") == "rectangle" else {"outline": shape.get("points")}
+        outline = {} if kind_of(shape) == "rectangle" else {"outline": shape.get("points")}
         found = {**shape, **flags_of(shape), **outline}
         yield {name: value for name, value in found.items() if name not in _UNDERSTOOD}

@@ -1,4 +1,4 @@
-"""Reading JSON, and a large file piece by piece: a decoder holds the GIL, and with it the window, until done."""
+"""Reading JSON, a large file piece by piece: a decoder holds the GIL, and so the window, until done."""
 
 import codecs
 import json
@@ -47,7 +47,7 @@ class Document:
             )
 
     def pieces(self, name: str, decode: Callable[[bytes], T]) -> Iterator[T]:
-        """A list, some items at a time. `decode` gets them as a JSON list, and ends in `decode_items` if in doubt."""
+        """A list, some items at a time. `decode` gets them as JSON, and falls back on `decode_items`."""
         array = memoryview(self.sections.get(name, b"null"))
         if array[:5] == b"null":
             return
@@ -132,7 +132,7 @@ def _item(raw: msgspec.Raw, shape: Any) -> Any:
 def _piece(data: memoryview, start: int, reach: int) -> tuple[bytes, int]:
     """The items of a list from `start` to a guessed end of one, as a list; and where the next would start.
 
-    A wrong guess, inside a string or a nested list, leaves something open. So a piece that parses was cut well.
+    A wrong guess, inside a string or a nested list, leaves something open, and so fails to parse.
     """
     if cut := _BETWEEN_OBJECTS.search(data, min(start + reach, len(data))):
         return b"".join((b"[", data[start : cut.start() + 1], b"]")), cut.end()

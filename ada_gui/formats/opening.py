@@ -1,6 +1,7 @@
 """Opening a dataset, whatever its format."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from ada_gui.core.dataset import Dataset
@@ -31,13 +32,14 @@ def open_dataset(
     path: str | Path,
     *,
     images: str | Path | None = None,
+    split: str | None = None,
     thorough: bool = False,
     progress: Progress = silent,
 ) -> Dataset:
     """The dataset in a folder or an annotation file. What was skipped or repaired is in its `problems`.
 
-    `images` is the picture folder, if it is not where the format puts it. `thorough` compares every declared
-    size with its picture; otherwise a large dataset is spot-checked.
+    `images` is the picture folder, if it is not where the format puts it. `split` keeps one split, in the ids
+    of its own file. `thorough` compares every declared size with its picture, in place of a spot check.
     """
     source = os.path.abspath(path)
     if not (os.path.isfile(source) or os.path.isdir(source)):
@@ -58,10 +60,19 @@ def open_dataset(
     else:
         draft, conventions = _read_labels(draft, sets)
     dataset = assemble(draft, conventions, Path(path), folder, thorough=thorough)
-    if not dataset.images and dataset.problems:
-        first = dataset.problems[0]
-        raise AdaError(f"{path}: has no usable image. {first.file}: {first.message}")
-    return dataset
+    if not dataset.images:
+        causes = (f"{problem.file}: {problem.message}" for problem in dataset.problems)
+        raise AdaError(f"{path}: has no usable image. {next(causes, 'Its labels list none.')}")
+    if not split:
+        return dataset
+    part, read = dataset.split(split), dataset.provenance
+    homes = {read.entries[image].file for image in dataset.splits[split]}
+    if dataset.format != "coco" or len(read.stamps) == 1 or len(homes) > 1:
+        return part
+    # Each COCO file may count from 0, and the ids that kept the files apart mean nothing to other tools.
+    alone = open_dataset(homes.pop(), images=images, thorough=thorough, progress=progress)
+    same = [image.path for image in alone.images] == [image.path for image in part.images]
+    return replace(alone, source=part.source, splits=part.splits) if same else part
 
 
 def _unrecognised(files: list[str]) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Walking folders, and taking apart file names as labels spell them. Plain strings, as pathlib is slow in bulk."""
+"""Folders, and file names as labels spell them. These are plain strings, as pathlib is slow in bulk."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _SPLIT = re.compile(r"(?<![a-z])(trainval|train(ing)?|val(id(ation)?)?|test(ing)
 def walk(folder: str, progress: Progress = silent, *, deep: bool = True) -> list[str]:
     """The visible files under a folder, sorted. Links are followed, but never round in a circle."""
     files: list[str] = []
-    waiting = deque([(folder, (os.path.realpath(folder),))])
+    waiting: deque[tuple[str, tuple[str, ...]]] = deque([(folder, (os.path.realpath(folder),))])
     visited = 0
     while waiting:
         current, above = waiting.popleft()

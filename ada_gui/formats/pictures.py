@@ -1,10 +1,12 @@
 """Finding the picture that each label speaks of."""
 
+import operator
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from ada_gui.formats.draft import Draft, Entry
 from ada_gui.formats.paths import (
@@ -24,8 +26,10 @@ _PICTURE_FOLDER = re.compile(
     r"(?<![a-z])(jpe?g_?)?(image|img|photo|pic|picture|frame|jpe?g)s?(?![a-z])", re.I
 )
 _MASK_FOLDER = re.compile(r"masks?|segmentation(class|object).*", re.I)
+_WORD_BREAK = re.compile(r"[_\-. ]")
 _LEVELS_UP = 3
 _FEW = 2000
+"""Pairs of label groups and picture folders up to which each pair is simply tried."""
 
 
 class Pool:
@@ -74,8 +78,8 @@ def holds_masks(folder: str) -> bool:
 def closeness(folder: str, label_place: str, spelt_folder: str = "") -> tuple[int, ...]:
     """How well a picture folder suits labels that lie in one place and spell their pictures' folder so."""
     here, there = parts(folder), parts(label_place)
-    ending = len(os.path.commonprefix([here[::-1], parts(spelt_folder)[::-1]]))
-    words = {*there, *re.split(r"[_\-. ]", "".join(there[-1:]))}
+    ending = sum(takewhile(bool, map(operator.eq, reversed(here), reversed(parts(spelt_folder)))))
+    words = {*there, *_WORD_BREAK.split("".join(there[-1:]))}
     usual = any(_PICTURE_FOLDER.search(part) for part in here[-2:])
     return not holds_masks(folder), ending, len(words.intersection(here)), usual
 
@@ -92,10 +96,15 @@ def find_pictures(draft: Draft, images: str | None, *, file_per_image: bool) -> 
     waiting = [entry for entry in draft.entries if not entry.path]
     pool = own = Pool(draft.files)
     found = _match(draft, waiting, pool, file_per_image)
-    if waiting and not found:
-        for files in _nearby_files(draft):
-            if _match(draft, waiting, pool := Pool(files), file_per_image):
-                return pool
+    for level, files in enumerate(_nearby_files(draft) if waiting and not found else ()):
+        pool = Pool(files)
+        # Far from the labels, a few equal names may well be chance.
+        if level >= 2 and 2 * sum(bool(pool.named(entry.name)) for entry in waiting[:1000]) < len(
+            waiting[:1000]
+        ):
+            continue
+        if _match(draft, waiting, pool, file_per_image):
+            return pool
     return own
 
 
@@ -110,13 +119,14 @@ def _follow_spelt_path(entry: Entry, file_per_image: bool) -> None:
 def _nearby_files(draft: Draft) -> Iterator[list[str]]:
     """The files of folders that are named like picture folders, one level further up each time."""
     spelt = {part for entry in draft.entries[:1000] for part in parts(entry.name)[:-1]}
-    hints = spelt | {"data", *re.split(r"[_\-. ]", folded(os.path.basename(draft.source)))}
+    hints = spelt | {"data", *_WORD_BREAK.split(folded(os.path.basename(draft.source)))}
     folder = draft.root
     for level in range(_LEVELS_UP + 1):
         files = walk(folder, deep=False) if level == 1 else []
         for item in listing(folder):
             hinted = folded(item.name) in hints and (level == 0 or (level == 1 and item.name != "data"))
-            if (hinted or _PICTURE_FOLDER.search(item.name)) and os.path.isdir(item):
+            usual = _PICTURE_FOLDER.search(item.name) and len(_WORD_BREAK.split(item.name)) <= 2
+            if (hinted or usual) and os.path.isdir(item):
                 files += walk(item.path, draft.progress)
             elif level == 0 and (inner := child(item.path, "JPEGImages")):
                 files += walk(inner, draft.progress)

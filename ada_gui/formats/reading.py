@@ -2,6 +2,7 @@
 
 import math
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
@@ -69,6 +70,11 @@ def read_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
 def read_lines(file: str) -> list[str]:
     """The lines that hold something, stripped."""
     return [line for line in map(str.strip, read_text(file).splitlines()) if line]
+
+
+def tidy_name(name: str) -> str:
+    """One spelling for class names that look the same on the screen."""
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip() or name
 
 
 def number(value: object) -> float:

@@ -40,7 +40,7 @@ def kind_of(file: str) -> str | None:
     if extension == ".txt" and (kind := yolo.text_kind(file)) in ("yolo", "text"):
         return kind
     layout = find_layout(head)
-    return layout and layout.format
+    return layout.format if layout else None
 
 
 def kind_of_opened(file: str) -> str:

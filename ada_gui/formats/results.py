@@ -30,7 +30,7 @@ from ada_gui.formats.coco_records import (
 from ada_gui.formats.large_json import Document, decode_items, decode_numbers
 from ada_gui.formats.paths import folded, parts, suffix, walk, with_suffix
 from ada_gui.formats.pictures import stem_key
-from ada_gui.formats.reading import MAX_COORDINATE, BadFile
+from ada_gui.formats.reading import MAX_COORDINATE, BadFile, tidy_name
 from ada_gui.formats.sources import source_files
 
 DETECTION_LAYOUTS = text_results.LAYOUTS
@@ -102,7 +102,7 @@ def _read_coco(file: str, dataset: Dataset) -> Detections:
         raise BadFile(file, "is neither a list of COCO results nor a COCO file with 'annotations'.")
     images: list[Any] = []
     classes: list[Any] = []
-    tables = [np.empty((0, 5))]
+    tables: list[Matrix] = [np.empty((0, 5))]
     for image_ids, class_ids, table in document.pieces(section, _decode_results):
         images += image_ids
         classes += class_ids
@@ -181,7 +181,9 @@ def _class_finder(dataset: Dataset, *, by_id: bool = True) -> Callable[[LooseId]
     ids = IdIndex((key, label) for label, key in enumerate(dataset.class_ids) if by_id)
     names: dict[LooseId, int] = {folded(name): label for label, name in enumerate(dataset.classes)}
     names.update((name, label) for label, name in enumerate(dataset.classes))
-    return lambda key: ids[key] if ids[key] >= 0 else names.get(key, names.get(folded(str(key)), -1))
+    return lambda key: (
+        ids[key] if ids[key] >= 0 else names.get(key, names.get(folded(tidy_name(str(key))), -1))
+    )
 
 
 def _match(
@@ -203,7 +205,7 @@ def _match(
             [f"{name} = {key}" for name, key in zip(dataset.classes[:3], dataset.class_ids, strict=False)],
         ),
     ):
-        strays = Counter(column.spelt[row] for row in np.flatnonzero(kept & (column.index < 0)))
+        strays = Counter(column.spelt[row] for row in np.flatnonzero(kept & (column.index < 0)).tolist())
         kept &= column.index >= 0
         if strays:
             examples = ", ".join(f"{key!r} ({count:,})" for key, count in strays.most_common(5))

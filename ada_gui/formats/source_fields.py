@@ -21,7 +21,7 @@ _FIELDS = {
     "labelme": labelme.fields,
     **dict.fromkeys(tables.CONVENTIONS, tables.fields),
 }
-_DEFAULTS = (None, "", "0", "Unspecified", "manual", "false", 0, [], {})
+_DEFAULTS: tuple[object, ...] = (None, "", "0", "Unspecified", "manual", "false", 0, [], {})
 
 
 def unchanged(provenance: Provenance, file: str) -> str:

@@ -29,8 +29,8 @@ OPEN_IMAGES = (
 )
 
 _SPELLINGS = {
-    "image": "filename imagename imagepath filepath imagefile image file path imgname imgpath img imageid frame",
-    "class": "class classname label labelname category categoryname celltype type name object classid categoryid",
+    "image": "filename imagename imagepath filepath imagefile image file path imgpath img imageid frame",
+    "class": "class classname label labelname category categoryname celltype type name classid categoryid",
     "xmin": "xmin x1 left xtl minx bboxxmin bboxx x",
     "ymin": "ymin y1 top ytl miny bboxymin bboxy y",
     "xmax": "xmax x2 right xbr maxx bboxxmax",

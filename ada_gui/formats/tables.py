@@ -2,7 +2,9 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from ada_gui.core.progress import Step
@@ -15,6 +17,10 @@ from ada_gui.formats.text_rows import class_index
 
 CONVENTIONS = {name: Conventions(name) for name in ("csv", "retinanet", "openimages")}
 UNNAMED_CLASS = "object"
+
+_GROUP_MARKS = ",.' \xa0\u202f"
+_GROUPED = re.compile(rf"-?[1-9]\d{{0,2}}([{_GROUP_MARKS}])\d{{3}}((?!\1)[.,]\d+)?")
+_FRACTION = re.compile(r"([.,])\d+$")
 
 
 def read(draft: Draft, files: list[str]) -> None:
@@ -45,33 +51,53 @@ def coordinate_roles(layout: Layout) -> tuple[str, ...]:
     return ("xmin", "ymin", *ends)
 
 
-def _survey(file: str, layout: Layout, rows: Iterator[list[str]]) -> bool:
-    """Whether the coordinates are shares of the picture. Refuses a file whose numbers read in two ways."""
+@dataclass(frozen=True)
+class Numbers:
+    """How one file writes its numbers."""
+
+    relative: bool
+    """Whether the coordinates are shares of the picture."""
+    decimal_marks: frozenset[str] = frozenset()
+
+    def read(self, cell: str) -> float:
+        if (
+            not cell.isdigit()
+            and (grouped := _GROUPED.fullmatch(cell))
+            and grouped[1] not in self.decimal_marks
+        ):
+            cell = cell.replace(grouped[1], "")
+        return number(cell if cell.isascii() else unicodedata.normalize("NFKC", cell))
+
+
+def _survey(file: str, layout: Layout, rows: Iterator[list[str]]) -> Numbers:
+    """`1,200` is read by how the file's other numbers mark their decimals, and refused if none does."""
     roles = [*coordinate_roles(layout), "width", "height"]
-    marks = ",." if layout.delimiter == ";" else ","
     doubtful: dict[str, tuple[int, str]] = {}
     decimal, largest = set(), 0.0
     for place, row in islice(enumerate(rows), layout.first_row, None):
         for position, cell in enumerate(layout.cell(row, role) for role in roles):
             if position < 4 and (value := number(cell)) > largest:
                 largest = value
-            if not cell.isdigit():
-                for mark in {",", "."}.intersection(cell):
-                    if mark in marks and re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell):
-                        doubtful.setdefault(mark, (place + 1, cell))
-                    else:
-                        decimal.add(mark)
+            if cell.isdigit():
+                continue
+            if (grouped := _GROUPED.fullmatch(cell)) and not grouped[2]:
+                doubtful.setdefault(grouped[1], (place + 1, cell))
+            elif fraction := _FRACTION.search(cell):
+                decimal.add(fraction[1])
+    if not decimal and layout.delimiter != ";" and "." in doubtful:
+        decimal.add(".")  # where a point marks thousands, spreadsheets part cells by semicolons
     for mark, (line, cell) in doubtful.items():
-        if mark not in decimal:
+        if mark in ",." and not decimal:
             cause = f"has {cell!r} in row {line}, which may be thousands or a decimal."
             raise BadFile(file, f"{cause} Save it with no thousands separator.")
-    return layout.format == "openimages" or (bool(decimal) and largest <= 1.01)
+    relative = layout.format == "openimages" or (bool(decimal) and largest <= 1.01)
+    return Numbers(relative, frozenset(decimal))
 
 
 def _read_file(draft: Draft, file: str) -> None:
-    relative = _survey(file, *read_table(file))
+    numbers = _survey(file, *read_table(file))
     layout, rows = read_table(file)
-    draft.settings.setdefault("relative", {})[file] = relative
+    draft.settings.setdefault("numbers", {})[file] = numbers
     roles, split, codes = coordinate_roles(layout), draft.split_of(file), draft.settings["class_codes"]
     if "class" not in layout.columns:
         draft.log.add(file, "It has no class column, so every box is called {!r}.", UNNAMED_CLASS)
@@ -88,14 +114,14 @@ def _read_file(draft: Draft, file: str) -> None:
             draft.log.add(file, "Skipped row {}: it {}.", place + 1, cause)
             continue
         if name not in entries:
-            size = side(layout.cell(row, "width")), side(layout.cell(row, "height"))
-            entries[name] = draft.add_entry(Entry(name, file, *size, place=len(entries), split=split))
+            width, height = (side(numbers.read(layout.cell(row, role))) for role in ("width", "height"))
+            entries[name] = draft.add_entry(Entry(name, file, width, height, place=len(entries), split=split))
         if not any(cells) or (not label and not any(map(number, cells))):
             continue  # the row only says that the image has no objects
         if not label:
             draft.log.add(file, "Skipped row {}: it has no class.", place + 1)
             continue
-        x1, y1, x2, y2 = map(number, cells)
+        x1, y1, x2, y2 = map(numbers.read, cells)
         draft.add_box(
             entries[name],
             draft.label(codes.get(label, label)),
@@ -103,7 +129,7 @@ def _read_file(draft: Draft, file: str) -> None:
             place,
             difficult=flag(layout.cell(row, "difficult")),
             crowd=flag(layout.cell(row, "crowd")),
-            relative=relative,
+            relative=numbers.relative,
         )
 
 

@@ -111,15 +111,16 @@ def boxes_and_scores(
 
 
 def _find_layout(source: str, values: Matrix, frames: Matrix | None) -> str:
-    shares = (np.abs(values) <= LARGEST_SHARE).all(axis=0)
-    if shares.all():
+    shares = [bool((np.abs(column) <= LARGEST_SHARE).all()) for column in values.T]
+    if all(shares):
         # Read the wrong way, boxes spill over the picture's edge. Ultralytics' order wins a tie.
         last, first = (np.abs(from_centres(part) - 0.5) > 0.52 for part in (values[:, :4], values[:, 1:]))
         return "score-yolo" if 2 * first.sum() < last.sum() else "yolo-score"
-    if shares[0] != shares[4]:
-        if box := pixel_layout(values[:, 1:] if shares[0] else values[:, :4], frames):
-            return f"score-{box}" if shares[0] else f"{box}-score"
+    if shares[0] != shares[4] and (
+        box := pixel_layout(values[:, 1:] if shares[0] else values[:, :4], frames)
+    ):
+        return f"score-{box}" if shares[0] else f"{box}-score"
     raise AdaError(
-        f"{source}: its columns can be read in more than one way. Give the folder a name that ends in its layout "
-        f"({', '.join(LAYOUTS)}), or use COCO results."
+        f"{source}: its columns can be read in more than one way. Use COCO results, or give the folder a "
+        f"name that ends in its layout: {', '.join(LAYOUTS)}."
     )

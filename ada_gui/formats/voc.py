@@ -4,6 +4,7 @@ import copy
 import itertools
 import math
 import os
+import re
 from collections.abc import Iterator
 
 from ada_gui.formats.assemble import Conventions
@@ -14,6 +15,8 @@ from ada_gui.formats.reading import BadFile, bounds, flag, number, read_lines, s
 
 CONVENTIONS = Conventions("voc", file_per_image=True, declares_sizes=True, counts_from_one=True)
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_TRAILING_MARK = re.compile(r"\s+-?\d+$")
+"""What VOC's per-class lists and ImageNet's put after a name."""
 
 
 def read(draft: Draft, files: list[str]) -> None:
@@ -51,20 +54,17 @@ def read_image_sets(draft: Draft, home: str) -> None:
     )
     files = with_suffix(walk(folder, deep=False), ".txt") if folder else []
     names = set(map(file_stem, files))
+    stems = set(map(file_stem, draft.files)) if files else set()
     for file in files:
         split = file_stem(file)
         # `cat_train.txt` beside `train.txt` says which of its images show a cat, and is no split.
         if "_" not in split or split.rpartition("_")[2] not in names:
-            draft.split_lists.append(SplitList(split, file, list(map(_listed_name, read_lines(file)))))
-
-
-def _listed_name(line: str) -> str:
-    name, _, last = line.rpartition(" ")
-    return name.strip() if name and (last in ("-1", "0", "1") or "/" in name) and last[-1].isdigit() else line
+            listed = [line if line in stems else _TRAILING_MARK.sub("", line) for line in read_lines(file)]
+            draft.split_lists.append(SplitList(split, file, listed))
 
 
 def objects_of(root: Element) -> list[Element]:
-    """The objects, after one that holds several boxes has been made into several. Parts stay inside theirs."""
+    """The objects, with one that holds several boxes made into several. Parts stay inside theirs."""
     objects = []
     for item in [item for item in root if tag_of(item) == "object"]:
         objects.append(item)

@@ -58,7 +58,7 @@ def config_names(config: dict[str, Any], file: str) -> dict[int, str]:
 
 
 def locate(spelt: str, bases: list[str]) -> str | None:
-    """Where a path is on this machine. Its first folders often belong to the machine that it was written on."""
+    """Where a path is on this machine. Its first folders often belong to another one."""
     steps = slashed(spelt).split("/")
     for start in range(len(steps)):
         for base in bases:
@@ -101,8 +101,10 @@ def follow_config(draft: Draft, config: dict[str, Any], file: str) -> None:
 
 def _locate_split(place: str, bases: list[str]) -> str | None:
     # Roboflow writes `../train/images` for a folder that lies beside the config.
-    beside = os.path.normpath(os.path.join(bases[0], slashed(place).removeprefix("../")))
-    return beside if "\0" not in beside and os.path.exists(beside) else locate(place, bases)
+    steps = [step for step in slashed(place).removeprefix("../").split("/") if step not in ("", ".")]
+    exact = os.path.join(bases[0], *steps)
+    beside = None if os.path.isabs(place) else exact if os.path.exists(exact) else child(bases[0], *steps)
+    return os.path.normpath(beside) if beside else locate(place, bases)
 
 
 def follow_list(draft: Draft, split: str, file: str, bases: list[str]) -> None:

@@ -19,8 +19,7 @@ def check(
     progress: Progress = silent,
 ) -> Dataset:
     """The dataset, with the problems that opening it finds and those that only its pictures' files show."""
-    dataset = open_dataset(path, images=images, thorough=True, progress=progress)
-    dataset = dataset.split(split) if split else dataset
+    dataset = open_dataset(path, images=images, split=split, thorough=True, progress=progress)
     cut = [
         Problem(image.path, "It is cut short, so part of the picture is blank. Replace it.")
         for image in track(dataset.images, "Checking pictures", progress)

@@ -76,7 +76,8 @@ def _write_categories(
         for label in dataset.annotations.label[dataset.rows_of(image)].tolist()
     }
     in_source = set(source.class_ids) if source and sheet.source else set()
-    ids, renamed, added = [], {}, []
+    ids, added = [], []
+    renamed: dict[LooseId, str] = {}
     for label, (class_id, name) in enumerate(zip(dataset.class_ids, dataset.classes, strict=True)):
         if class_id in known:
             ids.append(known[class_id][0])

@@ -78,7 +78,7 @@ def _add_images(export: Export, sheet: Sheet, root: Element, names: dict[int, st
 
 def _revise(export: Export, source: Element | None, row: int) -> Element:
     rows, new = export.dataset.annotations, source is None
-    shape = etree.Element("box", label="", occluded="0") if new else copy.deepcopy(source)
+    shape: Element = etree.Element("box", label="", occluded="0") if new else copy.deepcopy(source)
     shape.set("label", xml_text(export.class_name(row)))
     if export.moved[row] and shape.tag == "polygon" and export.can_stretch(row):
         shape.set(

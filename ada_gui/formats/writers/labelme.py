@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ada_gui.formats.labelme import flags_of, points_of
+from ada_gui.formats.labelme import flags_of, kind_of, points_of
 from ada_gui.formats.large_json import read_json
 from ada_gui.formats.paths import picture_stem
 from ada_gui.formats.writers.plan import Export, tidy
@@ -42,7 +42,7 @@ def _revise(export: Export, source: dict[str, Any] | None, row: int) -> dict[str
     if export.relabelled[row]:
         shape["label"] = export.class_name(row)
     if export.moved[row]:
-        kind, points = shape.get("shape_type") or "polygon", rows.boxes[row].reshape(2, 2).tolist()
+        kind, points = kind_of(shape), rows.boxes[row].reshape(2, 2).tolist()
         if (
             source
             and kind in ("polygon", "rectangle")

@@ -18,7 +18,7 @@ from ada_gui.formats.table_layout import (
     from_text_cell,
     read_table,
 )
-from ada_gui.formats.tables import coordinate_roles
+from ada_gui.formats.tables import Numbers, coordinate_roles
 from ada_gui.formats.writers.plan import Export, tidy
 from ada_gui.formats.writers.sheets import Sheet, place_pictures, plan_sheets
 
@@ -74,12 +74,11 @@ class _Table:
             self.source_rows = [layout.header] if layout.header else []
         header = layout.header + [name for name in export.extra if name not in layout.header]
         self.layout = replace(layout, header=header) if layout.header else layout
-        self.relative = settings["relative"][sheet.source] if sheet.source else format == "openimages"
+        numbers = settings["numbers"][sheet.source] if sheet.source else Numbers(format == "openimages")
+        self.relative, self.decimal_mark = numbers.relative, "," if numbers.decimal_marks == {","} else "."
         self.codes = {name: code for code, name in settings.get("class_codes", {}).items()}
         self.spelt = {image: entry.spelt for image in sheet.kept.values() if (entry := export.entry(image))}
         self.names = {image: export.dataset.images[image].name for image in sheet.added} | self.spelt | names
-        cells = (layout.cell(row, "xmin") for row in self.source_rows)
-        self.decimal_mark = "," if any(re.fullmatch(r"-?\d+,\d+", cell) for cell in cells) else "."
 
     def rows(self) -> list[list[str]]:
         export, layout, sheet = self.export, self.layout, self.sheet

@@ -19,7 +19,6 @@ _UNSPLIT = "unsplit"
 
 
 def write(export: Export) -> None:
-    dataset = export.dataset
     export.note_overlaps()
     folders = _folders(export)
     names = export.file_names(folders)
@@ -94,10 +93,10 @@ def _config(export: Export, folders: Iterable[str], indices: list[int]) -> bytes
         if folder not in ("", _UNSPLIT):
             splits[key if key not in splits and key not in places else folder] = place
     # Ultralytics demands both keys.
-    splits.setdefault("train", next(iter(places.values()), "images"))
-    if "val" not in splits:
-        export.note("The dataset has no val split, so data.yaml names another in its place.")
-        splits["val"] = splits.get("test", splits["train"])
+    for key in ("train", "val"):
+        if key not in splits:
+            splits[key] = splits.get("test") or next(iter(splits.values()), "images")
+            export.note(f"The dataset has no {key} split, so data.yaml gives other pictures in its place.")
     names: Any = dict(sorted(zip(indices, export.dataset.classes, strict=True)))
     if isinstance(before.get("names"), list) and list(names) == list(range(len(names))):
         names = list(names.values())

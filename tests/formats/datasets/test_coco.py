@@ -80,6 +80,9 @@ def test_a_folder_per_split_with_ids_and_names_that_restart(tmp_path):
     assert [image.id for image in dataset.images] == [1, 2]
     assert [box[1] for box in boxes_of(dataset)] == ["dog", "cat"]
     assert members(dataset) == {"train": ["a.jpg"], "valid": ["a.jpg"]}
+    valid = open_dataset(tmp_path, split="valid")
+    assert (valid.images[0].id, valid.annotations.ids.tolist(), valid.classes) == (1, [1], ("cat", "dog"))
+    assert members(valid) == {"valid": ["a.jpg"]}
 
 
 def test_the_official_layout_ignores_captions(tmp_path):

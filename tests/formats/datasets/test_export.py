@@ -117,7 +117,8 @@ def test_yolo_keypoints_stay_where_they_are(tmp_path):
 
 def test_cvat(tmp_path):
     picture(tmp_path / "in/a.jpg")
-    shape = '<polygon label="dog" z_order="3" points="20,10;120,20;50,60"><attribute name="age">4</attribute></polygon>'
+    age = '<attribute name="age">4</attribute>'
+    shape = f'<polygon label="dog" z_order="3" points="20,10;120,20;50,60">{age}</polygon>'
     image = f'<image id="7" name="a.jpg" width="200" height="100"><tag label="sunny"/>{shape * 4}</image>'
     export(
         open_dataset(write(tmp_path / "in/job.xml", f"<annotations>{image}</annotations>")), tmp_path / "out"

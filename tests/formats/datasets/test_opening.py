@@ -15,6 +15,7 @@ from tests.formats.datasets.samples import (
     coco_box,
     coco_document,
     coco_file,
+    coco_image,
     complaints,
     members,
     picture,
@@ -190,3 +191,10 @@ def test_all_the_formats_of_one_real_dataset_agree(real_data):
     for version in versions:
         assert [box[:2] for box in version] == [box[:2] for box in versions[0]]
         np.testing.assert_allclose([box[2:] for box in version], [box[2:] for box in versions[0]], atol=1)
+
+
+def test_a_chance_match_far_away_is_not_taken_for_the_pictures(tmp_path):
+    picture(tmp_path / "Pictures/1.jpg")
+    images = [coco_image(n, f"{n}.jpg") for n in (1, 2, 3)]
+    dataset = open_dataset(write(tmp_path / "Downloads/set/labels.json", coco_document(images=images)))
+    assert len(dataset.images) == 3 and "No pictures were found" in complaints(dataset)

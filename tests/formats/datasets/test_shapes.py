@@ -19,7 +19,8 @@ from tests.formats.datasets.samples import DOG, boxes_of, complaints, members, p
 )
 def test_cvat_shapes(tmp_path, shape):
     picture(tmp_path / "images/a.jpg")
-    labels = "<meta><job><labels><label><name>fox</name></label><label><name>dog</name></label></labels></job></meta>"
+    names = "<label><name>fox</name></label><label><name>dog</name></label>"
+    labels = f"<meta><job><labels>{names}</labels></job></meta>"
     image = f'<image id="0" name="a.jpg" subset="Train" width="200" height="100">{shape}</image>'
     write(tmp_path / "annotations.xml", f"<annotations>{labels}{image}</annotations>")
     dataset = open_dataset(tmp_path)

@@ -84,3 +84,11 @@ def test_open_images_codes_become_names(tmp_path):
     write(tmp_path / "class-descriptions-boxable.csv", "/m/0bt9lr,dog\n")
     dataset = open_dataset(table(tmp_path, OPEN_IMAGES + "a,xclick,/m/0bt9lr,1,0.1,0.6,0.1,0.6,0,0,1\n"))
     assert boxes_of(dataset) == [DOG] and dataset.annotations.crowd.all()
+
+
+@pytest.mark.parametrize(
+    "cells", ['"1,200";"1,900.5"', "1.200;1.900,5", "1 200;1\xa0900,5", "1200;１９００.５"]
+)
+def test_thousands_are_read_by_the_file_s_own_decimal_mark(tmp_path, cells):
+    dataset = open_dataset(table(tmp_path, f"file;class;x1;y1;x2;y2\na.jpg;dog;20;10;{cells}\n"))
+    assert boxes_of(dataset) == [("a", "dog", 20, 10, 1200, 1900.5)]

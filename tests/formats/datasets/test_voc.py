@@ -117,3 +117,9 @@ def test_classes_are_alphabetical_unless_a_label_map_orders_them(tmp_path):
     assert (dataset.classes, dataset.class_ids) == (("ant", "dog", "Zebra"), (1, 2, 3))
     write(tmp_path / "labelmap.txt", "# label:color_rgb:parts:actions\nbackground:0,0,0::\ndog:1,1,1::\n")
     assert open_dataset(tmp_path).classes == ("dog", "ant", "Zebra")
+
+
+def test_names_that_look_the_same_are_one_class(tmp_path):
+    names = ["café noir", "cafe\u0301 noir", " café\xa0noir "]
+    dataset = open_dataset(voc_folder(tmp_path, voc_xml("".join(map(voc_object, names)))))
+    assert dataset.class_counts() == {"café noir": 3} and len(dataset.problems) == 2
