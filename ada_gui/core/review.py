@@ -4,6 +4,7 @@ A key press appends one line, so saving costs the same however long the review i
 cut short does not count: a kill or a full disk leaves the review as it was before or after, never between.
 """
 
+import codecs
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -139,7 +140,7 @@ def read_journal(path: Path) -> tuple[Header, dict[Subject, Entry]]:
     """The header, and the last word on each subject, oldest first."""
     if path.stat().st_size > MAX_BYTES:
         raise AdaError(f"{path}: is over {MAX_BYTES >> 30} GB, which no review is. Check the file's name.")
-    first, *lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
+    first, *lines = path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines(keepends=True) or [b""]
     header = _read_header(path, first)
     decoder = msgspec.json.Decoder(list[Entry])
     entries: dict[Subject, Entry] = {}
@@ -147,7 +148,7 @@ def read_journal(path: Path) -> tuple[Header, dict[Subject, Entry]]:
         try:
             step = decoder.decode(line) if line.strip() else []
         except (ValueError, RecursionError) as error:
-            if number == len(lines) + 1 and not isinstance(error, msgspec.ValidationError):
+            if not line.endswith((b"\n", b"\r")) and not isinstance(error, msgspec.ValidationError):
                 break  # The write of this line was cut short, so its decisions were never made.
             raise AdaError(
                 f"{path}: line {number} is damaged ({error}). Mend or remove that line."
@@ -169,7 +170,7 @@ def _read_header(path: Path, line: bytes) -> Header:
             )
         return msgspec.json.decode(line, type=Header)
     except (ValueError, RecursionError) as error:
-        raise AdaError(f"{path}: is not an ADA review. Save one with File > Save review as.") from error
+        raise AdaError(f"{path}: is not an ADA review. Save one with File > Save Review As.") from error
 
 
 def write_journal(path: Path, header: Header, entries: Mapping[Subject, Entry]) -> None:

@@ -107,7 +107,9 @@ def read_findings(path: Path, dataset: Dataset) -> Ranking:
     rows = _find_rows(records, images, dataset)
     by_id = {str(class_id): name for class_id, name in zip(dataset.class_ids, dataset.classes, strict=True)}
     names = [record.category or by_id.get(str(record.category_id), "") for record in records]
-    classes = dataset.classes + tuple(sorted(set(names) - {"", *dataset.classes}))
+    # A class that had an id and is gone was renamed or removed on purpose, and must not come back.
+    new = {record.category for record in records if record.category and record.category_id is None}
+    classes = dataset.classes + tuple(sorted(new - set(dataset.classes)))
     suggested = Marks(images, find_labels(classes, names), from_xywh(as_boxes([r.bbox for r in records])))
     missing = np.array([record.kind == "missing" for record in records], bool)
     rivals = [record.rivals for record in records]

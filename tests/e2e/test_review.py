@@ -212,9 +212,9 @@ def test_disagreements_use_the_same_queue(user, view, tmp_path):
 def test_raters_in_one_file_with_no_pictures(user, tmp_path):
     sets = {"first": PETS, "second": PETS_CORRECTED}
     labels = {name: [(*box, {"rater_id": who}) for who in sets for box in sets[who][name]] for name in PETS}
-    path = write_coco(tmp_path, labels)
+    path = write_coco(tmp_path / "raters", labels)
     for name in PETS:
-        (tmp_path / name).unlink()
+        path.with_name(name).unlink()
     view = enter(user, path)
     user.menu("Another Rater in This File")
     user.settle()

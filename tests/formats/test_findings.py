@@ -50,6 +50,12 @@ def test_a_missing_box_is_outdated_only_by_a_new_annotation(tmp_path):
     assert read_findings(tmp_path / "f.json", drawn).outdated == 1
 
 
+def test_a_class_that_was_renamed_is_not_suggested_again(path, tmp_path):
+    renamed = {name: [(label.replace("dog", "hound"), box) for label, box in PETS[name]] for name in PETS}
+    read = read_findings(path, make(tmp_path / "pets", renamed))
+    assert (read.classes, read.annotation.tolist(), read.outdated) == (("cat", "hound"), [0, 3, -1], 2)
+
+
 def test_other_files_are_refused(path, tmp_path):
     other = make(tmp_path / "other", {"x.png": PETS["a.png"]})
     with pytest.raises(AdaError, match="none of its findings fits"):

@@ -37,6 +37,8 @@ _FEW_FILES = 8
 class _Header(msgspec.Struct):
     title: str
     classes: tuple[str, ...]
+    new_classes: tuple[str, ...]
+    """Those that only the suggestions had."""
     images: list[ImageAnchor]
     reasons: list[str]
     not_judged: dict[str, str]
@@ -70,7 +72,14 @@ def audit_and_remember(
 def remember_audit(dataset: Dataset, ranking: Ranking, progress: Progress = silent) -> None:
     """Keep the findings, with the labels that they were made on, for `last_audit`."""
     anchors = [ImageAnchor.of(image) for image in dataset.images]
-    header = _Header(ranking.title, ranking.classes, anchors, list(ranking.reasons), dict(ranking.not_judged))
+    header = _Header(
+        ranking.title,
+        ranking.classes,
+        ranking.classes[len(dataset.classes) :],
+        anchors,
+        list(ranking.reasons),
+        dict(ranking.not_judged),
+    )
     arrays = {name: getattr(ranking, name) for name in (*COLUMNS, "ambiguity")}
     arrays |= {f"judged_{name}": column for name, column in Marks.of(dataset)._asdict().items()}
     arrays["judged_copy"] = copy_numbers(dataset, np.arange(len(dataset.annotations)))
@@ -91,7 +100,7 @@ def last_audit(dataset: Dataset) -> Ranking | None:
     then = np.array([(image.width, image.height) for image in header.images]).reshape(-1, 2)
     found = np.flatnonzero(images >= 0)
     images[found[(dataset.image_sizes[images[found]] != then[found]).any(axis=1)]] = -1
-    classes = dataset.classes + tuple(name for name in header.classes if name not in dataset.classes)
+    classes = dataset.classes + tuple(name for name in header.new_classes if name not in dataset.classes)
     labels = find_labels(classes, header.classes)
 
     judged = Marks(images[arrays["judged_image"]], labels[arrays["judged_label"]], arrays["judged_boxes"])
@@ -115,7 +124,7 @@ def last_audit(dataset: Dataset) -> Ranking | None:
         label=labels[stored.label],
         annotation=np.append(rows, -1)[stored.annotation],
     )
-    outdated = (ranking.image < 0) | ((ranking.annotation < 0) & ~missing)
+    outdated = (ranking.image < 0) | (ranking.label < 0) | ((ranking.annotation < 0) & ~missing)
     outdated[missing] |= _rivals(dataset, ranking, missing) > arrays["rivals"]
     return ranking.without(outdated)
 
