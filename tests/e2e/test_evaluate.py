@@ -161,5 +161,5 @@ def test_a_model_is_scored_on_unseen_images_until_every_image_is_asked_for(
     assert "16 images" in view.scope.text() and "flatter" in view.notes.text.text()
     qtbot.keyClick(view.rival, Qt.Key.Key_Down)
     user.settle()
-    assert "that both runs were scored on" in view.scope.text()
+    assert "that both runs were scored on" in view.scope.text() and not view.notes.isVisible()
     assert table.cell("ap", run=0).data() == table.cell("ap", run=1).data()

@@ -1,6 +1,7 @@
 """The confusion matrix. Choosing a cell asks for its pictures."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -175,19 +176,23 @@ class Confusion(QWidget):
             matrix.asked.connect(self.asked)
             self.matrices.append(matrix)
             self._row.addWidget(matrix)
-        self._list_pairs(self.matrices[0].counts)
+        self._list_pairs(sheets[0].card.evaluation.dataset.classes, labels)
 
-    def _list_pairs(self, matrix: _Counts) -> None:
-        cells = np.argwhere(matrix.counts[:-1, :-1])
+    def _list_pairs(self, classes: tuple[str, ...], labels: list[int]) -> None:
+        most = reduce(np.maximum, (matrix.counts.counts[:-1, :-1] for matrix in self.matrices))
+        cells = np.argwhere(most)
         cells = cells[cells[:, 0] != cells[:, 1]]
         self.commonest.addItem("Most confused…" if len(cells) else "No class is taken for another")
         self.commonest.setEnabled(bool(len(cells)))
-        for cell in cells[np.argsort(-matrix.counts[*cells.T], kind="stable")[:LISTED_PAIRS]].tolist():
-            title = confusion_title(matrix.classes, *(matrix.labels[side] for side in cell))
-            self.commonest.addItem(f"{title} ({matrix.counts[*cell]:,})", cell)
+        for cell in cells[np.argsort(-most[*cells.T], kind="stable")[:LISTED_PAIRS]].tolist():
+            counts = " and ".join(f"{matrix.counts.counts[*cell]:,}" for matrix in self.matrices)
+            self.commonest.addItem(
+                f"{confusion_title(classes, labels[cell[0]], labels[cell[1]])} ({counts})", cell
+            )
 
     def _go_to_pair(self) -> None:
         if cell := self.commonest.currentData():
-            matrix = self.matrices[0]
-            matrix.setCurrentIndex(matrix.counts.index(*cell))
-            matrix.choose(matrix.currentIndex())
+            for matrix in self.matrices:
+                matrix.setCurrentIndex(matrix.counts.index(*cell))
+            worse = max(self.matrices, key=lambda matrix: matrix.counts.counts[*cell])
+            worse.choose(worse.currentIndex())

@@ -27,7 +27,7 @@ MOST_OTHERS = 30
 """A detector that reports every guess would hide the picture."""
 LEGEND = (
     "White: an annotation, dashed if it is difficult or a crowd. Yellow: a missed annotation.\n"
-    "Green: a correct detection. Red: a wrong one.\nThe chosen case is drawn thick."
+    "Green: a correct detection. Orange: a wrong one.\nThe chosen case is drawn thick."
 )
 
 

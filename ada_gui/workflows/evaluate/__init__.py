@@ -2,9 +2,9 @@
 
 from ada_gui.workflows.evaluate.evaluation import Evaluation
 from ada_gui.workflows.evaluate.export import as_text, save_scorecards, summary
-from ada_gui.workflows.evaluate.run import Run, common_ground
+from ada_gui.workflows.evaluate.run import Run, common_ground, covering_split
 from ada_gui.workflows.evaluate.scorecard import Scorecard
-from ada_gui.workflows.evaluate.sources import covering_split, evaluate
+from ada_gui.workflows.evaluate.sources import evaluate
 
 __all__ = [
     "Evaluation",

@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final
 
 import numpy as np
 
 from ada_gui.core.arrays import Indices, Matrix
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
+from ada_gui.core.model import Decoder
 from ada_gui.formats import stated_areas
 from ada_gui.solver import metrics
 from ada_gui.solver.metrics import COCO_NAMES, CocoScores, Matching, Top1, class_mean
-from ada_gui.workflows.evaluate.run import Run, listed
+from ada_gui.workflows.evaluate.run import Run, covering_split, images_in_words, listed
 
-PAPER_DECODER: Final = "f"
+PAPER_DECODER: Decoder = "f"
+USUAL_SILENCE = 0.05
+"""Any detector finds nothing on a few images. Above this share, it may never have been shown them."""
 IOU_STEPS = np.arange(2, 20) / 20
 """The thresholds of the curves against IoU."""
 
@@ -75,7 +77,7 @@ class Evaluation:
         detections, classes = self.run.detections, np.array(self.dataset.classes, object)
         sources = [(Path(each.file).name, each.message) for each in detections.problems]
         notes = [message if name == self.run.name else f"{name}: {message}" for name, message in sources]
-        notes += self.run.notes
+        notes = [*_image_notes(self.run), *notes, *self.run.notes]
         if not len(detections):
             return [*notes, "There are no detections, so every annotation is missed."]
         detected, wanted = np.bincount(detections.label, minlength=len(classes)) > 0, self.matching.wanted > 0
@@ -86,6 +88,20 @@ class Evaluation:
                 f"Detected but with no annotation to find, and so in no class mean: {listed(absent)}."
             )
         return notes
+
+
+def _image_notes(run: Run) -> list[str]:
+    """Worked out from the run as it is, since a comparison may have cut its images."""
+    if run.seen is not None and run.seen.any():
+        return [f"The model was trained on {run.seen.sum():,} of these images, so the figures flatter it."]
+    annotated = np.unique(run.dataset.annotations.image[run.dataset.targets])
+    silent = len(np.setdiff1d(annotated, run.detections.image))
+    if run.localized or not len(run.detections) or silent <= USUAL_SILENCE * len(annotated):
+        return []
+    note = f"There is no detection on {images_in_words(silent, 'annotated ')}, whose boxes count as missed."
+    if split := covering_split(run.dataset, run.detections):
+        note += f" Every detection is on the {split} split: choose it to score that alone."
+    return [note]
 
 
 def require_annotations(dataset: Dataset) -> None:

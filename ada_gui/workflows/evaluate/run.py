@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.arrays import Indices, Mask, Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
@@ -25,6 +25,8 @@ class Run:
     """A model's one box per image and class, by decoder, its default first."""
     best_iou: Vector | None = None
     """Per annotation, the best IoU in a model's label space."""
+    seen: Mask | None = None
+    """Per image, whether the model was trained on it."""
 
     def on_images(self, images: Indices) -> "Run":
         return self._moved(self.dataset.subset(images), images, np.arange(len(self.dataset.classes)))
@@ -65,6 +67,7 @@ class Run:
             detections=moved(self.detections),
             localized={decoder: moved(boxes) for decoder, boxes in self.localized.items()},
             best_iou=None if self.best_iou is None else self.best_iou[remaining],
+            seen=None if self.seen is None else self.seen[images],
         )
 
 
@@ -72,6 +75,17 @@ def _positions(kept: Indices, count: int) -> Indices:
     position = np.full(count, -1)
     position[kept] = np.arange(len(kept))
     return position
+
+
+def covering_split(dataset: Dataset, detections: Detections) -> str | None:
+    """The smallest split that holds every detection, if it is less than the whole dataset."""
+    detected = np.unique(detections.image)
+    covering = [
+        name
+        for name, members in dataset.splits.items()
+        if len(detected) and len(members) < len(dataset.images) and np.isin(detected, members).all()
+    ]
+    return min(covering, key=lambda name: len(dataset.splits[name]), default=None)
 
 
 def common_ground(first: Run, second: Run) -> tuple[Run, Run]:

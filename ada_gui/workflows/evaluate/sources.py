@@ -11,12 +11,10 @@ from ada_gui.core.errors import AdaError, BadArgument
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.workflows.evaluate.evaluation import PAPER_DECODER, Evaluation, require_annotations
-from ada_gui.workflows.evaluate.run import Run, images_in_words, listed
+from ada_gui.workflows.evaluate.run import Run, covering_split, images_in_words, listed
 from ada_gui.workflows.holdout import seen_images, unseen_images
 
 END_PIXEL = np.array([0, 0, 1, 1])
-USUAL_SILENCE = 0.05
-"""Any detector finds nothing on a few images. Above this share, it may never have been shown them."""
 
 
 def evaluate(
@@ -56,39 +54,21 @@ def evaluate(
     return Evaluation.of(run)
 
 
-def covering_split(dataset: Dataset, detections: Detections) -> str | None:
-    """The smallest split that holds every detection, if it is less than the whole dataset."""
-    detected = np.unique(detections.image)
-    covering = [
-        name
-        for name, members in dataset.splits.items()
-        if len(detected) and len(members) < len(dataset.images) and np.isin(detected, members).all()
-    ]
-    return min(covering, key=lambda name: len(dataset.splits[name]), default=None)
-
-
 def _imported_run(detections: Detections, dataset: Dataset, split: str | None, name: str) -> Run:
-    run = Run(name, dataset, detections, _whole_scope(dataset, None))
-    covered, notes = covering_split(dataset, detections), []
-    if split is not None:
-        scope = _whole_scope(dataset.split(split), split)
-        run = replace(run.on_images(dataset.splits[split]), scope=scope)
-        if (outside := len(detections) - len(run.detections)) and not len(run.detections):
-            remedy = (
-                f"Choose the {covered} split, which holds them all" if covered else "Choose another split"
-            )
-            raise AdaError(f"{name}: none of its {outside:,} detections is on the {split} split. {remedy}.")
-        if outside:
-            notes.append(f"{outside:,} detection(s) on images outside the {split} split are not scored.")
-    annotated = np.unique(run.dataset.annotations.image[run.dataset.targets])
-    passed_over = np.setdiff1d(annotated, run.detections.image)
-    if len(passed_over) > USUAL_SILENCE * len(annotated) and len(detections):
-        remedy = f" Every detection is on the {covered} split: choose it to score that alone."
-        notes.append(
-            f"There is no detection at all on {images_in_words(len(passed_over), 'annotated ')}, whose boxes "
-            f"count as missed.{remedy if covered not in (None, split) else ''}"
-        )
-    return replace(run, notes=tuple(notes))
+    if split is None:
+        return Run(name, dataset, detections, _whole_scope(dataset, None))
+    scope = _whole_scope(dataset.split(split), split)
+    run = Run(name, dataset, detections, scope).on_images(dataset.splits[split])
+    outside = len(detections) - len(run.detections)
+    if not outside:
+        return run
+    if not len(run.detections):
+        covered = covering_split(dataset, detections)
+        remedy = f"Choose the {covered} split, which holds them all" if covered else "Choose another split"
+        raise AdaError(f"{name}: none of its {outside:,} detections is on the {split} split. {remedy}.")
+    return replace(
+        run, notes=(f"{outside:,} detection(s) on images outside the {split} split are not scored.",)
+    )
 
 
 def _model_run(
@@ -100,11 +80,9 @@ def _model_run(
     require_annotations(part)
     known = [dataset.classes[label] for label in matched_labels(model, dataset) if label >= 0]
     if seen:
-        scope = _whole_scope(part, split)
-        if trained := seen_images(model, part, progress).sum():
-            notes.append(f"The model was trained on {trained:,} of these images, so the figures flatter it.")
+        scope, trained_on = _whole_scope(part, split), seen_images(model, part, progress)
     else:
-        part, scope = unseen_images(model, part, progress)
+        (part, scope), trained_on = unseen_images(model, part, progress), None
     if unknown := [name for name, count in part.class_counts().items() if count and name not in known]:
         notes.append(f"Not scored, because the model has no such class: {listed(unknown)}.")
     # Boxes made only where the class is annotated serve top-1, but as detections they would leak the labels.
@@ -118,7 +96,7 @@ def _model_run(
         notes.append("This model only localises, so its detections are one box for each image and class.")
     detections = made.localized[model.decoder] if made.detected is None else made.detected
     localized = {str(decoder): boxes for decoder, boxes in made.localized.items()}
-    run = Run(name, part, detections, scope, tuple(notes), localized, made.best_iou)
+    run = Run(name, part, detections, scope, tuple(notes), localized, made.best_iou, trained_on)
     return run.on_images(np.delete(np.arange(len(part.images)), list(made.unreadable))).on_classes(known)
 
 

@@ -62,6 +62,8 @@ def test_results_for_one_split_point_to_it(pets):
     assert covering_split(dataset, detections) == "test"
     assert "Every detection is on the test split" in evaluate(dataset, detections=detections).notes[0]
     assert evaluate(dataset, detections=detections, split="test").coco["AP"] == 1
+    runs = (evaluate(dataset, detections=detections, split=split).run for split in (None, "test"))
+    assert Evaluation.of(common_ground(*runs)[0]).notes == []
     with pytest.raises(AdaError, match="Choose the test split"):
         evaluate(dataset, detections=detections, split="train")
 
