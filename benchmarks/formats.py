@@ -101,7 +101,9 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--images", type=int, default=100_000)
     parser.add_argument(
-        "--polygons", action="store_true", help="also a file with polygons; takes 5 GB of memory"
+        "--polygons",
+        action="store_true",
+        help="also a file with polygons; pycocotools needs 0.1 GB per 1,000 images",
     )
     args = parser.parse_args()
     rows = []

@@ -174,7 +174,9 @@ def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows) -> bool:
     reach = reach_of_boxes(rows, len(draft.entries))
     for index in np.flatnonzero(unsized):
         draft.entries[index].width, draft.entries[index].height = np.ceil(reach[index]).astype(int).tolist()
-    draft.log.add(draft.source, "{:,} images have no known size; each ends at its boxes.", unsized.sum())
+    draft.log.add(
+        draft.source, "Images of unknown size, each taken to end at its boxes: {:,}.", unsized.sum()
+    )
     return True
 
 

@@ -50,7 +50,9 @@ def annotation_ids(draft: Draft, usable: Mask, rows: Rows) -> NDArray[Any]:
         return ids
     unique = id_column(make_unique(ids.tolist()))
     if changed := int((unique != ids).sum()):
-        draft.log.add(draft.source, "{:,} annotations repeat an id or have none, and got new ones.", changed)
+        draft.log.add(
+            draft.source, "Annotations renumbered, as they repeat an id or have none: {:,}.", changed
+        )
     return unique
 
 
@@ -74,7 +76,7 @@ def image_ids(draft: Draft, entries: Sequence[Entry]) -> list[Id]:
     if len(counts) == len(ids):
         return ids
     if any(entry.id is not None for entry in entries):
-        template = "{:,} images repeat another's id, and got new ones."
+        template = "Images renumbered, as they repeat another's id: {:,}."
         draft.log.add(draft.source, template, len(ids) - len(counts))
         return make_unique(ids)
     # Pictures of several folders share a stem, so their folders join their names.

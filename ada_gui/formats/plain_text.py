@@ -26,14 +26,18 @@ def read(draft: Draft, files: list[str]) -> None:
 
 
 def _read_file(draft: Draft, file: str) -> None:
-    lines = read_text(file).splitlines()
+    rows = [
+        (place, *parse_row(line.rstrip().removesuffix(" difficult")), line.rstrip().endswith(" difficult"))
+        for place, line in enumerate(read_text(file).splitlines())
+        if not is_blank(line)
+    ]
+    if rows and not any(len(values) == 4 for _, _, values, _ in rows):
+        raise BadFile(
+            file, "has no line of a class and four numbers. Export the labels as COCO, VOC or YOLO."
+        )
     entry = draft.add_entry(Entry(file_stem(file), file, split=folder_split(file, draft.root)))
-    for place, line in enumerate(lines):
-        if not is_blank(line):
-            name, values = parse_row(line.rstrip().removesuffix(" difficult"))
-            if len(values) == 4:
-                draft.add_box(
-                    entry, draft.label(name), values, place, difficult="difficult" in line.split()[1:]
-                )
-            else:
-                draft.log.add(file, "Skipped line {}: it is not a class and four numbers.", place + 1)
+    for place, name, values, difficult in rows:
+        if len(values) == 4:
+            draft.add_box(entry, draft.label(name), values, place, difficult=difficult)
+        else:
+            draft.log.add(file, "Skipped line {}: it is not a class and four numbers.", place + 1)

@@ -106,15 +106,13 @@ def _check(dataset: Dataset, out: Path, extra: Mapping[str, Vector]) -> None:
 def _losses(export: Export, format: str, holds: str, lone: bool) -> list[str]:
     dataset, rows = export.dataset, export.dataset.annotations
     lost = [
-        f"the {flag} flag of {count:,} boxes, which become ordinary ones"
+        f"the {flag} flag ({count:,}), so those boxes become ordinary ones"
         for flag, count in (("difficult", rows.difficult.sum()), ("crowd", rows.crowd.sum()))
         if count and flag not in holds
     ]
     if export.source is None:
         if fields := informative_fields(dataset):
-            lost.append(
-                "these fields: " + ", ".join(f"{name} ({n:,} boxes)" for name, n in fields.most_common(12))
-            )
+            lost.append("these fields: " + ", ".join(f"{name} ({n:,})" for name, n in fields.most_common(12)))
         numbered = dataset.class_ids == tuple(range(1, len(dataset.classes) + 1))
         if "ids" not in holds and not (numbered and all(i.id == stem_id(i.path) for i in dataset.images)):
             lost.append("the ids of images and classes, so detections made for those ids will not match")

@@ -47,7 +47,7 @@ def write(export: Export) -> None:
         _write_annotations(export, sheet, source, document, image_ids, category_ids)
         export.write(sheet.name, msgspec.json.encode(document))
     if export.source is None:
-        template = "{:,} difficult boxes are marked by a 'difficult' field, which most COCO tools ignore."
+        template = "Boxes marked by a 'difficult' field, which most COCO tools ignore: {:,}."
         export.note(template, export.dataset.annotations.difficult.sum())
 
 
@@ -147,7 +147,7 @@ def _write_annotations(
         if new or export.moved[row]:
             record["bbox"] = box = [tidy(value) for value in boxes[row].tolist()]
             if record.get("segmentation"):
-                export.note("{:,} moved boxes keep their old masks and areas.")
+                export.note("Moved boxes that keep their old masks and areas: {:,}.")
             elif new or "area" in record:
                 record["area"] = tidy(box[2] * box[3])
         if new or export.reflagged[row]:

@@ -86,7 +86,7 @@ def _revise(export: Export, source: Element | None, row: int) -> Element:
         )
     elif new or export.moved[row]:
         removed = [shape.attrib.pop(name) for name in _GEOMETRY if name in shape.attrib]
-        export.note("{:,} moved shapes became upright boxes.", bool(removed))
+        export.note("Moved shapes that became upright boxes: {:,}.", bool(removed))
         shape.tag = "box"
         shape.attrib.update(
             {name: str(tidy(value)) for name, value in zip(CORNERS, rows.boxes[row], strict=True)}

@@ -51,7 +51,7 @@ def _revise(export: Export, source: dict[str, Any] | None, row: int) -> dict[str
         ):
             points = export.stretch(points_of(shape), row)
         elif kind != "rectangle":
-            export.note("{:,} moved shapes became upright boxes.")
+            export.note("Moved shapes that became upright boxes: {:,}.")
             shape |= {"shape_type": "rectangle"} | ({"mask": None} if "mask" in shape else {})
         shape["points"] = [[tidy(x), tidy(y)] for x, y in points]
     for name, column in (("difficult", rows.difficult), ("iscrowd", rows.crowd)):

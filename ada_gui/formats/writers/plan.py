@@ -64,7 +64,7 @@ class Export:
             if os.path.isfile(path := self.dataset.images[image].path):
                 self.copy(path, name)
             else:
-                self.note("{:,} pictures were not found, so only their labels are written.")
+                self.note("Pictures not found, whose labels alone are written: {:,}.")
 
     def each_image(self, stage: str = "Writing labels") -> Iterator[int]:
         return track(range(len(self.dataset.images)), stage, self.progress)
@@ -193,7 +193,7 @@ class Export:
         assert self.source is not None
         old = self.source.annotations.boxes[self.origins[row]].reshape(2, 2) / scale
         new = self.dataset.annotations.boxes[row].reshape(2, 2) / scale
-        self.note("{:,} moved boxes came from outlines, which were stretched to fit them.")
+        self.note("Outlines stretched to fit their moved boxes: {:,}.")
         return ((np.array(points) - old[0]) / (old[1] - old[0]) * (new[1] - new[0]) + new[0]).tolist()
 
     def can_stretch(self, row: int) -> bool:
@@ -218,9 +218,7 @@ class Export:
 
     def note_overlaps(self) -> None:
         shared = sum(map(len, self.dataset.splits.values())) - sum(map(bool, self.homes))
-        self.note(
-            "Splits overlap ({:,} times), and this format has one for each image: the smallest.", shared
-        )
+        self.note("Places in a second split given up, as an image goes to its smallest only: {:,}.", shared)
 
     def file_names(self, scopes: Sequence[str] | None = None) -> list[str]:
         """A safe file name for each picture. Stems differ within each scope, as label files share them."""
@@ -229,9 +227,7 @@ class Export:
         for index, image in enumerate(self.dataset.images):
             own = os.path.basename(image.path)
             names.append(taken[scopes[index] if scopes else ""].take(safe_name(own)))
-            self.note(
-                "{:,} pictures were renamed, as their names clash or cannot be a file's.", names[-1] != own
-            )
+            self.note("Pictures renamed, as their names clash or cannot be a file's: {:,}.", names[-1] != own)
         return names
 
     def carry_left_out(self, name_of: Callable[[str, str], str]) -> None:
@@ -242,7 +238,7 @@ class Export:
             )
             if os.path.isfile(entry.file) and self.folder and not (self.folder / name).exists():
                 self.copy(entry.file, name)
-                self.note("{:,} label files that could not be used are copied as they are.")
+                self.note("Unused label files, copied as they are: {:,}.")
 
 
 def tidy(value: float, digits: int = 6) -> int | float:

@@ -118,13 +118,13 @@ def place_pictures(export: Export, *, folder_per_split: bool = True, prefix: str
     names = {}
     for index in export.each_image("Copying pictures"):
         if spelt[index] == slashed(images[index].path) and os.path.isfile(images[index].path):
-            export.note("{:,} pictures are named by their full paths, and stay where they are.")
+            export.note("Pictures not copied, as the labels give their full paths: {:,}.")
             continue
         folder = export.split_names.get(export.homes[index], "") if clash else ""
         name = taken[folder].take(wanted[index])
         export.copy_picture(index, f"images/{folder}/{name}")
         renamed = base_name(name) != own[index]
-        export.note("{:,} pictures were renamed, as their names clash or cannot be a file's.", renamed)
+        export.note("Pictures renamed, as their names clash or cannot be a file's: {:,}.", renamed)
         if renamed or entries[index] is None:
             names[index] = f"{prefix}{folder}/{name}" if prefix and folder else prefix + name
     return names

@@ -139,7 +139,7 @@ class _Table:
         if new or export.relabelled[row]:
             cells["class"] = as_text_cell(self.codes.get(export.class_name(row), export.class_name(row)))
             export.note(
-                "{:,} boxes lost their class, as the table has no column for it.",
+                "Boxes whose class is lost, as the table has no column for it: {:,}.",
                 "class" not in layout.columns,
             )
         if new or export.moved[row]:

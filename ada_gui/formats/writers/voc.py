@@ -55,14 +55,14 @@ def _revise(export: Export, source: Element | None, row: int) -> Element:
         put(item, "truncated", 0)
     if export.reflagged[row]:
         put(item, "difficult", int(rows.difficult[row] or rows.crowd[row]))
-        export.note("{:,} crowd boxes are written as difficult, as VOC has no crowds.", rows.crowd[row])
+        export.note("Crowd boxes written as difficult, as VOC has no crowds: {:,}.", rows.crowd[row])
     if export.moved[row]:
         box = rows.boxes[row]
         low = box[:2].round() + 1
         # Most VOC loaders take whole numbers only. A pixel is the smallest box that VOC can state.
         corners = np.concatenate([low, np.maximum(box[2:].round(), low)])
         rounded = np.abs(corners - [1, 1, 0, 0] - box).max() > 0.01
-        export.note("{:,} boxes were rounded to whole pixels.", rounded)
+        export.note("Boxes rounded to whole pixels: {:,}.", rounded)
         for tag, value in zip(CORNERS, corners.astype(int).tolist(), strict=True):
             put(put(item, "bndbox"), tag, value)
     for name, values in export.extra.items():

@@ -76,7 +76,7 @@ def _revise(export: Export, indices: list[int], line: str | None, row: int) -> s
             # Ultralytics drops a whole image for one coordinate outside 0..1.
             box = dataset.framed_boxes[row]
             export.note(
-                "{:,} boxes were cut to their pictures' edges.", np.abs(box - rows.boxes[row]).max() > 0.01
+                "Boxes cut to their pictures' edges: {:,}.", np.abs(box - rows.boxes[row]).max() > 0.01
             )
             rest = words[4:] if line and shape_of(values, keypoints) != "polygon" else ["0"] * keypoints
             words = _words([*((box[:2] + box[2:]) / 2 / frame), *(sizes(box) / frame)]) + rest
@@ -93,10 +93,9 @@ def _config(export: Export, folders: Iterable[str], indices: list[int]) -> bytes
         if folder not in ("", _UNSPLIT):
             splits[key if key not in splits and key not in places else folder] = place
     # Ultralytics demands both keys.
-    for key in ("train", "val"):
-        if key not in splits:
-            splits[key] = splits.get("test") or next(iter(splits.values()), "images")
-            export.note(f"The dataset has no {key} split, so data.yaml gives other pictures in its place.")
+    if absent := [key for key in ("train", "val") if key not in splits]:
+        splits |= dict.fromkeys(absent, splits.get("test") or next(iter(splits.values()), "images"))
+        export.note(f"There is no {' or '.join(absent)} split, so data.yaml gives the same pictures twice.")
     names: Any = dict(sorted(zip(indices, export.dataset.classes, strict=True)))
     if isinstance(before.get("names"), list) and list(names) == list(range(len(names))):
         names = list(names.values())

@@ -71,7 +71,7 @@ def test_coco(tmp_path):
     expected = [orphan, boxes[0], boxes[1] | {"bbox": [40, 20, 50, 25]}, boxes[2] | {"category_id": 2}, added]
     sections |= {"annotations": expected, "categories": [*categories, {"id": 2, "name": "fox"}]}
     assert json.loads((tmp_path / "out/annotations/labels.json").read_text()) == sections
-    assert notes == ["1 moved boxes keep their old masks and areas."]
+    assert notes == ["Moved boxes that keep their old masks and areas: 1."]
 
 
 def test_voc(tmp_path):

@@ -198,3 +198,17 @@ def test_a_chance_match_far_away_is_not_taken_for_the_pictures(tmp_path):
     images = [coco_image(n, f"{n}.jpg") for n in (1, 2, 3)]
     dataset = open_dataset(write(tmp_path / "Downloads/set/labels.json", coco_document(images=images)))
     assert len(dataset.images) == 3 and "No pictures were found" in complaints(dataset)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.xml", voc_xml()), ("_annotations.csv", "a.jpg,20,10,120,60,dog"), ("a.txt", "0 .35 .35 .5 .5")],
+)
+def test_a_folder_per_split_keeps_equal_names_apart(tmp_path, name, content):
+    for split in ("train", "valid"):
+        picture(tmp_path / split / "a.jpg")
+        write(tmp_path / split / name, content)
+        write(tmp_path / split / "_darknet.labels", "dog")
+    dataset = open_dataset(tmp_path)
+    assert (boxes_of(dataset), dataset.problems) == ([DOG, DOG], ())
+    assert members(dataset) == {"train": ["train/a.jpg"], "valid": ["valid/a.jpg"]}

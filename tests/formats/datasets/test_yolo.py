@@ -127,3 +127,22 @@ def test_without_pictures_the_remedy_is_named(tmp_path):
         open_dataset(labels)
     dataset = open_dataset(labels, images=picture(tmp_path / "elsewhere/a.jpg").parent)
     assert boxes_of(dataset) == [("a", "0", *DOG[2:])]
+
+
+@pytest.mark.parametrize(
+    ("line", "copies", "box"), [("20 10 15 50", 1, (20, 10, 35, 60)), ("20 10 120 60", 30, (20, 10, 120, 60))]
+)
+def test_named_boxes_in_pixels_are_plain_text(tmp_path, line, copies, box):
+    picture(tmp_path / "a.jpg")
+    write(tmp_path / "a.txt", f"tabby cat {line} difficult\n" * copies)
+    dataset = open_dataset(tmp_path)
+    assert (dataset.format, boxes_of(dataset)) == ("text", [("a", "tabby cat", *box)] * copies)
+    assert dataset.annotations.difficult.all()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("cat 20 10 120 60", "too few boxes"), ("a.jpg 20,10,120,60,0", "no line")]
+)
+def test_text_that_reads_in_two_ways_or_none_is_refused(tmp_path, line, cause):
+    with pytest.raises(AdaError, match=cause):
+        open_dataset(write(tmp_path / "a.txt", line))
