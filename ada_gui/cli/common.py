@@ -24,10 +24,10 @@ def add_dataset_arguments(parser: argparse.ArgumentParser) -> None:
 
 def dataset_from(args: argparse.Namespace) -> Dataset:
     """The dataset that the arguments name, cut to `--split`, with a word on stderr if it has problems."""
-    dataset = open_dataset(args.dataset, images=args.images)
+    dataset = open_dataset(args.dataset, images=args.images, split=args.split)
     if dataset.problems:
         note(f"{args.dataset}: {len(dataset.problems)} problem(s) in the files; `ada check` lists them")
-    return dataset.split(args.split) if args.split else dataset
+    return dataset
 
 
 def model_from(path: Path, weights: Path | None = None) -> Model:

@@ -21,10 +21,14 @@ def _mean_near(boxes: Boxes, weights: Vector, centre: int) -> Vector:
 
 
 def blend(boxes: Boxes, overlaps: Matrix, psi: Vector, centres: Indices) -> Boxes:
-    """The psi-weighted mean of the boxes near each centre. `overlaps` is the centres' IoU with the boxes."""
+    """The psi-weighted mean of the boxes near each centre.
+
+    `overlaps` is the centres' IoU with the boxes. `psi` is one vector, or a row for each centre.
+    """
     near = overlaps >= NEAR_IOU
     # A neighbour that beats the centre belongs to a better peak, and counts no more than the centre.
-    deficit = (psi[centres, None] - psi).clip(0) * near
+    peak = np.broadcast_to(psi, near.shape)[np.arange(len(centres)), centres]
+    deficit = (peak[:, None] - psi).clip(0) * near
     typical = deficit.sum(axis=1, keepdims=True) / near.sum(axis=1, keepdims=True)
     weights = near * np.exp(-deficit / (BLEND_TEMPERATURE * typical + 1e-12))
     return weights @ boxes / weights.sum(axis=1, keepdims=True)

@@ -23,7 +23,7 @@ class AdversarialDataset(TorchDataset[Item]):
         return len(self.distribution.dataset.images)
 
     def __getitem__(self, index: int) -> Item:
-        """A (3, height, width) picture in 0..1, and its `boxes`, `labels` (from 1), `iscrowd` and `difficult`."""
+        """A (3, height, width) picture in 0..1, with `boxes`, `labels` (from 1), `iscrowd`, `difficult`."""
         dataset = self.distribution.dataset
         pixels, rows = read_pixels(dataset.images[index]), dataset.rows_of(index % len(self))
         boxes = self.distribution.draw(rows, np.random.default_rng(int(torch.randint(1 << 62, ()))))

@@ -72,7 +72,7 @@ def adversarial_boxes(
 ) -> BoxDistribution:
     """Each annotation's distribution. Without a model, one is trained on the dataset first.
 
-    Validation and test images keep their boxes, as do difficult and crowd boxes and classes that the model lacks.
+    Validation and test images keep their boxes. So do flagged boxes, and classes that the model lacks.
     """
     options, annotations = options or AugmentOptions(), dataset.annotations
     training = np.setdiff1d(np.arange(len(dataset.images)), scoring_images(dataset))
