@@ -63,6 +63,20 @@ def test_one_key_each_then_export(user, view, tmp_path):
     assert labels_of(open_dataset(tmp_path / "pets")) == PETS
 
 
+def test_an_audit_fills_the_queue_and_is_there_again_later(user, tmp_path, monkeypatch):
+    monkeypatch.setattr("ada_gui.workflows.audit.audit", lambda dataset, **options: pets_audit())
+    user.open(write_coco(tmp_path))
+    user.press("Ctrl+B")
+    user.settle()
+    view = user.window.workspace(ReviewWorkspace).view
+    press(user, "Down", "A")
+    user.open(tmp_path)
+    assert (
+        view.source.text().startswith("Audit of 3 images") and view.progress_text.text() == "1 of 4 decided"
+    )
+    assert view.overview.cards["ambiguity"].note.text() == "Not judged in full: dog."
+
+
 def test_undo_and_redo_return_to_where_the_decision_was_made(user, view):
     press(user, "D", "K", "S")
     assert (view.place.index, len(on_disk(view)["a.png"])) == (3, 1)
@@ -130,8 +144,11 @@ def test_filters_and_the_overview(user, view):
     user.click(bars, bars.cell(1).center().toPoint())
     assert view.page == "Grid"
     assert [view.place.item_at(index).annotation for index in range(view.grid.count)] == [1, 4]
+    view.filters.score.setValue(50)
+    press(user, "Ctrl+A", "A")
+    assert on_disk(view) == PETS  # The weak finding on one of them suggests nothing.
     user.click(view.filters.scope)
-    assert view.grid.count == 5
+    assert view.grid.count == 6
 
 
 def test_the_jump_to_the_game(user, view):

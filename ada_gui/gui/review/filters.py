@@ -45,7 +45,7 @@ class FilterBar(QWidget):
         self.score.setValue(round(100 * DEFAULT_THRESHOLD))
         self.score.setFixedWidth(130)
         self.score.setToolTip(
-            tooltip("List the findings that score at least this. Plain faults are always listed.")
+            tooltip("Flag the findings that score at least this. Plain faults are always listed.")
         )
         self.score.valueChanged.connect(self._change)
         self._score_text = Label("", "muted")
@@ -98,19 +98,18 @@ class FilterBar(QWidget):
         wanted, queue = self.filter, self._queue
         self._score_text.setText(f"Score from {wanted.threshold:.2f}")
         for part in (self._score_text, self.score):
-            part.setVisible(queue is not None and len(queue.ranking) > 0 and self._rows is None)
-        self.score.setEnabled(not wanted.every_box)
+            part.setVisible(queue is not None and len(queue.ranking) > 0)
         if queue is not None:
             self._count_kinds(queue, wanted)
         self.changed.emit()
 
     def _count_kinds(self, queue: Queue, wanted: Filter) -> None:
         chosen = self.kind.currentData()
-        counts = queue.count("kind", queue.select(replace(wanted, kind=None, every_box=False)))
+        listed = queue.select(replace(wanted, kind=None, every_box=False))
+        flagged = listed[queue.flagged(wanted.threshold)[listed] | ~queue.is_open(listed)]
+        counts = queue.count("kind", flagged)
         self.kind.clear()
-        self.kind.addItem(
-            f"{'All flagged' if self._rows is None else 'All kinds'} ({sum(counts.values()):,})", None
-        )
+        self.kind.addItem(f"{'All flagged' if self._rows is None else 'All kinds'} ({len(listed):,})", None)
         for kind, name in KIND_NAMES.items():
             if kind in counts or kind == chosen:
                 self.kind.addItem(f"{name} ({counts.get(kind, 0):,})", kind)

@@ -22,6 +22,7 @@ class Place(QObject):
         self.positions: Indices = np.empty(0, np.intp)
         """Positions in the queue, in the order shown."""
         self.index = -1
+        self.threshold = 0.0
         self.picked: int | None = None
         """A position that stands in for the current one until it is decided or the reviewer moves on."""
         session.revisited.connect(self.go_to)
@@ -39,16 +40,16 @@ class Place(QObject):
 
     @property
     def item(self) -> Item | None:
-        return None if self.position is None else self.queue.item(self.position)
+        return None if self.position is None else self.queue.item(self.position, self.threshold)
 
     def item_at(self, index: int) -> Item:
-        return self.queue.item(int(self.positions[index]))
+        return self.queue.item(int(self.positions[index]), self.threshold)
 
     def relist(self, wanted: Filter) -> None:
         """Start at the first item that is still open, which is where an earlier sitting ended."""
         self.positions = self.positions[:0] if self._session.queue is None else self.queue.select(wanted)
         self.index = int(self.queue.is_open(self.positions).argmax()) if len(self.positions) else -1
-        self.picked = None
+        self.picked, self.threshold = None, wanted.threshold
         self.listed.emit()
         self.moved.emit()
 

@@ -111,7 +111,7 @@ class Verdicts(QWidget):
         if len(positions) > ASK_ABOVE:
             self._apply_to_many(name, verdict, positions)
             return
-        plan = _plan(place.queue, verdict, positions, silent)
+        plan = _plan(place.queue, place.threshold, verdict, positions, silent)
         self._session.record(plan, next(iter(plan)))
         if chosen is None and place.picked is not None:
             place.step(0)
@@ -131,14 +131,16 @@ class Verdicts(QWidget):
                 now = queue.review.decisions
                 session.record({t: entry for t, entry in plan.items() if now.get(t) is earlier.get(t)}, None)
 
-        job = session.state.io.start("Deciding", partial(_plan, queue, verdict, positions), record)
+        job = session.state.io.start(
+            "Deciding", partial(_plan, queue, self._place.threshold, verdict, positions), record
+        )
         session.reset.connect(job.cancel)
 
 
-def _plan(queue: Queue, verdict: Verdict, positions: list[int], progress: Progress) -> Plan:
+def _plan(queue: Queue, threshold: float, verdict: Verdict, positions: list[int], progress: Progress) -> Plan:
     plan: dict[Target, Entry] = {}
     for start in track(range(0, len(positions), _BATCH), "Deciding", progress):
-        batch = map(queue.item, positions[start : start + _BATCH])
+        batch = (queue.item(position, threshold) for position in positions[start : start + _BATCH])
         plan |= queue.review.plan(
             {item.target: verdict(item, queue.review.decisions.get(item.target)) for item in batch}
         )

@@ -26,7 +26,7 @@ KIND_NAMES = {
     "duplicate": "Duplicate box",
     "out_of_frame": "Out of frame",
     "drawn": "Added",
-    "unflagged": "No finding",
+    "unflagged": "Not flagged",
 }
 
 
@@ -36,7 +36,7 @@ class Item:
 
     kind: str
     score: float | None
-    """None for plain faults, which are certain, and for boxes with no finding."""
+    """None for plain faults, which are certain, and for boxes that were not judged."""
     target: Target
     image: int
     annotation: int | None

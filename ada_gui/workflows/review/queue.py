@@ -70,7 +70,10 @@ def lay_out(dataset: Dataset, plain: Sequence[Fault], ranking: Ranking) -> Table
 
     rest = np.zeros(len(dataset.annotations), _ROW)
     rest["kind"], rest["score"], rest["label"] = ITEM_KINDS.index("unflagged"), -1, labels[:-1]
-    rest["annotation"] = np.arange(len(rest))
+    rest["annotation"], rest["source"] = np.arange(len(rest)), -1
+    # A score of zero, as on a box that was not judged, has a reason but suggests nothing.
+    idle = (ranking.score <= 0) & (ranking.annotation >= 0)
+    findings["kind"][idle], findings["score"][idle] = ITEM_KINDS.index("unflagged"), -1
 
     # Trimming a box to the frame matters less than a likely error in the same box.
     doubted = ranking.annotation[ranking.score >= DEFAULT_THRESHOLD]
@@ -126,11 +129,11 @@ class Queue:
     def select(self, wanted: Filter) -> Indices:
         """The positions that pass the filter."""
         table = self._table
-        passes = np.ones(len(table), bool)
-        if not wanted.every_box and wanted.rows is None:
-            passes = self.flagged(wanted.threshold) | (table["state"] > 0)
+        passes = self.flagged(wanted.threshold) | (table["state"] > 0)
         if wanted.kind is not None:
             passes &= table["kind"] == ITEM_KINDS.index(wanted.kind)
+        elif wanted.every_box or wanted.rows is not None:
+            passes |= table["annotation"] >= 0
         if wanted.label is not None:
             passes &= table["label"] == wanted.label
         if wanted.state is not None:
@@ -153,15 +156,16 @@ class Queue:
     def is_undecided(self, positions: Indices) -> Mask:
         return self._table["state"][positions] <= STATES.index("skipped")
 
-    def item(self, position: int) -> Item:
+    def item(self, position: int, threshold: float = 0.0) -> Item:
+        """Every box has a strongest finding, however weak. Under the threshold, it suggests nothing."""
         kind_index, _, score, _, row, source = self._table[position].item()
         kind = ITEM_KINDS[kind_index]
+        if kind in KINDS and score < threshold and row >= 0:
+            return self._annotation("unflagged", row, f"No finding scores {threshold:.2f} or more.", score)
         if kind in KINDS:
             return self._finding(position, kind, score, row, source)
         if kind == "unflagged":
-            return self._annotation(
-                kind, row, "Nothing was found wrong with this box." * bool(len(self.ranking))
-            )
+            return self._annotation(kind, row, self.ranking.reasons[source] if source >= 0 else "")
         if kind == "drawn":
             return self._unprompted(self._targets[position])
         fault = self.faults[source]
@@ -201,7 +205,7 @@ class Queue:
                 self._name(position, Target("addition", image, label, box))
             add = Decision("add", label, box, finding=kind)
             return Item(kind, score, self._targets[position], image, None, label, box, reason, add)
-        elsewhere = paired_iou(ranking.boxes[source], self.dataset.framed_boxes[row]) < 0.99
+        elsewhere = paired_iou(ranking.boxes[source], self.dataset.annotations.boxes[row]) < 0.99
         suggestion = {
             "misplaced": Decision("change", box=box, finding=kind),
             "wrong_class": Decision("change", label, box if elsewhere else None, finding=kind),

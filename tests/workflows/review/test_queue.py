@@ -68,6 +68,13 @@ def test_a_later_audit_does_not_offer_an_added_box_again(queue):
     assert [item.kind for item in listed(silent)] == ["drawn"]
 
 
+def test_a_box_that_was_not_judged_is_never_changed_by_accepting(queue):
+    unjudged = Queue(queue.review, [], replace(pets_ranking(), score=np.array([0.9, 0.8, 0, 0.6, 0.1])))
+    assert 3 not in [item.annotation for item in listed(unjudged, threshold=0)]
+    give(unjudged, items.accept, listed(unjudged, rows=np.array([3])))
+    assert outcome(unjudged) == PETS
+
+
 def test_faults_come_first_and_each_annotation_is_listed_once(tmp_path):
     dataset = make(tmp_path, {**PETS, "c.png": [("dog", (30, 30, 30, 110))]})
     queue = Queue(Review(dataset), find_faults(dataset), pets_ranking())
