@@ -77,7 +77,7 @@ class Evaluation:
         detections, classes = self.run.detections, np.array(self.dataset.classes, object)
         sources = [(Path(each.file).name, each.message) for each in detections.problems]
         notes = [message if name == self.run.name else f"{name}: {message}" for name, message in sources]
-        notes = [*_image_notes(self.run), *notes, *self.run.notes]
+        notes += [*_image_notes(self.run), *self.run.notes]
         if not len(detections):
             return [*notes, "There are no detections, so every annotation is missed."]
         detected, wanted = np.bincount(detections.label, minlength=len(classes)) > 0, self.matching.wanted > 0
