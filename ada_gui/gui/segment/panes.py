@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QPixmap
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QListWidget, QListWidgetItem, QWidget
 
@@ -53,17 +53,6 @@ class Shown:
         return cls(picture, (image.width, image.height), resize_nearest(ids, size), rows, solutions, truth)
 
 
-class LinkedView(PictureView):
-    looked = Signal(QRectF)
-
-    def _look_at(self, region: QRectF) -> None:
-        self.follow(region)
-        self.looked.emit(region)
-
-    def follow(self, region: QRectF) -> None:
-        super()._look_at(region)
-
-
 class Panes(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -72,7 +61,7 @@ class Panes(QWidget):
         self._palette = np.zeros((VOID + 1, 4), np.uint8)
         self._labels: tuple[Indices, Indices] | None = None
         self._lane = state.lane(lasting=True)
-        self.views = {name: LinkedView(state) for name in ("picture", "truth", "map", "decoded")}
+        self.views = {name: PictureView(state) for name in ("picture", "truth", "map", "decoded")}
         self.titles = {name: ElidedLabel("", "section") for name in self.views}
         self.titles["picture"].setText("Picture")
         self.show_flips = QCheckBox("Flips")
