@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from ada_gui.cli.common import add_dataset_arguments, dataset_from, progress_bar
+from ada_gui.cli.common import add_dataset_arguments, dataset_from, model_from, progress_bar
 from ada_gui.cli.recipes import positive
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
-from ada_gui.core.model import load_model
+from ada_gui.core.files import check_writable
 from ada_gui.workflows.inspect.export import check_suffix, save_game
 from ada_gui.workflows.inspect.game import support
 from ada_gui.workflows.inspect.rules import Rules
@@ -16,14 +16,22 @@ from ada_gui.workflows.inspect.subject import inspect_game
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, help="a model file")
+    add("model", type=Path, help="a model file, or `starter`")
     add_dataset_arguments(parser)
     add("--image", required=True, metavar="NAME", help="the image's file name, stem or id")
-    add("-o", "--out", required=True, type=Path, help="an .npz of arrays, or a .png, .svg or .pdf figure")
+    add(
+        "-o",
+        "--output",
+        metavar="OUT",
+        required=True,
+        type=Path,
+        help="an .npz of arrays, or a .png, .svg or .pdf figure",
+    )
     which = parser.add_mutually_exclusive_group().add_argument
     which("--annotation", metavar="ID", help="the annotation's id (default: the image's first)")
     which("--test-time", action="store_true", help="the game with no annotation, over the whole picture")
     add("--class", dest="play_as", metavar="NAME", help="play as this class of the model")
+    add("--weights", type=Path, metavar="FILE", help="the backbone's weights, in place of a download")
     add("--loss", help="iou, or an IoU threshold such as 0.7 (default: the model's)")
     add("--strength", type=float, default=Rules.strength, help="a factor on theta (default 1)")
     add(
@@ -32,21 +40,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_suffix(args.out)
-    model, dataset = load_model(args.model), dataset_from(args)
+    check_suffix(args.output)
+    model, dataset = model_from(args.model, args.weights), dataset_from(args)
     rules = Rules(args.loss or model.loss, args.strength, args.boxes)
     image = dataset.find_image(args.image)
+    check_writable(args.output, [args.model, Path(dataset.images[image].path)])
     annotation = None if args.test_time else _annotation_row(dataset, image, args.annotation)
     with progress_bar() as progress:
         game, played_as = inspect_game(
             model, dataset, image, annotation, rules, play_as=args.play_as, progress=progress
         )
     title = f"{dataset.images[image].name}: {played_as}" + " (test time)" * (annotation is None)
-    save_game(game, dataset.images[image], args.out, title)
+    save_game(game, dataset.images[image], args.output, title)
     solved = game.equilibrium
     print(
         f"{title}: value {solved.value:.4f}, expected loss {solved.expected_loss:.4f}, gap {solved.gap:.1e}; "
-        f"the adversary plays {len(support(solved.adversary))} of {len(game.psi)} boxes. Saved {args.out}."
+        f"the adversary plays {len(support(solved.adversary))} of {len(game.psi)} boxes. Saved {args.output}."
     )
     return 0
 

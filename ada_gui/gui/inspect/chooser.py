@@ -86,5 +86,6 @@ class Chooser(QWidget):
                 f"so this is the game of “{subject.played_as}”{closest}."
             )
         elif starter:
-            words = "This is the starter model, which was trained on Pascal VOC and not on your data."
-        self.banner.say(words, ("Train a Model", lambda: self._state.workspace_requested.emit("Train")))
+            words = "This is the starter model, trained on Pascal VOC."
+        train = ("Train a Model", lambda: self._state.workspace_requested.emit("Train"))
+        self.banner.say(words, train, calm=subject.unknown_class is None)

@@ -54,14 +54,14 @@ class Gallery(QWidget):
 
     def cells(self) -> list[QRectF]:
         """Each cutting's place, without its caption."""
-        count, line = len(self.cuttings), self.fontMetrics().height() + 4
+        count, caption = len(self.cuttings), self.fontMetrics().height() + 4
         if not count:
             return []
 
         def cell(columns: int) -> QRectF:
             rows = 1 if self.slots else math.ceil(count / columns)
             return QRectF(
-                0, 0, (self.width() + GAP) / columns - GAP, (self.height() + GAP) / rows - GAP - line
+                0, 0, (self.width() + GAP) / columns - GAP, (self.height() + GAP) / rows - GAP - caption
             )
 
         region = rectangle(self.cuttings[0].region)
@@ -69,12 +69,14 @@ class Gallery(QWidget):
         first = cell(columns)
         if not self.slots:
             first.setHeight(fitting(region, first).mapRect(region).height())
-        across, down = first.width() + GAP, first.height() + GAP + line
+        across, down = first.width() + GAP, first.height() + GAP + caption
         top = 0 if self.slots else (self.height() + GAP - math.ceil(count / columns) * down) / 2
-        return [
-            first.translated(place % columns * across, top + place // columns * down)
-            for place in range(min(count, self.slots or count))
-        ]
+        cells = []
+        for place in range(min(count, self.slots or count)):
+            line, column = divmod(place, columns)
+            unused = 0 if self.slots else max((line + 1) * columns - count, 0)
+            cells.append(first.translated((column + unused / 2) * across, top + line * down))
+        return cells
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._picture is None:

@@ -44,7 +44,7 @@ class Readings(QWidget):
         super().__init__()
         self.figures = {name: ElidedLabel("", "figure", tip=READINGS[name]) for name in names}
         cells = [
-            (column(Label(name, "muted", tip=READINGS[name]), figure, gap=0), 1)
+            (column(Label(name, "muted", tip=READINGS[name]), figure, gap=0), max(len(name), 9))
             for name, figure in self.figures.items()
         ]
         self.setLayout(row(*cells))
@@ -83,7 +83,7 @@ class GamePanel(QStackedWidget):
         strength = row(Label("Strength", "section", tip=TIP), (self.strength_words, 1), self.as_trained)
         self.page = panel(
             column(
-                (card(heading, (self.matrices, 1), self.readings), 7),
+                (card(heading, (self.matrices, 1), self.readings), 4),
                 (card(column(strength, (self.strength, 1), gap=2), margin=10), 1),
                 (card(self.replay, margin=10), 1),
             )
@@ -146,11 +146,10 @@ class GamePanel(QStackedWidget):
         if self.loss.findText(loss_name(loss)) < 0:
             self.loss.addItem(loss_name(loss), loss)
         self.loss.setCurrentText(loss_name(loss))
-        self.strength_words.setText(
-            f"× {game.rules.strength:.2f}, over the adversary's weights at each strength"
-        )
+        self.strength_words.setText(f"× {game.rules.strength:.2f}  ·  bands show p at each strength")
         self.as_trained.setEnabled(game.rules.strength != 1)
 
     def _show_sweep(self) -> None:
         game = self._session.game
-        self.strength.show_sweep(self._session.sweep, game is not None and game.board.annotated)
+        if game is not None and self._session.sweep is not None:
+            self.strength.show_sweep(self._session.sweep, game.board)

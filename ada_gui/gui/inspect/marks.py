@@ -7,7 +7,7 @@ from ada_gui.gui.theme import ADVERSARY, PREDICTOR
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.workflows.inspect.game import support
 
-LABELLED = 5
+LABELLED = 3
 
 
 def percent(weight: float) -> str:
@@ -21,7 +21,7 @@ def strategy_marks(boxes: Boxes, weights: Vector, color: str, labelled: int = LA
         Overlay(
             as_box(boxes[index]),
             color,
-            percent(weights[index]) if place < labelled else "",
+            f"{'f' if color == PREDICTOR else 'p'} {percent(weights[index])}" if place < labelled else "",
             width=2 if weights[index] > heaviest / 2 else 1,
             opacity=0.4 + 0.6 * weights[index] / heaviest,
             dashed=color == PREDICTOR,

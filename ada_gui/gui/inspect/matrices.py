@@ -28,8 +28,9 @@ from ada_gui.gui.widgets.text import tooltip
 from ada_gui.workflows.inspect.game import PLAYED, Game
 
 BARS = 26
-SIGN = 22
+GAP = 18
 HEAD, FOOT = 22, 28
+SIGNS = ("", "+ ", "= ")
 SUBSCRIPTS = ("ℓ", "Φ", "")
 NAMES = ("loss", "potential", "payoff")
 MEANINGS = (
@@ -76,7 +77,7 @@ class Matrices(QWidget):
         self.game = game
         payoff, reach = game.g_loss + game.g_phi, float(np.abs(game.psi[game.shown]).max()) or 1.0
         self._maps = [
-            HeatMap(game.g_loss, SEQUENTIAL, 0, 1),
+            HeatMap(game.g_loss, SEQUENTIAL, 0, float(game.g_loss.max()) or 1.0),
             HeatMap(game.g_phi, DIVERGING, -reach, reach),
             HeatMap(payoff, SEQUENTIAL, float(payoff.min()), float(payoff.max())),
         ]
@@ -96,18 +97,18 @@ class Matrices(QWidget):
     def frames(self) -> list[QRectF]:
         """Where the three matrices are: in a row or, given the room, two small ones beside a large G."""
         width, height = self.width() - 1, self.height() - 1
-        in_row = min((width - 2 * SIGN - BARS) / 3, height - HEAD - BARS - FOOT)
+        in_row = min((width - 2 * GAP - BARS) / 3, height - HEAD - BARS - FOOT)
         spare = HEAD + FOOT + 4
-        large = min((width - SIGN - BARS + (spare - BARS) / 2) / 1.5, height - HEAD - BARS - FOOT)
+        large = min((width - GAP - BARS + (spare - BARS) / 2) / 1.5, height - HEAD - BARS - FOOT)
         small = (large + BARS - spare) / 2
         if large < 1.45 * in_row:
-            left, top = (width - 3 * in_row - 2 * SIGN - BARS) / 2, (height - in_row + HEAD + BARS - FOOT) / 2
-            return [QRectF(left + place * (in_row + SIGN), top, in_row, in_row) for place in range(3)]
-        left, top = (width - small - large - SIGN - BARS) / 2, (height - large - BARS + HEAD - FOOT) / 2
+            left, top = (width - 3 * in_row - 2 * GAP - BARS) / 2, (height - in_row + HEAD + BARS - FOOT) / 2
+            return [QRectF(left + place * (in_row + GAP), top, in_row, in_row) for place in range(3)]
+        left, top = (width - small - large - GAP - BARS) / 2, (height - large - BARS + HEAD - FOOT) / 2
         return [
             QRectF(left, top, small, small),
             QRectF(left, top + small + spare, small, small),
-            QRectF(left + small + SIGN, top + BARS, large, large),
+            QRectF(left + small + GAP, top + BARS, large, large),
         ]
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -117,12 +118,12 @@ class Matrices(QWidget):
         with QPainter(self) as painter:
             for place, (frame, heat) in enumerate(zip(frames, self._maps, strict=True)):
                 self._draw_matrix(painter, frame, heat)
-                self._draw_title(painter, frame.translated(0, -BARS) if place == 2 else frame, place)
+                raised = frame.top() == frames[2].top()
+                self._draw_title(painter, frame.translated(0, -BARS * raised), place)
                 self._draw_scale(painter, frame, heat)
             self._draw_strategies(painter, frames[2])
             for frame in frames:
                 self._draw_cross(painter, frame)
-            self._draw_signs(painter, frames)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._report(self._cell_at(event.position())[1])
@@ -191,6 +192,7 @@ class Matrices(QWidget):
         bold.setBold(True)
         pen = QPointF(frame.left(), frame.top() - 8)
         for text, font, drop, color in (
+            (SIGNS[place], self.font(), 0, colors().muted),
             ("G", bold, 0, colors().text),
             (SUBSCRIPTS[place], _smaller(bold), 3, colors().text),
             (f"  {words}", self.font(), 0, colors().text if lit else colors().muted),
@@ -252,23 +254,10 @@ class Matrices(QWidget):
             painter.setPen(QPen(QColor(ADVERSARY), 2))
             painter.drawRect(QRectF(frame.left() + column * step, frame.top(), step, frame.height()))
 
-    def _draw_signs(self, painter: QPainter, frames: Sequence[QRectF]) -> None:
-        painter.setPen(QColor(colors().muted))
-        stacked = frames[1].left() == frames[0].left()
-        plus = frames[1].topRight() + QPointF(-6, -13) if stacked else _before(frames[1])
-        for sign, middle in (("+", plus), ("=", _before(frames[2]))):
-            painter.drawText(
-                QRectF(middle.x() - 10, middle.y() - 10, 20, 20), Qt.AlignmentFlag.AlignCenter, sign
-            )
-
 
 def number(value: float, digits: int = 3) -> str:
     """With a true minus sign, and none on zero."""
     return f"{value:z.{digits}f}".replace("-", "−")
-
-
-def _before(frame: QRectF) -> QPointF:
-    return QPointF(frame.left() - SIGN / 2, frame.center().y())
 
 
 def _smaller(font: QFont) -> QFont:

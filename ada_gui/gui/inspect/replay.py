@@ -68,7 +68,7 @@ class Bounds(QAbstractSlider):
             for value, end in ((first.upper, upper[0]), (first.lower, lower[0])):
                 words = QRectF(0, end.y() - 10, area.left() - 8, 20)
                 painter.drawText(
-                    words, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, number(value, 2)
+                    words, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, number(value)
                 )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -79,7 +79,7 @@ class Bounds(QAbstractSlider):
         self.setValue(round((event.position().x() - area.left()) / area.width() * self.maximum()))
 
     def _area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(self.fontMetrics().horizontalAdvance("−0.00") + 10, 8, -6, -8)
+        return QRectF(self.rect()).adjusted(self.fontMetrics().horizontalAdvance("−0.000") + 10, 8, -6, -8)
 
 
 class Replay(QWidget):

@@ -1,4 +1,4 @@
-"""Colour scales for the matrices and the heat map. All three read correctly to the colour-blind."""
+"""Colour scales for the matrices and the heat map. They all read correctly to the colour-blind."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,7 +13,8 @@ Scale = tuple[str, ...]
 SEQUENTIAL: Scale = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
 """Viridis."""
 DIVERGING: Scale = ("#3f2a7a", "#8d82ba", "#f4f2f0", "#f0a848", "#a85005")
-HEAT: Scale = ("#00e69f00", "#40e67e00", "#58f0a010", "#70ffd84d")
+OVERLAP: Scale = ("#4a2400", "#743a00", "#a35600", "#d98508", "#fbd27e")
+HEAT: Scale = ("#00501478", "#80961e78", "#78dc4646", "#68f58c1e", "#48ffd23c")
 """With opacity first."""
 
 

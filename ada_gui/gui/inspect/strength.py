@@ -8,19 +8,20 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QAbstractSlider
 
 from ada_gui.core.arrays import Matrix
+from ada_gui.core.boxes import paired_iou
+from ada_gui.gui.inspect.scales import OVERLAP, colorize
 from ada_gui.gui.theme import colors, faded
 from ada_gui.gui.widgets.overlays import to_qimage
 from ada_gui.gui.widgets.text import tooltip
-from ada_gui.workflows.inspect.game import PLAYED
+from ada_gui.workflows.inspect.game import PLAYED, Board
 from ada_gui.workflows.inspect.variations import STRENGTHS
 
-SHADES = ("#e69f00", "#b86a00", "#f6c760", "#d58512", "#8f5200", "#fadd9b")
-ANNOTATION_SHADE = "#f4f2f0"
-LEVELS = 120
+LEVELS = 48
 TIP = (
     "A factor on the model's weights θ: drag it, or use the arrows. A weak constraint lets the adversary "
     "roam; a strong one pins it to the box that looks most like the class.\n\n"
-    "Each band is one box, as tall as its weight in p at that strength. A pale band is the annotation."
+    "Each band is one box, as tall as its weight in p at that strength. The paler it is, the more "
+    "it overlaps the annotation (at test time, the best box)."
 )
 
 
@@ -42,20 +43,19 @@ class StrengthStrip(QAbstractSlider):
     def strength(self) -> float:
         return round(float(STRENGTHS[self.value()]), 9)
 
-    def show_sweep(self, sweep: Matrix | None, annotated: bool = False) -> None:
+    def show_sweep(self, sweep: Matrix, board: Board) -> None:
         """`sweep` is (strengths, boxes)."""
-        self._bands = None
-        if sweep is not None:
-            played = np.flatnonzero(sweep.max(axis=0) > PLAYED)
-            # The boxes that last longest lie at the bottom, so that the bands run level.
-            played = played[np.argsort(-(np.arange(len(sweep)) ** 4.0) @ sweep[:, played], kind="stable")]
-            shades = [
-                QColor(ANNOTATION_SHADE if annotated and box == 0 else SHADES[place % len(SHADES)]).getRgb()
-                for place, box in enumerate(played)
-            ]
-            heights = (np.arange(LEVELS)[::-1] + 0.5) / LEVELS
-            bands = np.array([np.searchsorted(tops, heights) for tops in sweep[:, played].cumsum(axis=1)])
-            self._bands = to_qimage(np.array(shades, np.uint8)[bands.T])
+        played = np.flatnonzero(sweep.max(axis=0) > PLAYED)
+        reference = 0 if board.annotated else board.potentials.argmax()
+        overlaps = paired_iou(board.boxes[reference], board.boxes[played])
+        order = np.argsort(-overlaps, kind="stable")
+        heights = (np.arange(LEVELS)[::-1] + 0.5) / LEVELS
+        bands = np.array(
+            [np.searchsorted(tops, heights) for tops in sweep[:, played[order]].cumsum(axis=1)]
+        ).T
+        pixels = colorize(overlaps[order][bands], OVERLAP)
+        pixels[1:][bands[1:] != bands[:-1], 3] = 90
+        self._bands = to_qimage(pixels)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -1,6 +1,8 @@
 """The Dataset menu. Its dialogs are imported when they are asked for."""
 
+import importlib
 import time
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
@@ -28,6 +30,7 @@ class DatasetMenu(Workspace[QWidget]):
                 "Dataset", "Problems", self.show_problems, "Ctrl+Shift+P", lambda: state.dataset is not None
             ),
             Action("Dataset", "Convert…", self._convert, enabled=ready),
+            Action("Dataset", "Augment…", self._augment, enabled=ready),
             Action("Dataset", "Prepare Features…", self._prepare, enabled=ready, group="cache"),
             Action("Dataset", "Feature Cache…", self._show_cache, group="cache"),
         ]
@@ -49,9 +52,28 @@ class DatasetMenu(Workspace[QWidget]):
         panel.raise_()
 
     def _convert(self) -> None:
-        from ada_gui.gui.shell.exports import ConvertDialog
+        def show() -> None:
+            from ada_gui.gui.shell.exports import ConvertDialog
 
-        ConvertDialog(self.state, self.window).open()
+            ConvertDialog(self.state, self.window).open()
+
+        self._after_loading("convert", show)
+
+    def _augment(self) -> None:
+        def show() -> None:
+            from ada_gui.gui.shell.augment import AugmentDialog
+
+            AugmentDialog(self.state, self.window).open()
+
+        self._after_loading("augment", show)
+
+    def _after_loading(self, workflow: str, show: Callable[[], None]) -> None:
+        """A workflow can take seconds to import, which the GUI thread must not spend."""
+        self.state.io.start(
+            "Loading",
+            lambda _: importlib.import_module(f"ada_gui.workflows.{workflow}"),
+            lambda _: self.state.dataset and show(),
+        )
 
     def _prepare(self) -> None:
         from ada_gui.gui.shell.features import PrepareDialog

@@ -32,10 +32,9 @@ class ExportDialog(Sheet):
         self, state: State, parent: QWidget, title: str, words: str, *rows: tuple[str, QWidget]
     ) -> None:
         target = choice((FORMAT_NAMES.get(name, name.upper()), name) for name in WRITABLE_FORMATS)
-        copy = QCheckBox("Copy the pictures too", checked=True)
-        fields = form(*rows, ("Format", target), ("", copy))
+        fields = form(("Format", target), *rows)
         super().__init__(parent, title, Label(words, wrap=True), fields, None, confirm="Choose a Place…")
-        self._state, self._parent, self.format, self.copy = state, parent, target, copy
+        self._state, self._parent, self.format = state, parent, target
         state.dataset_changed.connect(self.reject)
 
     def writer(self) -> Writer:
@@ -63,7 +62,9 @@ class ExportDialog(Sheet):
 class ConvertDialog(ExportDialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         words = "Write the same labels in another format. You will be told of anything that it cannot hold."
-        super().__init__(state, parent, "Convert", words)
+        copy = QCheckBox("Copy the pictures too", checked=True)
+        super().__init__(state, parent, "Convert", words, ("", copy))
+        self.copy = copy
 
     def writer(self) -> Writer:
         target, copy = self.format.currentData(), self.copy.isChecked()

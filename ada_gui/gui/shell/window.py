@@ -74,7 +74,7 @@ class MainWindow(QMainWindow):
         self.menus: Menus = Menus(self.menuBar(), self.workspaces, lambda: self.showing)
         recent = self.menus.menus["File/Open Recent"]
         recent.aboutToShow.connect(partial(self.files.list_recent, recent))
-        self.tabs.currentChanged.connect(self._turn_page)
+        self.tabs.currentChanged.connect(lambda: self._turn_page(focus=not self.tabs.hasFocus()))
         state.workspace_requested.connect(self.show_workspace)
         state.dataset_changed.connect(self._turn_page)
         state.problems_changed.connect(self._count_problems)
@@ -144,16 +144,16 @@ class MainWindow(QMainWindow):
     def _can_leave_dataset(self) -> bool:
         return all(workspace.can_leave_dataset() for workspace in self.workspaces)
 
-    def _turn_page(self) -> None:
+    def _turn_page(self, *, focus: bool = True) -> None:
         workspace = self._wanted()
         self.showing = None
         if workspace is None:
             self.stack.setCurrentWidget(self.welcome)
         elif workspace.built is None:
             self.stack.setCurrentWidget(self._loading)
-            workspace.load(partial(self._present, workspace))
+            workspace.load(partial(self._present, workspace, focus))
         else:
-            self._present(workspace)
+            self._present(workspace, focus)
         self._refresh()
 
     def _wanted(self) -> Workspace[Any] | None:
@@ -161,13 +161,13 @@ class MainWindow(QMainWindow):
         workspace = self.pages[self.tabs.currentIndex()]
         return None if workspace.needs_dataset and self.state.dataset is None else workspace
 
-    def _present(self, workspace: Workspace[Any]) -> None:
+    def _present(self, workspace: Workspace[Any], focus: bool) -> None:
         if workspace is not self._wanted():
             return
         if self.stack.indexOf(workspace.view) < 0:
             self.stack.addWidget(workspace.view)
         self.stack.setCurrentWidget(workspace.view)
-        if not self.tabs.hasFocus():
+        if focus:
             workspace.view.setFocus()
         self.showing = workspace
         self._refresh()

@@ -49,10 +49,16 @@ class Banner(QFrame):
         self.text = Label("", "warning", wrap=True)
         self._run: Callable[[], object] = lambda: None
         self.button = button("", lambda: self._run(), "link")
-        self.setLayout(row((self.text, 1), self.button, margin=6))
+        self.setLayout(row((self.text, 1), self.button, margin=4))
+        self.setContentsMargins(6, 0, 0, 0)
         self.hide()
 
-    def say(self, text: str, offer: Offer | None = None) -> None:
+    def say(self, text: str, offer: Offer | None = None, *, calm: bool = False) -> None:
+        """`calm` is for what is worth knowing but is no cause for caution."""
+        for widget, role in ((self, "notice" if calm else "banner"), (self.text, "" if calm else "warning")):
+            if widget.property("role") != role:
+                widget.setProperty("role", role)
+                widget.style().polish(widget)
         self.text.setText(text)
         self.button.setVisible(offer is not None)
         if offer is not None:

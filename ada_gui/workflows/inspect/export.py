@@ -84,7 +84,7 @@ def _draw_matrices(figure: Any, game: Game) -> None:
     for axes in grid.flat:
         axes.set_axis_off()
     maps = [
-        (r"$G_\ell$", game.g_loss, {"cmap": "viridis", "vmin": 0, "vmax": 1}),
+        (r"$G_\ell$", game.g_loss, {"cmap": "viridis", "vmin": 0}),
         (r"$+\ G_\Phi$", game.g_phi, {"cmap": "PuOr_r", "vmin": -reach, "vmax": reach}),
         (r"$=\ G$", game.g_loss + game.g_phi, {"cmap": "viridis"}),
     ]

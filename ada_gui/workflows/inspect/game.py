@@ -9,13 +9,14 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from ada_gui import solver
 from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector, freeze_arrays
-from ada_gui.core.boxes import iou
+from ada_gui.core.boxes import iou, nms
 from ada_gui.core.loss import Loss, loss_from_iou
 from ada_gui.solver.equilibrium import Equilibrium, Round
 from ada_gui.workflows.inspect.rules import Rules
 
 PLAYED = 1e-9
 """A weight below this is rounding error, not part of a support."""
+COPY_IOU = 0.93
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Game:
     equilibrium: Equilibrium
     """Over all of the board's boxes."""
     shown: Indices
-    """y*, both supports and the nearest rivals, with similar boxes as neighbours."""
+    """y*, both supports and the nearest distinct rivals, with similar boxes as neighbours."""
 
     @cached_property
     def psi(self) -> Vector:
@@ -99,7 +100,10 @@ def _worth_showing(
     regret = np.minimum(for_adversary.max() - for_adversary, for_predictor - for_predictor.min())
     needed = np.sum([moment.predictor + moment.adversary for moment in moments], axis=0) > PLAYED
     needed[0] |= board.annotated
-    chosen = np.sort(np.lexsort((regret, ~needed))[: max(rules.shown, needed.sum())])
+    # A dense label space holds dozens of copies of each good box, which would turn the matrices one colour.
+    copied = np.ones(len(regret), bool)
+    copied[nms(board.boxes, np.where(needed, np.inf, -regret), COPY_IOU, rules.shown)] = False
+    chosen = np.sort(np.lexsort((regret, copied, ~needed))[: max(rules.shown, needed.sum())])
     if not board.annotated:
         return _similar_together(board.boxes, chosen)
     others = _similar_together(board.boxes, chosen[1:])

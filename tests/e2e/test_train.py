@@ -1,0 +1,71 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from ada_gui.core.model import load_model
+from ada_gui.gui.train.workspace import TrainWorkspace
+from tests.experiments import tiny_recipe, write_squares
+
+
+@pytest.fixture
+def view(user, tmp_path, monkeypatch):
+    """The form, filled in for a tiny backbone."""
+    monkeypatch.setenv("ADA_CACHE_DIR", str(tmp_path / "cache"))
+    recipe = tiny_recipe(tmp_path)
+    user.open(write_squares(tmp_path / "squares", 10))
+    user.press("Ctrl+3")
+    user.settle()
+    view = user.window.workspace(TrainWorkspace).view
+    fields = view.form.recipe
+    user.qtbot.keyClick(fields.name, Qt.Key.Key_Down)
+    fields.backbone.setCurrentText(recipe.backbone)
+    user.paths.append(recipe.weights)
+    user.click(fields.weights.browse)
+    fields.count.setValue(20)
+    view.form.passes.setValue(3)
+    user.settle()
+    return view
+
+
+def test_train_save_and_reopen(user, view, tmp_path):
+    state = user.window.state
+    assert "not cached for 10 images" in view.cache.text()
+    view.form.classes.list.item(0).setCheckState(Qt.CheckState.Unchecked)
+    user.qtbot.keyClick(view.form.method, Qt.Key.Key_Down)
+    user.press("Ctrl+T")
+    user.settle()
+    model = state.model
+    assert (model.classes, model.method, model.recipe.proposal_count) == (("blue",), "ssvm", 20)
+    assert [value for _, value in view.curves.curves["objective"].points] == list(model.training.objective)
+
+    user.answers = [None]
+    assert not user.window.close()
+    user.answers, user.paths = ["Save…"], [None]
+    assert not user.window.close()
+    user.menu("Save Model", tmp_path / "squares/labels.json/m.ada")
+    assert user.messages() and state.model_origin == "unsaved"
+    user.menu("Save Model", tmp_path / "m.ada")
+    assert (load_model(tmp_path / "m.ada").theta == model.theta).all()
+    user.questions.clear()
+    user.menu("Open Model", tmp_path / "m.ada")
+    user.settle()
+    assert not user.questions and "m.ada" in user.window.summary.text()
+
+
+def test_stopping_or_changing_dataset_leaves_no_model(user, view, tmp_path):
+    view.form.passes.setValue(1000)
+    for interrupt in (lambda: user.click(view.stop), lambda: user.open(write_squares(tmp_path / "other", 4))):
+        user.click(view.start)
+        user.qtbot.waitUntil(lambda: bool(view.curves.curves["objective"].points), timeout=60_000)
+        interrupt()
+        user.settle()
+        assert user.window.state.model is None and view.start.isEnabled()
+
+
+def test_training_needs_a_class_and_a_real_backbone(user, view):
+    user.click(view.form.classes.none)
+    assert not view.start.isEnabled() and view.lack.text() == "Tick at least one class."
+    user.click(view.form.classes.all)
+    view.form.recipe.backbone.setCurrentText("nonesuch")
+    user.click(view.start)
+    user.settle()
+    assert "nonesuch" in user.messages()[0]
