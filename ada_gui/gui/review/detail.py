@@ -192,7 +192,7 @@ class Detail(QWidget):
     def _others(self, marks: list[Mark], item: Item) -> list[Overlay]:
         own = Target("annotation", item.annotation) if item.annotation is not None else item.target
         plain = Overlay((0, 0, 0, 0))
-        quiet = replace(plain, width=1, opacity=0.5) if item.box else plain
+        quiet = replace(plain, width=1, opacity=0.8) if item.box else plain
         styles = ((mark, plain if mark.target == self._hovered else quiet) for mark in marks)
         return [
             replace(style, box=mark.box, label=mark.label if style is plain else "", key=mark.target)

@@ -1,6 +1,7 @@
 """How far two label sets of the same images agree."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -74,13 +75,15 @@ class Comparison:
 
 def open_other(path: Path, first: Dataset, *, progress: Progress = silent) -> Dataset:
     """A second label set. If it needs pictures for its sizes, as YOLO does, it may use the first's."""
-    other = open_dataset(path, progress=progress)
-    pictures = [image.path for image in first.images]
-    if (other.images and other.image_sizes.all()) or not pictures or not os.path.isfile(pictures[0]):
-        return other
-    return open_dataset(
-        path, images=Path(os.path.commonpath(map(os.path.dirname, pictures))), progress=progress
-    )
+    if not first.images or not os.path.isfile(first.images[0].path):
+        return open_dataset(path, progress=progress)
+    # Any failure that pictures cannot cure is raised again by the second try.
+    with suppress(AdaError):
+        other = open_dataset(path, progress=progress)
+        if other.image_sizes.all():
+            return other
+    folder = os.path.commonpath([os.path.dirname(image.path) for image in first.images])
+    return open_dataset(path, images=folder, progress=progress)
 
 
 def compare(
