@@ -103,7 +103,7 @@ def main() -> None:
     parser.add_argument(
         "--polygons",
         action="store_true",
-        help="also a file with polygons; pycocotools needs 0.1 GB per 1,000 images",
+        help="also a file with polygons; pycocotools then needs 3 GB",
     )
     args = parser.parse_args()
     rows = []

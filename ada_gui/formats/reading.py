@@ -74,6 +74,7 @@ def read_lines(file: str) -> list[str]:
 
 def tidy_name(name: str) -> str:
     """One spelling for class names that look the same on the screen."""
+    name = name.encode(errors="replace").decode()  # a YAML escape can make half a character
     return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip() or name
 
 

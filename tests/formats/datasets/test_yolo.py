@@ -67,8 +67,8 @@ def test_an_index_beyond_the_names_keeps_its_box_and_its_number(tmp_path):
 
 
 def test_names_stay_text(tmp_path):
-    dataset = open_dataset(yolo_folder(tmp_path, config="names:\n  1: 007\n  0: no\n  2: 狗\n"))
-    assert dataset.classes == ("no", "007", "狗")
+    dataset = open_dataset(yolo_folder(tmp_path, config='names:\n  1: 007\n  0: no\n  2: 狗\n  3: "\\ud800"'))
+    assert dataset.classes == ("no", "007", "狗", "?")
 
 
 @pytest.mark.parametrize("opened", ["", "my set.YML"])
