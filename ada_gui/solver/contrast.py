@@ -1,25 +1,28 @@
 """How likely is each real item to be bad? Learned by telling real items from decoys that are bad by design.
 
-A small network gives z_k(x) = log p_k(x) / p_0(x) for each kind of error k. Decoys are drawn from the p_k. Real
-items are drawn from the mixture pi_0 p_0 + sum pi_k p_k, whose shares are fitted along with the network, so no
-error rate is assumed and no item is taken to be right. Bayes' rule then gives probabilities that can be compared
-across kinds.
+A small network gives z_k(x) = log p_k(x) / p_0(x) for each kind of error k. Decoys are drawn from the p_k.
+Real items are drawn from the mixture pi_0 p_0 + sum pi_k p_k, so no item is taken to be right. The shares pi
+are measured too: where only bad items can lie, real items are pi_k times as frequent as decoys. Bayes' rule
+then gives probabilities that can be compared across kinds.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from ada_gui.core.arrays import Indices, Matrix, Vector
 from ada_gui.core.progress import Progress, Step, silent
 
 HIDDEN = 24
-PENALTY = 2.0
-ITERATIONS = 120
-PRIOR_SHARE, PRIOR_ITEMS = 0.02, 30.0
+PENALTY = 0.45
+"""Times the root of the number of rows."""
+ITERATIONS = 80
+PRIOR_SHARE, PRIOR_ITEMS = 0.02, 20.0
 """Each kind's share is drawn towards this, with the weight of that many items."""
+PLAINEST = 0.4
+"""The share of the decoys that are so plainly bad that no sound item lies among them."""
 GROUP_ITEMS = 100.0
 """A group's share is drawn towards the overall one, with the weight of that many items."""
 
@@ -30,7 +33,7 @@ class Contrast:
     spread: Vector
     inner: Matrix
     outer: Matrix
-    log_shares: Vector
+    shares: Vector
     """(1 + kinds,) of the real items: sound first, then each kind of error."""
 
     def log_ratios(self, evidence: Matrix) -> Matrix:
@@ -39,7 +42,7 @@ class Contrast:
 
     def posterior(self, evidence: Matrix) -> Matrix:
         """(n, 1 + kinds) probabilities: sound first, then each kind of error."""
-        return softmax(_after_zero(self.log_ratios(evidence)) + self.log_shares, axis=1)
+        return softmax(_after_zero(self.log_ratios(evidence)) + np.log(self.shares + 1e-300), axis=1)
 
 
 def _after_zero(columns: Matrix) -> Matrix:
@@ -55,51 +58,75 @@ def _forward(inputs: Matrix, inner: Matrix, outer: Matrix) -> tuple[Matrix, Matr
     return hidden, hidden @ outer[:HIDDEN] + inputs @ outer[HIDDEN:]
 
 
-def fit_contrast(
-    evidence: Matrix, source: Indices, kinds: int, weights: Vector | None = None, progress: Progress = silent
-) -> Contrast:
-    """`source` is 0 for a real item, and k for a decoy of kind k. A kind with no decoys gets no probability."""
-    weights = np.ones(len(source)) if weights is None else weights
+def _source_cost(ratios: Matrix, source: Indices, shares: Vector) -> tuple[float, Matrix]:
+    """How badly the log ratios tell each row's source, and the gradient of that."""
+    rows = np.arange(len(source))
+    # Sources run along the first axis, which numpy reduces far faster than a short last one.
+    odds = np.exp(np.vstack([np.zeros(len(source)), ratios.T.clip(-60, 60)]))
+    mixture = shares @ odds
+    posterior = shares[1:, None] * odds[1:] / mixture
+    odds[0] = mixture
+    odds *= np.bincount(source, minlength=len(shares))[:, None]
+    odds /= odds.sum(axis=0)
+    total = -float(np.log(odds[source, rows]).sum())
+    odds[source, rows] -= 1
+    return total, (odds[1:] + odds[0] * posterior).T.astype(np.float32)
+
+
+def _measured_shares(ratios: Matrix, source: Indices) -> Vector:
+    real, shares = ratios[source == 0], np.zeros(ratios.shape[1])
+    for kind in np.unique(source[source > 0]) - 1:
+        # Only the kind that fits best counts, or an item that is bad in one way would be counted for all.
+        own, decoys = (
+            np.where(z.argmax(axis=1) == kind, z[:, kind], -1e9) for z in (real, ratios[source == kind + 1])
+        )
+        among_decoys = (own > np.quantile(decoys, 1 - PLAINEST)).sum() / PLAINEST
+        shares[kind] = (among_decoys + PRIOR_SHARE * PRIOR_ITEMS) / (len(real) + PRIOR_ITEMS)
+    shares *= min(1, 0.6 / shares.sum())
+    return np.r_[1 - shares.sum(), shares]
+
+
+def fit_contrast(evidence: Matrix, source: Indices, kinds: int, progress: Progress = silent) -> Contrast:
+    """`source` is 0 for a real item, and k for a decoy of kind k. A kind with no decoys is ruled out."""
     mean, spread = evidence.mean(axis=0), evidence.std(axis=0) + 1e-3
-    inputs, drawn = _standardised(evidence, mean, spread), np.eye(1 + kinds)[source]
-    counts = weights @ drawn
-    log_counts, impossible = np.log(counts + 1e-30), np.where(counts > 0, 0, -60.0)
-    prior = PRIOR_ITEMS * np.r_[1 - PRIOR_SHARE * (counts[1:] > 0).sum(), PRIOR_SHARE * (counts[1:] > 0)]
+    inputs, penalty = _standardised(evidence, mean, spread), PENALTY * len(source) ** 0.5
     width = inputs.shape[1]
 
-    def unpack(flat: Vector) -> tuple[Matrix, Matrix, Vector]:
-        inner, outer = np.split(flat[:-kinds].astype(np.float32), [width * HIDDEN])
-        log_shares = log_softmax(_after_zero(flat[-kinds:]) + impossible)
-        return inner.reshape(width, HIDDEN), outer.reshape(-1, kinds), log_shares
+    def unpack(flat: Vector) -> tuple[Matrix, Matrix]:
+        inner, outer = np.split(flat.astype(np.float32), [width * HIDDEN])
+        return inner.reshape(width, HIDDEN), outer.reshape(-1, kinds)
 
-    def cost(flat: Vector) -> tuple[float, Vector]:
+    def network_cost(flat: Vector, shares: Vector) -> tuple[float, Vector]:
         progress(Step("Weighing the evidence"))
-        inner, outer, log_shares = unpack(flat)
+        inner, outer = unpack(flat)
         hidden, ratios = _forward(inputs, inner, outer)
-        # Sources run along the first axis, which numpy reduces far faster than a short last one.
-        odds = np.exp(np.vstack([np.zeros(len(ratios)), ratios.T.clip(-60, 60)]))
-        shares = np.exp(log_shares)
-        mixture = shares @ odds
-        posterior = shares[:, None] * odds / mixture
-        odds[0] = mixture
-        odds *= np.exp(log_counts)[:, None]
-        odds /= odds.sum(axis=0)
-        excess = (odds - drawn.T) * weights
-        slopes = (excess[1:] + excess[0] * posterior[1:]).T.astype(np.float32)
+        total, slopes = _source_cost(ratios, source, shares)
         inner_slopes = inputs.T @ (slopes @ outer[:HIDDEN].T * (1 - hidden * hidden))
-        share_slopes = posterior @ excess[0] - shares * excess[0].sum() + shares * prior.sum() - prior
-        network = flat[:-kinds]
-        total = -weights @ np.log(odds[source, np.arange(len(source))]) - prior @ log_shares
         gradient = np.r_[inner_slopes.ravel(), (hidden.T @ slopes).ravel(), (inputs.T @ slopes).ravel()]
-        return total + PENALTY * network @ network / 2, np.r_[gradient + PENALTY * network, share_slopes[1:]]
+        return total + penalty * flat @ flat / 2, gradient + penalty * flat
 
-    start = np.r_[
-        np.random.default_rng(0).normal(0, width**-0.5, width * HIDDEN),
-        np.zeros((HIDDEN + width) * kinds),
-        np.full(kinds, np.log(PRIOR_SHARE)),
+    flat = np.r_[
+        np.random.default_rng(0).normal(0, width**-0.5, width * HIDDEN), np.zeros((HIDDEN + width) * kinds)
     ]
-    fitted = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x
-    return Contrast(mean, spread, *unpack(fitted))
+    shares = np.r_[1 - kinds * PRIOR_SHARE, np.full(kinds, PRIOR_SHARE)]
+    for _ in range(2):
+        flat = minimize(network_cost, flat, (shares,), "L-BFGS-B", True, options={"maxiter": ITERATIONS}).x
+        inner, outer = unpack(flat)
+        ratios = _forward(inputs, inner, outer)[1]
+        shares = _measured_shares(ratios, source)
+
+    # The penalty that makes the ranking good also makes the ratios timid. A line for each kind undoes that.
+    def line_cost(line: Vector) -> tuple[float, Vector]:
+        total, slopes = _source_cost(ratios * line[:kinds] + line[kinds:], source, shares)
+        drift = line - np.repeat([1, 0], kinds)
+        return total + drift @ drift, np.r_[(slopes * ratios).sum(axis=0), slopes.sum(axis=0)] + 2 * drift
+
+    slope, offset = np.split(
+        minimize(line_cost, np.repeat([1.0, 0], kinds), method="L-BFGS-B", jac=True).x, 2
+    )
+    outer = outer * slope
+    outer[-1] += offset
+    return Contrast(mean, spread, inner, outer, shares)
 
 
 def regroup(probability: Vector, groups: Indices) -> Vector:

@@ -149,13 +149,6 @@ def run_models(
     ]
 
 
-def run_model(model: Model, dataset: Dataset, *, progress: Progress = silent) -> ModelRun:
-    """What an evaluation needs: detections, and top boxes by the model's decoder and by the paper's."""
-    return run_models(
-        [model], dataset, decoders=(model.decoder, "f"), annotated_only=True, progress=progress
-    )[0]
-
-
 def with_model_classes(dataset: Dataset, model: Model) -> Dataset:
     """A bare folder of photos takes the model's classes, numbered from 1. Any other dataset keeps its own."""
     if dataset.classes:

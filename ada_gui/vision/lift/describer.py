@@ -27,10 +27,9 @@ def learn_lift(dataset: Dataset, recipe: Recipe, effort: float, seed: int, progr
     shares = dataset.framed_boxes / np.tile(dataset.image_sizes[dataset.annotations.image], 2)
     for index, image in enumerate(dataset.images):
         rows = dataset.rows_of(index)
+        patches, boxes = partial(store.load, image), partial(shares.take, rows, 0)
         labels, targets = dataset.annotations.label[rows], dataset.targets[rows]
-        lessons.append(
-            Lesson(partial(store.load, image), image.width / image.height, shares[rows], labels, targets)
-        )
+        lessons.append(Lesson(patches, boxes, image.width / image.height, labels, targets))
     lift = fit_lift(lessons, len(dataset.classes), effort, seed, progress)
     return {name: value.cpu().numpy().astype(np.float16) for name, value in lift.state_dict().items()}
 

@@ -30,9 +30,9 @@ class Lesson:
 
     patches: Callable[[], Matrix]
     """Loads its (rows, columns, channels) features."""
+    boxes: Callable[[], Boxes]
+    """Gives its boxes for one visit, as shares of its width and height."""
     aspect: float
-    boxes: Boxes
-    """As shares of the picture's width and height."""
     labels: Indices
     targets: Mask
     """False for the boxes that are neither targets nor negatives."""
@@ -63,7 +63,7 @@ def _collate(batch: Sequence[Lesson], device: torch.device) -> tuple[Tensor, Ten
         ]
         return pad_sequence(rows, batch_first=True).to(device)
 
-    boxes = column([lesson.boxes.astype(np.float32) for lesson in batch], 0) * extents.repeat(1, 2)[:, None]
+    boxes = column([lesson.boxes().astype(np.float32) for lesson in batch], 0) * extents.repeat(1, 2)[:, None]
     labels = column([lesson.labels.astype(np.int64) for lesson in batch], 0)
     targets, ignored = (
         column([lesson.targets for lesson in batch], 0),

@@ -14,6 +14,9 @@ SUMMARY_WIDTH = 48
 BLOCKS = 2
 CUTS = (-0.2, 0.0, 0.2, 0.5, 0.8, 1.0, 1.2)
 """Where a box is cut into cells, as shares of its side: a core, an inner rim and an outer rim."""
+INSIDE_WEIGHTS = (0, 0.12, 0.38, 0.38, 0.12, 0)
+"""Of each band of cells in a box's content. The rim counts less, since it often shows background."""
+MISFIT_WIDTH = 14
 OUTWARD = (-1.0, -1.0, 1.0, 1.0)
 
 
@@ -80,6 +83,42 @@ def _coverage(low: Tensor, high: Tensor, length: int) -> Tensor:
     return (torch.minimum(high, steps + 1) - torch.maximum(low, steps)).clamp(min=0) / (high - low)
 
 
+def _pool(maps: Maps, boxes: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
+    """Each box's cells, flattened, and the mean content of its inside. Both are exact area means."""
+    rows, columns = maps.grid
+    cuts = boxes[..., :2, None] + size[..., None] * boxes.new_tensor(CUTS)
+    across = _coverage(cuts[..., 0, :-1], cuts[..., 0, 1:], columns)
+    down = _coverage(cuts[..., 1, :-1], cuts[..., 1, 1:], rows)
+    bands = torch.bmm(down.flatten(1, 2), maps.cells.flatten(2)).view(*down.shape[:3], columns, CELL_CHANNELS)
+    inside = boxes.new_tensor(INSIDE_WEIGHTS)
+    content = ((inside @ down)[..., None] * (inside @ across)[..., None, :]).flatten(2) @ maps.content
+    return (across[:, :, None] @ bands).flatten(2), content
+
+
+def _distance_cost(
+    maps: Maps, axis: int, sides: Tensor, span: Tensor, guess: Tensor, sharpness: Tensor
+) -> Tensor:
+    """(B, 4, n, steps) how unlikely each side is to lie in each column (axis 0) or row (axis 1).
+
+    Two sides must be near their guess along this axis. The other two need only stay within the box's extent.
+    """
+    steps = torch.arange(maps.grid[1 - axis], device=sides.device) + 0.5
+    low, high, length = sides[:, axis, None], sides[:, axis + 2, None], span[:, axis, None]
+    astray = (torch.maximum(low - steps, steps - high).clamp(min=0) * 8 / length).expand(-1, 2, -1, -1)
+    near = (steps - guess[:, axis::2]).abs() * sharpness[:, axis::2]
+    cost = torch.stack([near, astray] if axis == 0 else [astray, near], 2).flatten(1, 2)
+    return cost + 1e4 * (steps > maps.extents[:, axis, None, None, None])
+
+
+@torch.no_grad()
+def _misfit(boxes: Tensor, size: Tensor, found: Tensor, doubt: Tensor) -> Tensor:
+    """(B, n, MISFIT_WIDTH) how far the boxes are from the objects found under them, scaled to about one."""
+    scale, overlap = size.repeat(1, 1, 2), paired_iou(found, boxes)[..., None]
+    moves, blurred = ((found - boxes).abs() / scale).clamp(max=1), (doubt / scale).clamp(max=1)
+    errors = (moves.square() + blurred.square()).sqrt()
+    return torch.cat([4 * moves, 4 * errors, blurred.log() + 2, 4 * overlap - 2, overlap.logit(0.02)], -1)
+
+
 class Lift(nn.Module):
     def __init__(self, channels: int, classes: int) -> None:
         super().__init__()
@@ -97,7 +136,7 @@ class Lift(nn.Module):
         self.think = nn.Linear(BOX_WIDTH, BOX_WIDTH)
         self.side_outputs = nn.Linear(BOX_WIDTH, 4 * (KEY_CHANNELS + 3))
         self.box_classes = nn.Linear(2 * WIDTH + BOX_WIDTH, classes + 1)
-        self.summarise = nn.Linear(BOX_WIDTH + 14, SUMMARY_WIDTH)
+        self.summarise = nn.Linear(BOX_WIDTH + MISFIT_WIDTH, SUMMARY_WIDTH)
         self.fit = nn.Linear(SUMMARY_WIDTH, 1)
 
     def forward(self, patches: Tensor, extents: Tensor, stem: tuple[Tensor, Tensor] | None = None) -> Maps:
@@ -135,71 +174,29 @@ class Lift(nn.Module):
 
     def read(self, maps: Maps, boxes: Tensor) -> Reading:
         """Measure (B, n, 4) boxes."""
-        rows, columns = maps.grid
-        count, limits = boxes.shape[1], maps.extents.repeat(1, 2)[:, None]
+        limits = maps.extents.repeat(1, 2)[:, None]
         size = (boxes[..., 2:] - boxes[..., :2]).clamp(min=0.05)
-        cuts = boxes[..., :2, None] + size[..., None] * boxes.new_tensor(CUTS)
-        across = _coverage(cuts[..., 0, :-1], cuts[..., 0, 1:], columns)
-        down = _coverage(cuts[..., 1, :-1], cuts[..., 1, 1:], rows)
-        bands = torch.bmm(down.flatten(1, 2), maps.cells.flatten(2)).view(
-            -1, count, len(CUTS) - 1, columns, CELL_CHANNELS
-        )
-        cells = across[:, :, None] @ bands
-        # Equal weight for each inner cell leans on the rim; the middle cells count double to make up for it.
-        core = boxes.new_tensor((0, 0.12, 0.38, 0.38, 0.12, 0))
-        content = ((core @ down)[..., None] * (core @ across)[..., None, :]).flatten(2) @ maps.content
-        shape = torch.cat(
-            [size.log() - 1.5, (boxes - limits * boxes.new_tensor((0, 0, 1, 1))).abs().neg().exp()], -1
-        )
-        state = functional.relu(
-            self.from_cells(cells.flatten(2)) + self.from_content(content) + self.from_shape(shape)
-        )
+        cells, content = _pool(maps, boxes, size)
+        at_border = (boxes - limits * boxes.new_tensor((0, 0, 1, 1))).abs().neg().exp()
+        shape = torch.cat([size.log() - 1.5, at_border], -1)
+        state = functional.relu(self.from_cells(cells) + self.from_content(content) + self.from_shape(shape))
         state = state + functional.relu(self.think(state))
 
         # Each side points at the patch that holds the object's outermost point, near a first guess.
         outputs = self.side_outputs(state).unflatten(-1, (4, -1)).transpose(1, 2)
-        queries, (guess, window, blur) = outputs[..., :-3], outputs[..., -3:].split(1, -1)
+        queries, (shift, focus, blur) = outputs[..., :-3], outputs[..., -3:].split(1, -1)
         sides, span = boxes.mT[..., None], (size + 1).repeat(1, 1, 2).mT[..., None]
-        guess, sharpness = sides + 0.2 * span * guess, (2.2 + 0.5 * window).clamp(max=5).exp() / span
-        x, y = maps.centres[:columns, 0], maps.centres[::columns, 1]
-
-        def prior(axis: int, steps: Tensor) -> Tensor:
-            low, high, length = sides[:, axis, None], sides[:, axis + 2, None], span[:, axis, None]
-            astray = (torch.maximum(low - steps, steps - high).clamp(min=0) * 8 / length).expand(
-                -1, 2, -1, -1
-            )
-            near = (steps - guess[:, axis::2]).abs() * sharpness[:, axis::2]
-            cost = torch.stack([near, astray] if axis == 0 else [astray, near], 2).flatten(1, 2)
-            return cost + 1e4 * (steps > maps.extents[:, axis, None, None, None])
-
-        scores = (queries @ maps.keys).unflatten(-1, (rows, columns))
-        attention = (
-            (scores - prior(0, x)[..., None, :] - prior(1, y)[..., None])
-            .flatten(3)
-            .clamp(min=-40)
-            .log_softmax(-1)
-        )
-        moments = attention.exp() @ torch.stack([maps.edges, maps.edges.square()], -1)
-        found = torch.minimum(moments[..., 0].mT.clamp(min=0), limits)
+        guess, sharpness = sides + 0.2 * span * shift, (2.2 + 0.5 * focus).clamp(max=5).exp() / span
+        across, down = (_distance_cost(maps, axis, sides, span, guess, sharpness) for axis in (0, 1))
+        scores = (queries @ maps.keys).unflatten(-1, maps.grid) - across[..., None, :] - down[..., None]
+        # The floor keeps denormal numbers, which are very slow, out of the products.
+        attention = scores.flatten(3).clamp(min=-40).log_softmax(-1)
+        mean, square = (attention.exp() @ torch.stack([maps.edges, maps.edges.square()], -1)).unbind(-1)
+        found = torch.minimum(mean.mT.clamp(min=0), limits)
         blur = 0.02 * span * blur.clamp(-3, 3).exp() + 0.03
-        doubt = ((moments[..., 1] - moments[..., 0].square()).clamp(min=0) + blur[..., 0].square()).sqrt().mT
+        doubt = ((square - mean.square()).clamp(min=0) + blur[..., 0].square()).sqrt().mT
 
-        with torch.no_grad():
-            scale = size.repeat(1, 1, 2)
-            overlap = paired_iou(found, boxes)[..., None]
-            moves = ((found - boxes).abs() / scale).clamp(max=1)
-            blurred = (doubt / scale).clamp(max=1)
-            evidence = torch.cat(
-                [
-                    4 * moves,
-                    (moves.square() + blurred.square()).sqrt() * 4,
-                    blurred.log() + 2,
-                    4 * overlap - 2,
-                    overlap.logit(0.02),
-                ],
-                -1,
-            )
-        summary = functional.relu(self.summarise(torch.cat([state, evidence], -1)))
+        summary = functional.relu(self.summarise(torch.cat([state, _misfit(boxes, size, found, doubt)], -1)))
         classes = self.box_classes(torch.cat([content, state], -1))
         return Reading(found, doubt, self.fit(summary)[..., 0], classes, summary, attention, blur)
 

@@ -9,7 +9,7 @@ from torch.nn import functional
 from ada_gui.vision.lift.network import Lift, Maps, paired_iou
 
 PATCHES_PER_OBJECT = 10
-JITTERED, PROPOSED = 12, 12
+JITTERED, PROPOSED = 28, 20
 """Boxes per picture that the reader learns from: near annotations, and from the patches."""
 
 
@@ -83,7 +83,7 @@ def _sample_boxes(maps: Maps, truth: Truth, random: torch.Generator) -> Tensor:
     confidence = (maps.logits.amax(-1).sigmoid() + 0.003) * maps.inside
     boxes = torch.cat(
         [
-            _pick(truth.boxes, draw(truth.targets + 1e-9, min(JITTERED + crowd, 4 * JITTERED))),
+            _pick(truth.boxes, draw(truth.targets + 1e-9, min(JITTERED + crowd, 2 * JITTERED))),
             _pick(maps.boxes, draw(confidence, PROPOSED)),
         ],
         1,

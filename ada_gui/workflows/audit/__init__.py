@@ -10,7 +10,6 @@ from ada_gui.core.findings import Audit, Finding
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.workflows.audit.close_ups import choose_windows
-from ada_gui.workflows.audit.decoys import REAL
 from ada_gui.workflows.audit.examination import Brief, Cases
 from ada_gui.workflows.audit.gathering import FOLDS, Gathered, assign_folds, gather
 from ada_gui.workflows.audit.reasons import annotation_findings, missing_findings, unjudged_findings
@@ -93,10 +92,6 @@ def _weigh(dataset: Dataset, gathered: Gathered, folds: Indices, progress: Progr
     posterior = judge_annotations(cases, folds, progress)
     findings = list(annotation_findings(dataset, cases, posterior))
     if gathered.candidates:
-        real, soundness = cases.source == REAL, np.ones(len(dataset.annotations))
-        soundness[cases.row[real]] = posterior[real, 0]
         candidates = Cases.joined(gathered.candidates)
-        findings += missing_findings(
-            dataset, candidates, judge_candidates(candidates, folds, soundness, progress)
-        )
+        findings += missing_findings(dataset, candidates, judge_candidates(candidates, folds, progress))
     return findings

@@ -1,4 +1,4 @@
-"""The second look: finer patches around the boxes that are too small to be judged well in the whole picture."""
+"""The second look: finer patches around the boxes that are too small to judge in the whole picture."""
 
 import numpy as np
 

@@ -11,13 +11,16 @@ from ada_gui.solver.decoding import blend
 from ada_gui.workflows.games import OVERLAP_IOU
 
 if TYPE_CHECKING:
-    from ada_gui.vision.lift.scene import DenseScene
+    from ada_gui.vision.lift.scene import DenseScene, Measures
 
 LOYALTY = 0.7
 """Potential that a suggestion may give up for each unit of IoU with the box as it was drawn."""
 TAKEN_COST = 1.0
 """Potential that it loses for each unit of IoU, past a half, with another annotation of its class."""
+AGREEMENT_IOU = 0.6
 CONFIDENT_DETECTION = 0.3
+RECOGNITION_COLUMNS = 3
+"""The evidence starts with how well the model recognises the claim, which differs by class."""
 
 
 @dataclass(frozen=True)
@@ -79,71 +82,86 @@ def _taken(pool: Boxes, annotations: Scored, claims: Claims) -> Matrix:
     return taken
 
 
+def _suggest(
+    scene: "DenseScene", theta: Matrix, claims: Claims, annotations: Scored, snapped: Boxes, again: "Measures"
+) -> tuple[Boxes, Vector]:
+    """The best box of each claim's game, leaning towards the box as drawn; and that game's top potential.
+
+    `snapped` is where the reader moves each claim, and `again` its reading of those boxes.
+    """
+
+    def merit(psi: Matrix, overlap: Matrix, taken: Matrix) -> Matrix:
+        return psi + LOYALTY * overlap - TAKEN_COST * (taken - 0.5).clip(0)
+
+    pool, potentials = scene.proposals, theta[claims.labels] @ scene.proposal_features.T
+    overlaps, taken = iou(claims.boxes, pool), _taken(pool, annotations, claims)
+    merits = np.where(overlaps >= OVERLAP_IOU, merit(potentials, overlaps, taken), -np.inf)
+    best = merits.argmax(axis=1)
+    blended = blend(pool, iou(pool[best], pool), potentials, best)
+
+    snapped_psi = _potential(scene, theta, claims.labels, snapped, again)
+    snapped_taken = _most(iou(snapped, annotations.boxes) * _neighbours(claims, annotations)[1])
+    snapping_wins = merit(snapped_psi, paired_iou(claims.boxes, snapped), snapped_taken) > merits.max(axis=1)
+    either = np.where(snapping_wins[:, None], again.boxes, blended)
+    agreed = paired_iou(blended, again.boxes)[:, None] > AGREEMENT_IOU
+    top = np.where(overlaps >= np.maximum(taken, OVERLAP_IOU), potentials, -np.inf).max(axis=1)
+    return np.where(agreed, (blended + again.boxes) / 2, either), np.maximum(top, snapped_psi)
+
+
+def _potential(scene: "DenseScene", theta: Matrix, labels: Indices, boxes: Boxes, read: "Measures") -> Vector:
+    return (scene.phi(boxes, read) * theta[labels]).sum(axis=1)
+
+
 def examine(scene: "DenseScene", theta: Matrix, claims: Claims, annotations: Scored) -> Opinion:
     """The model's opinion of each claim, from one view of the picture."""
-    boxes, labels, rows = claims.boxes, claims.labels, np.arange(len(claims.boxes))
+    boxes, labels = claims.boxes, claims.labels
     drawn = scene.measure(boxes)
-    snapped = scene.measure(drawn.boxes)
-    psi, snapped_psi = (
-        (scene.phi(these, measures) * theta[labels]).sum(axis=1)
-        for these, measures in ((boxes, drawn), (drawn.boxes, snapped))
-    )
-
-    # The suggestion is the best box of the annotation's game, leaning towards the box as it was drawn.
-    pool, potentials = scene.proposals, theta[labels] @ scene.proposal_features.T
-    overlaps, taken = iou(boxes, pool), _taken(pool, annotations, claims)
-    merit = (
-        potentials + LOYALTY * overlaps - TAKEN_COST * (taken - 0.5).clip(0) - 10 * (overlaps < OVERLAP_IOU)
-    )
-    best = merit.argmax(axis=1)
-    others, kin = _neighbours(claims, annotations)
-    snapped_merit = snapped_psi + LOYALTY * paired_iou(boxes, drawn.boxes)
-    snapped_merit -= TAKEN_COST * (_most(iou(drawn.boxes, annotations.boxes) * kin) - 0.5).clip(0)
-    blended = blend(pool, iou(pool[best], pool), potentials, best)
-    agreed = paired_iou(blended, snapped.boxes)[:, None] > 0.6
-    either = np.where((snapped_merit > merit[rows, best])[:, None], snapped.boxes, blended)
-    suggested = np.where(agreed, (blended + snapped.boxes) / 2, either)
+    again = scene.measure(drawn.boxes)
+    suggested, top_potential = _suggest(scene, theta, claims, annotations, drawn.boxes, again)
     settled = scene.measure(suggested)
 
     support, suggested_support = scene.support(boxes), scene.support(suggested)
-    classes = (soft_log(drawn.classes) + soft_log(snapped.classes))[:, :-1] + soft_log(
-        support + suggested_support
-    )
-    foreign = np.arange(len(theta)) != labels[:, None]
+    own, foreign = (np.arange(len(boxes)), labels), np.arange(len(theta)) != labels[:, None]
+    others, kin = _neighbours(claims, annotations)
     size = np.tile(sizes(boxes), 2)
+    # How far each side is from where it is thought to be, in units of the doubt about that.
     misses = np.abs(boxes - drawn.boxes) / (drawn.doubt + 0.01 * size)
     suggested_misses = np.abs(boxes - suggested) / (settled.doubt + 0.01 * size)
-    evidence = [
-        drawn.fit,
+
+    recognition = [drawn.fit, soft_log(drawn.classes[own]), soft_log(support[own])]
+    placement = [
+        top_potential - _potential(scene, theta, labels, boxes, drawn),
         np.log(drawn.fit / (1 - drawn.fit + 1e-4) + 1e-4),
-        snapped.fit,
-        settled.fit,
         paired_iou(boxes, drawn.boxes),
-        paired_iou(boxes, snapped.boxes),
+        paired_iou(boxes, again.boxes),
         paired_iou(boxes, suggested),
         np.log1p(misses.max(axis=1)),
         np.log1p(misses.mean(axis=1)),
         np.log1p(suggested_misses.max(axis=1)),
         np.log1p(suggested_misses).mean(axis=1),
-        soft_log((settled.doubt / size).mean(axis=1)),
         soft_log(area(suggested) / area(boxes)),
-        np.maximum(
-            np.where(overlaps >= np.maximum(taken, OVERLAP_IOU), potentials, -np.inf).max(axis=1), snapped_psi
-        )
-        - psi,
-        soft_log(drawn.classes[rows, labels]),
+    ]
+    other_explanations = [
         soft_log(drawn.classes[:, -1]),
         soft_log(_most(drawn.classes[:, :-1] * foreign)),
-        soft_log(settled.classes[rows, labels]),
-        soft_log(support[rows, labels]),
         soft_log(_most(support * foreign)),
-        soft_log(suggested_support[rows, labels]),
-        soft_log(scene.votes.scores.max(axis=0)[labels]),
         _most(iou(suggested, annotations.boxes) * kin),
         _most(iou(drawn.boxes, annotations.boxes) * others),
+    ]
+    trust_in_suggestion = [
+        again.fit,
+        settled.fit,
+        soft_log((settled.doubt / size).mean(axis=1)),
+        soft_log(settled.classes[own]),
+        soft_log(suggested_support[own]),
+        soft_log(scene.votes.scores.max(axis=0)[labels]),
         soft_log(area(boxes) / scene.patch_size[:2].prod()),
     ]
-    return Opinion(np.column_stack(evidence), suggested, settled.doubt, classes)
+    evidence = np.column_stack(recognition + placement + other_explanations + trust_in_suggestion)
+    classes = (soft_log(drawn.classes) + soft_log(again.classes))[:, :-1] + soft_log(
+        support + suggested_support
+    )
+    return Opinion(evidence, suggested, settled.doubt, classes)
 
 
 def surroundings(claims: Claims, annotations: Scored) -> Matrix:

@@ -41,6 +41,8 @@ class Cases:
     label: Indices
     source: Indices
     evidence: Matrix
+    shape: Matrix
+    """(n, 2) logarithms of the aspect ratio and of the share of the picture."""
     suggested_box: Boxes
     suggested_label: Indices
 
@@ -96,7 +98,7 @@ class Examination:
         return result
 
     def annotations(self) -> Cases | None:
-        """The judged annotations and their decoys. A decoy is seen through the same view as its annotation."""
+        """The judged annotations and their decoys. A decoy is seen in the same view as its annotation."""
         brief, annotations = self._brief, self._annotations
         places = np.flatnonzero(brief.judged[self._rows])
         if not len(places):
@@ -152,7 +154,7 @@ class Examination:
         if not len(kept):
             return None
         claims = Claims(found.boxes, found.labels, match).take(kept)
-        # With no neighbours to avoid, a candidate gets the same opinion whether its annotation is there or not.
+        # With no neighbours to avoid, a candidate gets the same opinion with or without its annotation.
         alone = Scored(np.empty((0, 4)), np.empty(0, np.intp), np.empty(0))
         opinion = examine(self._scene, self._theta, claims, alone)
         opinion = Opinion(
@@ -165,14 +167,14 @@ class Examination:
         if self._detector:
             opinion = consult(self._detector, claims, self._annotations, opinion)
         frame, size = np.array([self._image.width, self._image.height]), sizes(claims.boxes)
-        shape = [np.log(size[:, 0] / size[:, 1]), np.log(size.prod(axis=1) / frame.prod())]
-        evidence = np.column_stack([opinion.evidence, surroundings(claims, self._annotations), *shape])
+        shape = np.log(np.c_[size[:, 0] / size[:, 1], size.prod(axis=1) / frame.prod()])
+        evidence = np.c_[opinion.evidence, surroundings(claims, self._annotations)].astype(np.float32)
         allowed = (self._brief.class_weights > 0) & (np.arange(len(self._theta)) != claims.labels[:, None])
         other = np.where(
             allowed.any(axis=1), np.where(allowed, opinion.classes, -np.inf).argmax(axis=1), claims.labels
         )
         images = np.full(len(rows), self._index)
-        return Cases(images, rows, claims.labels, source, evidence.astype(np.float32), opinion.boxes, other)
+        return Cases(images, rows, claims.labels, source, evidence, shape, opinion.boxes, other)
 
 
 def _merged(boxes: Boxes, doubt: Matrix, close: Opinion) -> Boxes:

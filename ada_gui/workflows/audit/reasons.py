@@ -19,45 +19,49 @@ LIKELY = 0.2
 def _misplacement(box: Vector, suggested: Vector, name: str) -> str:
     outward = (suggested - box) * [-1, -1, 1, 1]
     side = int(np.abs(outward / np.tile(sizes(box), 2)).argmax())
-    fault = f"cuts off the {name}" if outward[side] > 0 else f"reaches past the {name}"
-    overlap = float(paired_iou(box, suggested))
-    return f"The box {fault} at the {SIDES[side]} by about {abs(outward[side]):.0f} px (IoU {overlap:.2f} with the suggestion)."
+    return (
+        f"The box {'cuts off' if outward[side] > 0 else 'reaches past'} the {name} at the {SIDES[side]} "
+        f"by about {abs(outward[side]):.0f} px (IoU {paired_iou(box, suggested):.2f} with the suggestion)."
+    )
 
 
 def annotation_findings(dataset: Dataset, cases: Cases, posterior: Matrix) -> Iterator[Finding]:
     for at in np.flatnonzero(cases.source == REAL).tolist():
-        image, row, label, other = (
-            int(c[at]) for c in (cases.image, cases.row, cases.label, cases.suggested_label)
+        row, label, other = int(cases.row[at]), int(cases.label[at]), int(cases.suggested_label[at])
+        box, moved, name = dataset.annotations.boxes[row], cases.suggested_box[at], dataset.classes[label]
+        # The likeliest kind carries the whole chance that the box is wrong, even if the kind is in doubt.
+        chances = posterior[at, 1:]
+        scores = (chances * chances.sum() / (chances.max() + 1e-300)).clip(0, 1).tolist()
+        repairs = ((moved, label), (box, other), (box, label))
+        reasons = (
+            (_misplacement(box, moved, name), f"The box seems to fit its {name}."),
+            (f"Labelled {name}, but it looks like {dataset.classes[other]}.", "No other class fits better."),
+            (f"No {name} can be seen here.", "There seems to be an object here."),
         )
-        box, suggested, name = dataset.annotations.boxes[row], cases.suggested_box[at], dataset.classes[label]
-        misplaced, wrong_class, spurious = posterior[at, 1:].tolist()
-        reason = (
-            _misplacement(box, suggested, name)
-            if misplaced >= LIKELY
-            else f"The box seems to fit its {name}."
-        )
-        yield Finding("misplaced", misplaced, image, row, as_box(suggested), label, reason)
-        reason = (
-            f"Labelled {name}, but it looks like {dataset.classes[other]}."
-            if wrong_class >= LIKELY
-            else f"No other class fits clearly better than {name}."
-        )
-        yield Finding("wrong_class", wrong_class, image, row, as_box(box), other, reason)
-        reason = f"No {name} can be seen here." if spurious >= LIKELY else "There seems to be an object here."
-        yield Finding("spurious", spurious, image, row, as_box(box), label, reason)
+        for kind, score, (to_box, to_label), (bad, fine) in zip(
+            KINDS[:3], scores, repairs, reasons, strict=True
+        ):
+            yield Finding(
+                kind,
+                score,
+                int(cases.image[at]),
+                row,
+                as_box(to_box),
+                to_label,
+                bad if score >= LIKELY else fine,
+            )
 
 
 def missing_findings(dataset: Dataset, cases: Cases, missing: Vector) -> Iterator[Finding]:
     for at in np.flatnonzero(cases.source == REAL).tolist():
-        label, score = int(cases.label[at]), float(missing[at])
-        reason = f"This {'looks like' if score >= LIKELY else 'might be'} {dataset.classes[label]}, and has no box."
-        yield Finding(
-            "missing", score, int(cases.image[at]), None, as_box(cases.suggested_box[at]), label, reason
-        )
+        label, score, box = int(cases.label[at]), float(missing[at]), as_box(cases.suggested_box[at])
+        verb = "seems to" if score >= LIKELY else "may"
+        reason = f"The {dataset.classes[label]} that {verb} be here has no box."
+        yield Finding("missing", score, int(cases.image[at]), None, box, label, reason)
 
 
 def unjudged_findings(dataset: Dataset, row: int, why: str) -> Iterator[Finding]:
-    """Placeholders of score zero, so that a full listing has every annotation and says why it has no score."""
+    """Findings of score zero, so that a full listing has every annotation and says why it was left."""
     annotations = dataset.annotations
     image, box, label = (
         int(annotations.image[row]),
