@@ -22,3 +22,34 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip("the public datasets are absent; point ADA_TEST_DATA at them")
     return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def sample_dataset():
+    from ada_gui.core.resources import resource
+    from ada_gui.formats import open_dataset
+
+    return open_dataset(resource("sample"))
+
+
+@pytest.fixture(scope="session")
+def quick_options():
+    """The real backbone and the real learners, on small pictures and for few steps."""
+    from ada_gui.core.recipe import Recipe
+    from ada_gui.workflows.train import TrainOptions
+
+    return TrainOptions(recipe=Recipe(patches=120), effort=0.4, passes=3)
+
+
+@pytest.fixture(scope="session")
+def sample_training_set(sample_dataset, quick_options):
+    from ada_gui.workflows.train import training_set
+
+    return training_set(sample_dataset, quick_options)
+
+
+@pytest.fixture(scope="session")
+def sample_model(sample_training_set, quick_options):
+    from ada_gui.workflows.train import fit
+
+    return fit(sample_training_set, quick_options)

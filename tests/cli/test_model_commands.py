@@ -1,0 +1,49 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from ada_gui.__main__ import main
+from ada_gui.core.model import load_model, save_model
+
+
+def test_help_imports_neither_qt_nor_torch():
+    output = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "ada_gui", "--help"], capture_output=True, text=True
+    )
+    assert "audit" in output.stdout
+    assert not [name for name in ("PySide6", "torch", "numba", "numpy") if f" {name}\n" in output.stderr]
+
+
+def test_prepare_train_and_predict(sample_dataset, tmp_path, capsys):
+    source, model, results = str(sample_dataset.source), str(tmp_path / "m.ada"), tmp_path / "r.json"
+    assert main(["prepare", source, "--patches", "120"]) == 0
+    assert capsys.readouterr().out == "60 of 60 images are in the cache.\n"
+    quick = ["--patches", "120", "--effort", "0.03", "--passes", "1"]
+    assert main(["train", source, "-o", model, "--classes", "horse,cat", "--loss", "0.7", *quick]) == 0
+    assert (load_model(model).classes, load_model(model).loss) == (("horse", "cat"), 0.7)
+    assert main(["predict", model, source, "-o", str(results), "--task", "localize", "--decoder", "f"]) == 0
+    ids = dict(zip(sample_dataset.classes, sample_dataset.class_ids, strict=True))
+    assert sorted((row["image_id"], row["category_id"]) for row in json.loads(results.read_text())) == sorted(
+        (image.id, ids[name]) for image in sample_dataset.images for name in ("cat", "horse")
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["train", "{data}", "-o", "{tmp}/m", "--classes", "yak"], "no class is called 'yak'"),
+        (["train", "{data}", "-o", "{tmp}/m", "--split", "dev"], "no split is called 'dev'"),
+        (["train", "{data}", "-o", "{tmp}"], "is a folder"),
+        (["predict", "{tmp}/none.ada", "{data}", "-o", "{tmp}/r.json"], "none.ada: No such file"),
+        (["predict", "{tmp}/m.ada", "{data}", "-o", "{tmp}/m.ada"], "one of the inputs"),
+        (["augment", "{data}", "-o", "{tmp}"], "already exists"),
+        (["cache", "--clear", "nothing"], "no shelf"),
+    ],
+)
+def test_an_expected_failure_is_one_line(words, cause, sample_dataset, sample_model, tmp_path, capsys):
+    save_model(sample_model, tmp_path / "m.ada")
+    assert main([word.format(data=sample_dataset.source, tmp=tmp_path) for word in words]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
