@@ -13,13 +13,10 @@ CLOSE = 0.03
 """A superpixel whose label holds by less than this, in units of probability, is watched between passes."""
 
 
-def apply_rule(q: Matrix, totals: Matrix, trust: float = 1.0) -> Indices:
-    """argmax of ((1 + J) q - J) / U: the best labels for superpixels too small to move the totals.
-
-    `trust` below 1 shrinks J towards 0 and U towards 1, so that at 0 the rule is MAP.
-    """
-    iou, scale = trust * totals[2], totals[1] ** -trust
-    return _linear_argmax(q, (1 + iou) * scale, iou * scale)
+def apply_rule(q: Matrix, totals: Matrix) -> Indices:
+    """argmax of ((1 + J) q - J) / U: the best labels for superpixels too small to move the totals."""
+    _, union, iou = totals
+    return _linear_argmax(q, (1 + iou) / union, iou / union)
 
 
 def settle_rule(q: Matrix, w: Vector, labels: Indices) -> Matrix:

@@ -26,7 +26,7 @@ class Decoding:
     start: Indices
     """The MAP labels."""
     flipped: Indices
-    """The way from `start` to `labels`: as it happened for `greedy`, most probable first for `best`."""
+    """The way from `start` to `labels`: as it happened for `greedy`, closest calls first for `best`."""
     targets: Indices
     """The class that each flip gives."""
 
@@ -53,9 +53,9 @@ def decode(
     """Label (n, classes) probabilities of superpixels with (n,) areas.
 
     `map` takes the most probable class. `greedy` makes the paper's flips. `best` ends where no single flip
-    raises the surrogate gain, never below MAP's. Two settings make `best` cautious: `trust` below 1 pulls it
-    back towards MAP, which it equals at 0, and a class that MAP finds nowhere stays unused unless its
-    expected IoU reaches `new_class_floor`.
+    raises the surrogate gain, never below MAP's. Two settings make `best` cautious. `trust` below 1 keeps
+    only that share of the flipped area, the closest calls first. A class that MAP finds nowhere stays unused
+    unless its expected IoU reaches `new_class_floor`.
     """
     if decoder not in DECODERS:
         raise ValueError(f"decoder must be one of {', '.join(DECODERS)}, not {decoder!r}")
@@ -67,22 +67,22 @@ def decode(
     if decoder == "greedy":
         flipped, targets = greedy_flips(q, w, labels, masses)
     else:
-        if decoder == "best" and trust > 0:
-            labels = _best(q, w, start, masses, trust, new_class_floor)
-        flipped = np.flatnonzero(labels != start)
-        flipped = flipped[np.argsort(-q[flipped, labels[flipped]])]
-        targets = labels[flipped]
+        optimum = _best(q, w, start, masses, new_class_floor) if decoder == "best" else start
+        flipped = np.flatnonzero(optimum != start)
+        flipped = flipped[np.argsort(q[flipped, start[flipped]] - q[flipped, optimum[flipped]])]
+        if trust < 1:
+            flipped = flipped[np.cumsum(w[flipped]) <= trust * w[flipped].sum()]
+        labels[flipped] = targets = optimum[flipped]
     return Decoding(labels, float(totals_of(q, w, labels, masses)[2].mean()), start, flipped, targets)
 
 
-def _best(q: Matrix, w: Vector, start: Indices, masses: Vector, trust: float, floor: float) -> Indices:
+def _best(q: Matrix, w: Vector, start: Indices, masses: Vector, floor: float) -> Indices:
     labels, totals = _local_optimum(q, w, start, masses)
     credible = (np.bincount(start, minlength=len(masses)) > 0) | (totals[2] >= floor)
-    if not credible.all():
-        kept = np.flatnonzero(credible)
-        fewer = np.ascontiguousarray(q[:, kept])
-        return kept[_best(fewer, w, np.searchsorted(kept, start), masses[kept], trust, floor)]
-    return labels if trust == 1 else apply_rule(q, totals, trust)
+    if credible.all():
+        return labels
+    kept = np.flatnonzero(credible)
+    return kept[_best(np.ascontiguousarray(q[:, kept]), w, np.searchsorted(kept, start), masses[kept], floor)]
 
 
 def _local_optimum(q: Matrix, w: Vector, start: Indices, masses: Vector) -> tuple[Indices, Matrix]:

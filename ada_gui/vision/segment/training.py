@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.lr_scheduler import LambdaLR
 
 from ada_gui.core.arrays import Arrays, Indices, Matrix
 from ada_gui.core.masks import VOID, Labels, resize_nearest
@@ -17,7 +18,7 @@ from ada_gui.vision.segment.network import CELL, Head, head_arrays, standard_det
 from ada_gui.vision.weights import best_device
 
 POOL_BYTES = 1 << 30
-WIDE, NARROW = 192, 32
+WIDE, NARROW = 128, 24
 """The head's channels on the grid of patches, and on the finer grid of cells."""
 CROP = 6
 """Patches along a crop's side."""
@@ -26,7 +27,11 @@ AIMED_SHARE = 0.6
 """How many crops are aimed at a class drawn evenly, so that thin and rare things are seen often enough."""
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.05
-DROPOUT = 0.2
+DROPOUT = 0.4
+DEPTH_GAINS = (0.25, 0.5, 1.0, 1.0)
+"""Early blocks tell of light and texture, which vary with the place, so they are learned more slowly."""
+EMBEDDING_RATE = 0.3
+"""The first layer's share of the learning rate. Its many inputs move together."""
 
 
 class Example:
@@ -130,18 +135,17 @@ def train_head(
     pool = Pool.fill(load, rng.permutation(count).tolist(), progress)
     sample = torch.cat([pool.batch(rng)[0].flatten(0, 2) for _ in range(3)])
     mean, spread = sample.mean(dim=0), sample.std(dim=0) + 0.02
+    spread /= torch.tensor(DEPTH_GAINS, device=mean.device).repeat_interleave(len(mean) // len(DEPTH_GAINS))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         head = Head(len(mean), classes, WIDE, NARROW)
     head.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(
-        head.parameters(), LEARNING_RATE, (0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
-    )
+    others = [weights for weights in head.parameters() if weights is not head.embed.weight]
+    groups = [{"params": [head.embed.weight], "lr": EMBEDDING_RATE * LEARNING_RATE}, {"params": others}]
+    optimiser = torch.optim.AdamW(groups, LEARNING_RATE, (0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)
+    schedule = LambdaLR(optimiser, lambda step: min((step + 1) / (0.05 * steps + 1), 1 - step / steps))
     running = None
     for step in range(steps):
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(
-            (step + 1) / (0.05 * steps + 1), 1 - step / steps
-        )
         pool.turn_over(steps)
         features, detail, labels = pool.batch(rng)
         kept = torch.from_numpy(rng.random((BATCH, 1, 1, len(mean)), np.float32) >= DROPOUT).to(mean.device)
@@ -150,6 +154,7 @@ def train_head(
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
+        schedule.step()
         running = loss.item() if running is None else 0.95 * running + 0.05 * loss.item()
         progress(Step("Training", step + 1, steps, {"loss": running}))
     with torch.no_grad():

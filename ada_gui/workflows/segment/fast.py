@@ -36,7 +36,7 @@ def held_out(count: int) -> list[int]:
 
 
 def default_steps(pictures: int) -> int:
-    return int(np.clip(100 * pictures**0.5, 200, 6000))
+    return int(np.clip(75 * pictures**0.5, 300, 6000))
 
 
 def train(

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog
+
+from ada_gui.gui.segment.workspace import SegmentWorkspace
+from ada_gui.workflows.segment import load_segmenter
+from tests.segments import make_folder, make_maps, save, use_small_models
+
+
+@pytest.fixture
+def view(user, window):
+    view = window.workspace(SegmentWorkspace).show()
+    user.settle()
+    return view
+
+
+@pytest.fixture
+def folder(user, view, tmp_path, monkeypatch):
+    from ada_gui.gui.segment import forms
+
+    use_small_models(monkeypatch, tmp_path / "cache")
+    for name in ("FAST", "PAPER"):
+        monkeypatch.setattr(forms, name, type(forms.FAST)(name.lower(), patches=48))
+    user.paths.append(make_folder(tmp_path / "data", range(10)))
+    (tmp_path / "data/classes.txt").write_text("sky\n<b>block</b>\npost\n")
+    user.click(view.empty.buttons[0])
+    user.settle()
+    return tmp_path / "data"
+
+
+def open_form(view):
+    return next(form for form in view.findChildren(QDialog) if form.isVisible())
+
+
+def submit(user, form):
+    user.click(form.start)
+    user.settle()
+    user.settle()
+    user.window.activateWindow()
+    user.settle()
+
+
+def test_train_look_save_and_export(user, view, folder, tmp_path):
+    user.click(view.empty.buttons[0])
+    form = open_form(view)
+    user.qtbot.keyClick(form.recipe, Qt.Key.Key_Down)
+    submit(user, form)
+    assert view.results.table.item(1, 0).text() == "<b>block</b>"
+    assert "10 of these 10" in view.banner.text.text()
+    assert len(view.results.study.listDataItems()) == 2
+    assert view.panes.solutions.count() == 9
+
+    truth = view.panes.layers["truth"]
+    user.qtbot.keyClick(view.list, Qt.Key.Key_Down)
+    user.settle()
+    assert (view.panes.layers["truth"] != truth).any()
+    user.qtbot.keyClick(view.panes.solutions, Qt.Key.Key_End)
+    assert view.panes.titles["map"].text() == "Diverse solution 8 of 8"
+
+    user.menu("Save Segmentation Model", tmp_path / "mine.adaseg")
+    assert load_segmenter(tmp_path / "mine.adaseg").about == view.desk.model.about
+    user.menu("Export Masks", tmp_path / "out")
+    user.settle()
+    assert (np.asarray(Image.open(tmp_path / "out/004.png")) == view.desk.scores.corpus.labels(4)).all()
+
+
+def test_training_can_be_cancelled(user, view, folder):
+    user.click(view.buttons["train"])
+    user.click(open_form(view).start)
+    jobs = user.window.state.jobs
+    user.qtbot.waitUntil(
+        lambda: jobs.current.step.stage == "Training" and jobs.current.step.done > 0, timeout=120_000
+    )
+    jobs.cancel()
+    user.settle()
+    assert view.desk.model is None
+    assert view.buttons["train"].isEnabled()
+
+
+def test_a_bad_mask_is_named(user, view, folder):
+    save(folder / "masks/003.png", np.zeros((5, 5), np.uint8))
+    user.click(view.buttons["train"])
+    submit(user, open_form(view))
+    (message,) = user.messages()
+    assert "003.png: is 5 x 5" in message
+
+
+def test_the_slider_walks_from_map_to_the_decoding(user, view, tmp_path):
+    maps, masks = make_maps(tmp_path, range(6))
+    user.menu("Decode Probability Maps")
+    form = open_form(view)
+    assert not form.start.isEnabled()
+    user.qtbot.keyClicks(form.maps, str(maps))
+    user.qtbot.keyClicks(form.masks, str(masks))
+    submit(user, form)
+    figures = view.results.figures
+    assert float(figures["Decoded"].text()) > float(figures["MAP"].text())
+    differing = (view.panes.layers["map"] != view.panes.layers["decoded"]).any(axis=2)
+    assert differing.any()
+    assert (differing == (view.panes.layers["picture"][..., 3] > 0)).all()
+
+    user.qtbot.keyClick(view.slider, Qt.Key.Key_Home)
+    assert figures["Decoded"].text() == figures["MAP"].text()
+    assert (view.panes.layers["map"] == view.panes.layers["decoded"]).all()
+    user.press("]")
+    assert view.slider.value() == 5
+    user.press("D")
+    assert view.panes.titles["decoded"].text() == "Decoded: greedy"
+    user.qtbot.keyClick(view.panes.views["truth"], Qt.Key.Key_Plus)
+    assert view.panes.views["map"].to_screen().m11() == pytest.approx(
+        view.panes.views["truth"].to_screen().m11(), rel=0.02
+    )
