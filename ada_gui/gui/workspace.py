@@ -42,6 +42,8 @@ class Workspace(Generic[View]):
     """Whether the welcome screen stands in for it until a dataset is open."""
     preload: ClassVar[tuple[str, ...]] = ()
     """Slow modules without widgets that its view imports. A thread loads them before the view is built."""
+    plots: ClassVar[bool] = True
+    """Whether its view uses pyqtgraph, which is then loaded with them."""
 
     def __init__(self, state: State, window: QWidget) -> None:
         self.state = state
@@ -64,11 +66,12 @@ class Workspace(Generic[View]):
 
     def load(self, then: Callable[[], object]) -> None:
         """Call `then` once `preload` is imported: at once if it already is."""
-        if self.built is not None or not self.preload:
+        modules = (*self.preload, "pyqtgraph") if self.plots else self.preload
+        if self.built is not None:
             then()
         else:
             self._loader.start(
-                "", lambda _: [importlib.import_module(name) for name in self.preload], lambda _: then()
+                "", lambda _: [importlib.import_module(name) for name in modules], lambda _: then()
             )
 
     def then(self, run: Callable[[View], object]) -> None:

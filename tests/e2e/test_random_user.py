@@ -55,6 +55,7 @@ KEYS = [
     "Delete",
 ]
 WORDS = ("1", "red", "<b>&", "é*", " ")
+LONG_JOBS = ("Train", "Audit", "Evaluate Model", "Measure Ambiguity")
 SLOW_ROWS = ("Quit", "System", "Light", "Dark")
 """Restyling every widget would take most of the run; quitting would end it."""
 
@@ -137,21 +138,21 @@ class RandomUser:
                 12 * bool(others),
             ),
             (self.turn_page, 6),
+            (lambda: self.use_menu(LONG_JOBS), 5 * state.ready),
             (self.switch_dataset, 2 if state.dataset else 60),
             (lambda: self.user.click(self.window.job_bar.cancel) or "cancel", 4 * state.jobs.busy),
-            (self.wait, 8),
+            (self.wait, 20 if state.jobs.busy else 6),
         ]
         return self.rng.choices([move for move, _ in moves], [weight for _, weight in moves])[0]()
 
-    def use_menu(self):
+    def use_menu(self, only=()):
         self.window.menus.refresh()
         offered = [
             e for e in self.window.menus.entries if e.item.isEnabled() and e.action.text not in SLOW_ROWS
         ]
-        entry = self.rng.choice(offered)
-        self.log.append(f"about to use {entry.action.text}")
+        entry = self.rng.choice([e for e in offered if e.action.text in only] or offered)
         entry.item.trigger()
-        return self.log.pop()
+        return f"menu {entry.action.text}"
 
     def turn_page(self):
         tabs = self.window.tabs
@@ -171,8 +172,8 @@ class RandomUser:
 
     def wait(self):
         """Give a job a chance to finish, and then check that nothing on show is stale."""
-        state, deadline = self.window.state, time.monotonic() + 3
-        while any(jobs.busy for jobs in state.runners) and time.monotonic() < deadline:
+        state, deadline = self.window.state, time.process_time() + 4
+        while any(jobs.busy for jobs in state.runners) and time.process_time() < deadline:
             self.user.qtbot.wait(40)
         view = self.window.workspace(InspectWorkspace).built
         if view and view.isVisible() and view.session.game and not any(jobs.busy for jobs in state.runners):

@@ -38,7 +38,8 @@ MEANINGS = (
     "How much more the adversary's box (column) looks like the class than the annotation does. "
     "The predictor has no say in it, so all rows are equal.",
     "Loss plus potential: what the predictor pays the adversary. The blue bars are the predictor's "
-    "weights f, and the orange bars the adversary's weights p. Dots mark the pairs that are played.",
+    "weights f, and the orange bars the adversary's weights p. Dots mark the pairs that are played. "
+    "The annotation y* is the first row and the first column.",
 )
 
 
@@ -122,6 +123,9 @@ class Matrices(QWidget):
                 self._draw_title(painter, frame.translated(0, -BARS * raised), place)
                 self._draw_scale(painter, frame, heat)
             self._draw_strategies(painter, frames[2])
+            if self.game.board.annotated:
+                painter.setPen(QColor(colors().muted))
+                painter.drawText(frames[2].topLeft() + QPointF(3 - GAP, 9), "y*")
             for frame in frames:
                 self._draw_cross(painter, frame)
 

@@ -13,7 +13,7 @@ Scale = tuple[str, ...]
 SEQUENTIAL: Scale = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
 """Viridis."""
 DIVERGING: Scale = ("#3f2a7a", "#8d82ba", "#f4f2f0", "#f0a848", "#a85005")
-OVERLAP: Scale = ("#4a2400", "#743a00", "#a35600", "#d98508", "#fbd27e")
+OVERLAP: Scale = ("#6e3500", "#a35400", "#d17c06", "#f0a93a", "#fbdc9c")
 HEAT: Scale = ("#00501478", "#80961e78", "#78dc4646", "#68f58c1e", "#48ffd23c")
 """With opacity first."""
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from ada_gui.core.arrays import Matrix, Vector
 from ada_gui.core.boxes import Box
@@ -20,6 +20,7 @@ from ada_gui.workflows.inspect.variations import adversary_by_strength, smoothed
 Lit = tuple[int | None, int | None]
 """The predictor's box and the adversary's that the mouse is on, as indices into the board."""
 UNLIT: Lit = (None, None)
+PAUSE_MS = 40
 
 
 class Session(QObject):
@@ -53,6 +54,9 @@ class Session(QObject):
         self._active, self._stale = False, True
         self._inspector = Inspector(state.model) if state.model else None
         self._loading, self._solving, self._varying = state.lane(), state.lane(), state.lane()
+        # The sweep waits for a pause, so that it takes no time from a drag's frames.
+        self._pause = QTimer(self, singleShot=True)
+        self._pause.timeout.connect(self._start_sweep)
         self._loading.stepped.connect(self.waiting)
         state.model_changed.connect(self._change_model)
         state.dataset_changed.connect(self._start_over)
@@ -185,10 +189,15 @@ class Session(QObject):
         game, self.round, self.lit, self.failure = self.game, None, UNLIT, ""
         if old is None or old.board is not game.board or old.rules.loss != game.rules.loss:
             self.sweep = None
+            self._varying.cancel()
+            self._pause.start(0 if self.moved_box is None else PAUSE_MS)
+        self.changed.emit()
+
+    def _start_sweep(self) -> None:
+        if (game := self.game) is not None:
             self._varying.request(
                 lambda progress: adversary_by_strength(game, progress=progress), self._keep_sweep
             )
-        self.changed.emit()
 
     def _keep_sweep(self, sweep: Matrix) -> None:
         self.sweep = sweep

@@ -54,7 +54,7 @@ class StrengthStrip(QAbstractSlider):
             [np.searchsorted(tops, heights) for tops in sweep[:, played[order]].cumsum(axis=1)]
         ).T
         pixels = colorize(overlaps[order][bands], OVERLAP)
-        pixels[1:][bands[1:] != bands[:-1], 3] = 90
+        pixels[1:][bands[1:] != bands[:-1], 3] = 60
         self._bands = to_qimage(pixels)
         self.update()
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 class InspectWorkspace(Workspace["InspectView"]):
     title = "Inspect"
+    plots = False
     preload = ("ada_gui.workflows.inspect.ambiguity", "ada_gui.workflows.inspect.variations")
 
     def build(self) -> "InspectView":

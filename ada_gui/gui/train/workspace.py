@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 class TrainWorkspace(Workspace["TrainView"]):
     title = "Train"
-    preload = ("ada_gui.workflows.train", "ada_gui.workflows.inspect.variations")
+    preload = ("ada_gui.workflows.train",)
 
     def build(self) -> "TrainView":
         from ada_gui.gui.train.view import TrainView

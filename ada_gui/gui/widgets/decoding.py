@@ -1,8 +1,9 @@
 """Pictures decoded for the screen, on worker threads."""
 
 import os
+from collections import OrderedDict
 from contextlib import suppress
-from functools import lru_cache
+from threading import Lock
 
 from PySide6.QtGui import QImage
 
@@ -12,6 +13,10 @@ from ada_gui.gui.widgets.overlays import to_qimage
 
 LONGEST_SIDE = 4096
 """A larger photo is shown reduced, to keep painting quick and memory bounded."""
+KEPT_PICTURES = 8
+
+_kept: OrderedDict[tuple[Image, object], QImage] = OrderedDict()
+_keeping = Lock()
 
 
 def decode(image: Image, scale: float = 1.0) -> QImage:
@@ -31,9 +36,16 @@ def file_stamp(image: Image) -> tuple[int, int] | None:
 
 def full_picture(image: Image) -> QImage:
     """`decode`, with the last few pictures kept for as long as their files stay the same."""
-    return _kept_picture(image, file_stamp(image))
+    key = (image, file_stamp(image))
+    picture = _kept.get(key) or decode(image)
+    with _keeping:
+        _kept[key] = picture
+        _kept.move_to_end(key)
+        if len(_kept) > KEPT_PICTURES:
+            _kept.popitem(last=False)
+    return picture
 
 
-@lru_cache(maxsize=8)
-def _kept_picture(image: Image, stamp: object) -> QImage:
-    return decode(image)
+def kept_picture(image: Image) -> QImage | None:
+    """What `full_picture` would return, if that takes no decoding."""
+    return _kept.get((image, file_stamp(image)))

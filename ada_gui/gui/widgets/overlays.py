@@ -74,7 +74,7 @@ def _draw_frame(painter: QPainter, overlay: Overlay, frame: QRectF) -> None:
         painter.fillRect(frame, faded(overlay.color, overlay.fill))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     # A dark rim keeps a light line visible on a light photo.
-    rim = QPen(faded("#000000", 0.35 * overlay.opacity), overlay.width + 2)
+    rim = QPen(faded("#000000", 0.25 * overlay.opacity), overlay.width + 2)
     line = QPen(faded(overlay.color, overlay.opacity), overlay.width)
     if overlay.dashed:
         line.setDashPattern([6 / overlay.width, 5 / overlay.width])
@@ -90,7 +90,7 @@ def _draw_label(
     metrics = painter.fontMetrics()
     text = metrics.elidedText(overlay.label, Qt.TextElideMode.ElideRight, 220)
     width, height = metrics.horizontalAdvance(text) + 8, metrics.height() + 1
-    for top in (frame.top() - height, frame.bottom(), frame.top(), frame.bottom() - height):
+    for top in (frame.top() - height - 3, frame.bottom() + 3, frame.top() + 3, frame.bottom() - height - 3):
         for left in (frame.left(), frame.right() - width):
             tag = QRectF(max(area.left(), min(left, area.right() - width)), top, width, height)
             if area.top() <= top <= area.bottom() - height and not any(map(tag.intersects, taken)):

@@ -24,7 +24,7 @@ from ada_gui.gui.jobs import Failure
 from ada_gui.gui.state import State
 from ada_gui.gui.theme import colors
 from ada_gui.gui.widgets.box_editor import REACH, WHOLE, Grip, cursor_for, dragged, grip_at, handles
-from ada_gui.gui.widgets.decoding import full_picture
+from ada_gui.gui.widgets.decoding import full_picture, kept_picture
 from ada_gui.gui.widgets.overlays import Overlay, draw_overlays, fitting, rectangle, to_qimage
 
 ARROWS: dict[int, tuple[int, int]] = {
@@ -90,6 +90,8 @@ class PictureView(QWidget):
             self._reset(None, (image.width, image.height) if image else (1, 1))
         self._image = image
         if image is not None:
+            # Drawn at once if it was prefetched, so that stepping through images never shows a blank frame.
+            self.picture = kept_picture(image) or self.picture
             self._lane.request(lambda _: full_picture(image), self._arrive, on_error=self._fail)
 
     def set_picture(self, picture: QImage | NDArray[np.uint8], size: tuple[int, int] | None = None) -> None:
@@ -247,8 +249,9 @@ class PictureView(QWidget):
         self.fit()
 
     def _arrive(self, picture: QImage) -> None:
-        self.picture = picture
-        self.update()
+        if picture is not self.picture:
+            self.picture = picture
+            self.update()
         self.loaded.emit()
 
     def _fail(self, failure: Failure) -> None:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.cluster.hierarchy import leaves_list, linkage
 
 from ada_gui import solver
 from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector, freeze_arrays
-from ada_gui.core.boxes import iou, nms
+from ada_gui.core.boxes import iou, suppress
 from ada_gui.core.loss import Loss, loss_from_iou
 from ada_gui.solver.equilibrium import Equilibrium, Round
 from ada_gui.workflows.inspect.rules import Rules
@@ -17,6 +16,7 @@ from ada_gui.workflows.inspect.rules import Rules
 PLAYED = 1e-9
 """A weight below this is rounding error, not part of a support."""
 COPY_IOU = 0.93
+MOST_COPIES = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,17 +102,19 @@ def _worth_showing(
     needed[0] |= board.annotated
     # A dense label space holds dozens of copies of each good box, which would turn the matrices one colour.
     copied = np.ones(len(regret), bool)
-    copied[nms(board.boxes, np.where(needed, np.inf, -regret), COPY_IOU, rules.shown)] = False
+    nearest = np.lexsort((regret, ~needed))[: rules.shown + MOST_COPIES]
+    copies = iou(board.boxes[nearest], board.boxes[nearest]) > COPY_IOU
+    copied[nearest[suppress(lambda box: copies[box], -np.arange(len(nearest), dtype=float), rules.shown)]] = (
+        False
+    )
     chosen = np.sort(np.lexsort((regret, copied, ~needed))[: max(rules.shown, needed.sum())])
-    if not board.annotated:
-        return _similar_together(board.boxes, chosen)
-    others = _similar_together(board.boxes, chosen[1:])
-    closeness = iou(board.boxes[:1], board.boxes[others])[0]
-    return np.r_[0, others[::-1] if len(others) and closeness[-1] > closeness[0] else others]
+    return chosen[_chain(board.boxes[chosen])]
 
 
-def _similar_together(boxes: Boxes, chosen: Indices) -> Indices:
-    if len(chosen) <= 3:
-        return chosen
-    distances = solver.loss_matrix(boxes[chosen])[np.triu_indices(len(chosen), 1)].clip(0)
-    return chosen[leaves_list(linkage(distances, "average", optimal_ordering=len(chosen) <= 120))]
+def _chain(boxes: Boxes) -> Indices:
+    """An order that starts at the first box, and always goes on to the most similar one that is left."""
+    overlaps, order = iou(boxes, boxes), [0]
+    for _ in boxes[1:]:
+        overlaps[:, order[-1]] = -1
+        order.append(int(overlaps[order[-1]].argmax()))
+    return np.array(order)

@@ -79,7 +79,9 @@ class Inspector:
         self._progress = progress
         try:
             progress(Step("Looking at the picture"))
-            return self._kept_scene(image, image_digest(image))
+            scene = self._kept_scene(image, image_digest(image))
+            _ = scene.proposal_features  # Computed on first use, and most of the cost of a game.
+            return scene
         finally:
             self._progress = silent
 
