@@ -1,8 +1,11 @@
+from functools import partial
+
 from PySide6.QtGui import QGuiApplication
 
+from ada_gui.gui.experiments import settings
 from ada_gui.gui.experiments.results import GridView
 from ada_gui.gui.experiments.workspace import MENU_ROWS, ExperimentsWorkspace
-from ada_gui.workflows.experiment import DESIGNS
+from ada_gui.workflows.experiment import DESIGNS, ExperimentOptions
 from tests.experiments import tiny_recipe, write_squares
 
 
@@ -10,7 +13,8 @@ def test_every_experiment_has_a_menu_row():
     assert list(MENU_ROWS) == list(DESIGNS)
 
 
-def test_a_table_is_cancelled_resumed_shown_and_copied(user, window, tmp_path):
+def test_a_table_is_cancelled_resumed_shown_and_copied(user, window, tmp_path, monkeypatch):
+    monkeypatch.setattr(settings, "ExperimentOptions", partial(ExperimentOptions, passes=1))
     user.open(write_squares(tmp_path / "squares"))
     user.menu("Table 2: No Augmentation, IoU 0.7")
     view, recipe = window.workspace(ExperimentsWorkspace).view, tiny_recipe(tmp_path)

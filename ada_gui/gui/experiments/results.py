@@ -2,7 +2,7 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QScrollArea, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QScrollArea, QTableWidget, QTableWidgetItem, QWidget
 
 from ada_gui.gui import theme
 from ada_gui.gui.widgets.layout import card, column, panel
@@ -17,6 +17,7 @@ TIPS = {
     "Paper's decoder": "The same measure, with the box picked as the paper does for this method",
 }
 LINE_HEIGHT = 26
+CELL_GAP = 12
 
 
 class GridView(QTableWidget):
@@ -47,8 +48,10 @@ class GridView(QTableWidget):
                 self.setItem(line, place, item)
         heading = self.horizontalHeader()
         heading.setHighlightSections(False)
-        heading.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.ensurePolished()
+        self.resizeColumnsToContents()
+        for place in range(len(header)):
+            self.setColumnWidth(place, max(self.columnWidth(place), self.sizeHintForColumn(place) + CELL_GAP))
         bar = self.horizontalScrollBar().sizeHint().height()
         self.setFixedHeight(heading.sizeHint().height() + len(body) * self.rowHeight(0) + bar + 4)
 

@@ -31,7 +31,8 @@ class SettingsForm(QScrollArea):
     changed = Signal()
 
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.design = choice([(design.title, name) for name, design in DESIGNS.items()])
         self.classes, self.recipe = ClassPicker(), RecipeForm()
         self.classes.setMinimumHeight(100)

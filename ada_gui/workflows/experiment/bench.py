@@ -54,8 +54,8 @@ def _as_arrays(run: ModelRun) -> Arrays:
 
 def _as_prediction(arrays: Arrays) -> Prediction:
     names = [key.removesuffix("-boxes") for key in arrays if key.endswith("-boxes")]
-    found = {name: Detections(*(arrays[f"{name}-{column}"] for column in _COLUMNS)) for name in names}
-    return Prediction(found, arrays["best_iou"])
+    columns: dict[str, Any] = {name: [arrays[f"{name}-{column}"] for column in _COLUMNS] for name in names}
+    return Prediction({name: Detections(*columns[name]) for name in names}, arrays["best_iou"])
 
 
 class Bench:

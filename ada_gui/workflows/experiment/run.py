@@ -9,6 +9,7 @@ import numpy as np
 from ada_gui import __version__
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import BadArgument
+from ada_gui.core.files import check_writable
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import Recipe
 from ada_gui.workflows.experiment.bench import Bench
@@ -46,7 +47,8 @@ def experiments(
     """Several experiments on the same images, each exported as it ends."""
     options, out = options or ExperimentOptions(), Path(out)
     plans = {name: _plan(name, options) for name in names}
-    out.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        check_writable(out / f"{name}.json", [dataset.source])
     pool, test = choose_images(dataset, options, progress)
     for recipe in _recipes(names, options):
         pool, test = (prepare(part, recipe, progress=progress) for part in (pool, test))

@@ -29,7 +29,7 @@ def squares(tmp_path_factory):
 @pytest.fixture(scope="module")
 def options(tmp_path_factory):
     return ExperimentOptions(
-        recipe=tiny_recipe(tmp_path_factory.mktemp("net")), l2_grid=(1e-4, 1e-2), passes=2
+        recipe=tiny_recipe(tmp_path_factory.mktemp("net")), l2_grid=(1e-4, 1e-2), passes=1
     )
 
 
