@@ -59,13 +59,11 @@ def enlarged(dataset: Dataset) -> Dataset:
 class Bench:
     def __init__(self, clock: Callable[[], float]) -> None:
         make_room_for_torch()
-        from ada_gui.gui.app import start_application
+        from ada_gui.gui.driver import Driver
 
-        self.clock = clock
-        self.app, self.window = start_application()
-        self.window.resize(1366, 740)
-        self.state = self.window.state
-        self.state.failed.connect(lambda title, failure: print(title, failure.message, file=sys.stderr))
+        driver = Driver()
+        self.clock, self.app, self.window, self.settle = clock, driver.app, driver.window, driver.settle
+        self.state: Any = driver.state
         self.rows: list[Row] = []
 
     def until(self, done: Callable[[], object]) -> None:
@@ -74,10 +72,6 @@ class Bench:
         while not done():
             self.app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         self.app.processEvents()
-
-    def settle(self) -> None:
-        for _ in range(3):
-            self.until(lambda: not any(jobs.busy for jobs in self.state.runners))
 
     def note(self, name: str, seconds: list[float]) -> None:
         self.rows.append((name, 1000 * float(np.median(seconds)), 1000 * max(seconds)))
@@ -118,7 +112,7 @@ class Bench:
         self.state.set_dataset(few)
         with self.stalls("extracting features"):
             self.state.jobs.start("Preparing", lambda progress: prepare(few, progress=progress))
-        view = self.window.workspace(InspectWorkspace).view
+        view: Any = self.window.workspace(InspectWorkspace).view
         session, picture = view.session, view.stage.picture
         self.time("Next image", lambda _: view.images.step(1), lambda: session.game and picture.picture)
         x1, y1, x2, y2 = picture.editable

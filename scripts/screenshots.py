@@ -7,75 +7,39 @@ It audits, trains and evaluates for real, which takes a few minutes on two cores
 
 import argparse
 import os
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.files import write_bytes
 from ada_gui.core.resources import resource
-from ada_gui.gui import dialogs
-from ada_gui.gui.app import start_application
+from ada_gui.gui.driver import Driver
 from ada_gui.gui.inspect.workspace import InspectWorkspace
 from ada_gui.gui.theme import choose_theme
-from ada_gui.gui.train.workspace import TrainWorkspace
 from ada_gui.gui.widgets.rendering import png_of
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 SIZE = (1440, 860)
 
 
-class Studio:
-    def __init__(self) -> None:
-        self.app, self.window = start_application()
-        self.state = self.window.state
-        self.state.failed.connect(
-            lambda title, failure: self._fail(f"{title}: {failure.details or failure.message}")
-        )
-        self.window.resize(*SIZE)
-        self.window.begin()
-        self.settle()
-
-    def settle(self) -> None:
-        quiet = 0
-        while quiet < 3:
-            loop = QEventLoop()
-            QTimer.singleShot(100, loop.quit)
-            loop.exec()
-            quiet = 0 if any(jobs.busy for jobs in self.state.runners) else quiet + 1
-
-    def menu(self, text: str) -> None:
-        self.window.menus.refresh()
-        entries = self.window.menus.entries
-        next(e.item for e in entries if e.item.isEnabled() and e.action.text.rstrip("…") == text).trigger()
-        self.settle()
-
+class Studio(Driver):
     def turn_to(self, title: str) -> None:
         if self.state.dataset is None:
-            self.menu("Open Sample")
-        self.menu(title)
-
-    def dialog(self) -> QDialog:
-        return next(child for child in self.window.findChildren(QDialog) if child.isVisible())
+            self.menu("File", "Open Sample")
+        self.menu("View", title)
 
     def trained(self) -> None:
         if self.state.model_origin == "starter":
             self.turn_to("Train")
-            self.window.workspace(TrainWorkspace).view.train()
-            self.settle()
+            self.menu("Model", "Train")
 
     def save(self, name: str, widget: QWidget) -> None:
         self.window.statusBar().clearMessage()
         self.settle()
         write_bytes(IMAGES / f"{name}.png", png_of(widget))
-        print(IMAGES / f"{name}.png")
-
-    def _fail(self, message: str) -> None:
-        print(message, file=sys.stderr, flush=True)
-        os._exit(1)
+        print(IMAGES / f"{name}.png", flush=True)
 
 
 def welcome(studio: Studio) -> QWidget:
@@ -93,20 +57,14 @@ def inspect(studio: Studio) -> QWidget:
     return studio.window
 
 
-def distributions(studio: Studio) -> QWidget:
-    inspect(studio)
-    studio.menu("Next Figure")
-    return studio.window
-
-
 def toy(studio: Studio) -> QWidget:
-    studio.menu("Play the Paper's Three-Box Game")
+    studio.menu("Help", "Play the Paper's Three-Box Game")
     return studio.dialog()
 
 
 def review(studio: Studio) -> QWidget:
     studio.turn_to("Review")
-    studio.menu("Audit")
+    studio.menu("Dataset", "Audit")
     return studio.window
 
 
@@ -118,17 +76,12 @@ def train(studio: Studio) -> QWidget:
 
 def evaluate(studio: Studio) -> QWidget:
     studio.trained()
-    studio.menu("Evaluate Model")
+    studio.menu("Evaluate", "Evaluate Model")
     return studio.window
 
 
 def segment(studio: Studio) -> QWidget:
-    studio.turn_to("Segment")
-    dialogs.choose_folder = lambda parent, title: resource("sample")
-    studio.menu("Open Pictures and Masks")
-    studio.menu("Train Segmentation Model")
-    studio.dialog().accept()
-    studio.settle()
+    studio.train_segmenter(resource("sample"))
     return studio.window
 
 
@@ -136,7 +89,6 @@ SCENES: dict[str, Callable[[Studio], QWidget]] = {
     "welcome": welcome,
     "inspect": inspect,
     "inspect-dark": inspect,
-    "distributions": distributions,
     "toy": toy,
     "review": review,
     "train": train,
@@ -152,7 +104,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         # Keeps the user's own recent files, layout and reviews out of the pictures.
         os.environ.update(dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"), folder))
-        studio = Studio()
+        studio = Studio(*SIZE)
+        studio.window.begin()
         for name in names:
             choose_theme("dark" if name.endswith("-dark") else "light")
             studio.save(name, widget := SCENES[name](studio))

@@ -129,6 +129,10 @@ class Jobs(QObject):
     def busy(self) -> bool:
         return self.current is not None
 
+    @property
+    def has_waiting(self) -> bool:
+        return bool(self._waiting)
+
     def start(
         self,
         title: str,

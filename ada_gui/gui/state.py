@@ -91,6 +91,11 @@ class State(QObject):
         return "Starter model" if self.model_origin == "starter" else "Unsaved model"
 
     @property
+    def working(self) -> bool:
+        """Whether any job or lane is running."""
+        return any(jobs.busy for jobs in self.runners)
+
+    @property
     def problems(self) -> list[Problem]:
         """What was skipped or repaired, in reading the dataset and in the jobs since."""
         return list(self._problems)

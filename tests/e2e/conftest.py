@@ -29,9 +29,7 @@ class User:
         """Wait until no job or lane is running, and what they asked for is painted."""
         for _ in range(2):
             self.qtbot.wait(5)
-            self.qtbot.waitUntil(
-                lambda: not any(jobs.busy for jobs in self.window.state.runners), timeout=PATIENCE_MS
-            )
+            self.qtbot.waitUntil(lambda: not self.window.state.working, timeout=PATIENCE_MS)
 
     def open(self, path):
         self.window.files.open(Path(path))

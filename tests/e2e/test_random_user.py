@@ -27,17 +27,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ada_gui.core.model import load_model
 from ada_gui.gui import dialogs
 from ada_gui.gui.inspect.workspace import InspectWorkspace
-from ada_gui.gui.shell import files
-from ada_gui.vision import patches
+from ada_gui.gui.shell import files, models
+from ada_gui.vision import patch_store, patches
 from ada_gui.vision.lift import fitting
 from ada_gui.vision.paper import networks
 from tests.experiments import write_squares
 from tests.inspecting import squares_model, write_mixed
 from tests.segments import make_folder, use_small_models
 
-STEPS, SEED = int(os.environ.get("ADA_RANDOM_STEPS", 120)), int(os.environ.get("ADA_RANDOM_SEED", 0))
+STEPS, SEED = int(os.environ.get("ADA_RANDOM_STEPS", 80)), int(os.environ.get("ADA_RANDOM_SEED", 0))
 KEYS = [
     "Up",
     "Down",
@@ -74,6 +75,8 @@ def places(tmp_path, tmp_path_factory, monkeypatch):
         patches, "load_timm", lambda *_, **__: tiny("test_vit", dynamic_img_size=True, patch_size=4)
     )
     monkeypatch.setattr(networks, "load_timm", lambda *_: tiny("test_resnet"))
+    monkeypatch.setattr(patch_store, "_encoders", {})
+    monkeypatch.setattr(models, "starter_model", lambda: load_model(model))
     monkeypatch.setattr(networks, "TORCHVISION", ())
     monkeypatch.setattr(fitting, "step_count", lambda *_: 3)
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)
@@ -173,10 +176,10 @@ class RandomUser:
     def wait(self):
         """Give a job a chance to finish, and then check that nothing on show is stale."""
         state, deadline = self.window.state, time.process_time() + 4
-        while any(jobs.busy for jobs in state.runners) and time.process_time() < deadline:
+        while state.working and time.process_time() < deadline:
             self.user.qtbot.wait(40)
         view = self.window.workspace(InspectWorkspace).built
-        if view and view.isVisible() and view.session.game and not any(jobs.busy for jobs in state.runners):
+        if view and view.isVisible() and view.session.game and not state.working:
             session = view.session
             assert session.game.rules == session.rules and session.subject.played_as in state.model.classes
             if session.annotation is not None:

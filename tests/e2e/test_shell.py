@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTreeWidget
 from ada_gui.core.cache import cache_sizes
 from ada_gui.core.progress import Step, warn
 from ada_gui.formats import annotation_field, open_dataset
+from ada_gui.gui.shell import dataset_menu
 from ada_gui.gui.shell.augment import AugmentDialog
 from ada_gui.gui.shell.errors import log_unexpected_errors
 from ada_gui.gui.shell.exports import ConvertDialog
@@ -93,6 +94,14 @@ def test_only_a_lanes_latest_request_counts(user, window, interrupt, expected):
         lane.request(lambda _, number=number: number, results.append, interrupt=interrupt)
     user.settle()
     assert results == expected
+
+
+def test_quitting_asks_about_an_unfinished_save(user, window, monkeypatch):
+    monkeypatch.setattr(dataset_menu, "SAVING_SECONDS", 0.01)
+    job = window.state.io.start("Saving", endless)
+    user.answers = [None]
+    assert not window.close() and not job.cancelled
+    assert user.questions == ["“Saving” has not finished."]
 
 
 def test_running_out_of_memory_ends_the_job_only(user, window):
@@ -195,7 +204,7 @@ def test_no_two_actions_on_offer_share_a_key_and_all_are_listed(user, window):
         assert sorted(keys) == sorted(set(keys)), page.title
     user.press("F1")
     tree = window.findChild(QTreeWidget)
-    assert tree.findItems("Next Image", Qt.MatchFlag.MatchRecursive)[0].text(1) == "J"
+    assert tree.findItems("View › Next Image", Qt.MatchFlag.MatchRecursive)[0].text(1) == "J"
 
 
 def test_every_workspace_fits_a_small_laptop(user, window, squares):

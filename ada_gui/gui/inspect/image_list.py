@@ -144,7 +144,7 @@ class ImageList(QWidget):
 
     def _follow_selection(self) -> None:
         selection = self._state.selection
-        places = np.flatnonzero(self.listed == selection.image) if selection else ()
+        places = np.flatnonzero(self.listed == selection.image) if selection else self.listed[:0]
         self.tiles.set_current(int(places[0]) if len(places) else -1)
 
     def _tile(self, place: int) -> Tile:

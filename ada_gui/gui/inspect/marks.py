@@ -23,7 +23,7 @@ def strategy_marks(boxes: Boxes, weights: Vector, color: str, labelled: int = LA
             color,
             f"{'f' if color == PREDICTOR else 'p'} {percent(weights[index])}" if place < labelled else "",
             width=2 if weights[index] > heaviest / 2 else 1,
-            opacity=0.55 + 0.45 * weights[index] / heaviest,
+            opacity=0.65 + 0.35 * weights[index] / heaviest,
             dashed=color == PREDICTOR,
             key=int(index),
         )

@@ -184,14 +184,14 @@ class Matrices(QWidget):
                 QColor("#10141a" if pixels[row, column, :3] @ [0.3, 0.59, 0.11] > 125 else "white")
             )
             cell = QRectF(frame.left() + column * step, frame.top() + row * step, step, step)
-            painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, number(value, 2))
+            painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, number(float(value), 2))
 
     def _draw_title(self, painter: QPainter, frame: QRectF, place: int) -> None:
         """The symbol, then the lit cell's value, or else the matrix's name."""
         painter.save()
         row, column = self._cell
         lit = row is not None and column is not None
-        words = number(self._maps[place].values[row, column]) if lit else NAMES[place]
+        words = number(float(self._maps[place].values[row, column])) if lit else NAMES[place]
         bold = QFont(self.font())
         bold.setBold(True)
         pen = QPointF(frame.left(), frame.top() - 8)

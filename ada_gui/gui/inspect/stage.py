@@ -16,6 +16,7 @@ from ada_gui.gui.inspect.scales import HEAT, colorize
 from ada_gui.gui.inspect.session import Session
 from ada_gui.gui.settings import recall, remember
 from ada_gui.gui.theme import ADVERSARY, ANNOTATION, DETECTION, PREDICTOR
+from ada_gui.gui.widgets.fields import check_box
 from ada_gui.gui.widgets.layout import button, card, column, panel, row
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.picture import PictureView
@@ -48,7 +49,7 @@ class Stage(QWidget):
         self.crops.setFixedHeight(92)
         self.crops_title, self.crops_words = Label("", "section"), ElidedLabel("", "muted")
         self.layers = {name: self._layer_box(name) for name in LAYERS}
-        self.smooth = QCheckBox("Smoothed", toolTip=tooltip(SMOOTH_TIP))
+        self.smooth = check_box("Smoothed", tip=SMOOTH_TIP)
         self.restore = button(
             "Put y* back", self.restore_box, "link", tip="Dragging never changes the dataset."
         )
@@ -93,10 +94,9 @@ class Stage(QWidget):
 
     def _layer_box(self, name: str) -> QCheckBox:
         text, tip = LAYERS[name]
-        box = QCheckBox(text, toolTip=tooltip(tip))
+        box = check_box(text, recall(f"inspect/{name}", str(name != "heat")) == "True", tip)
         if color := {"adversary": ADVERSARY, "predictor": PREDICTOR, "detections": DETECTION}.get(name):
             box.setIcon(_swatch(color))
-        box.setChecked(recall(f"inspect/{name}", str(name != "heat")) == "True")
         box.toggled.connect(lambda on: remember(f"inspect/{name}", str(on)))
         box.toggled.connect(self._refresh)
         return box

@@ -44,10 +44,11 @@ class ToyDialog(QDialog):
         self.picture.set_picture(QIcon(str(resource("icons/duck.svg"))).pixmap(2 * SIZE[0]).toImage(), SIZE)
         self.matrices, self.readings = Matrices(), Readings(("Value", "Expected loss"))
         self.loss = loss_choice()
-        self.sliders = [QSlider(Qt.Orientation.Horizontal, minimum=-2 * TICKS, maximum=TICKS) for _ in NAMES]
+        self.sliders = [QSlider(Qt.Orientation.Horizontal) for _ in NAMES]
         self.potentials, self.weights = [Label() for _ in NAMES], [Label() for _ in NAMES]
         lines = []
         for box, slider in enumerate(self.sliders):
+            slider.setRange(-2 * TICKS, TICKS)
             slider.setToolTip(tooltip("How much this box looks like a duck"))
             slider.valueChanged.connect(partial(self._set_potential, box))
             self.potentials[box].setFixedWidth(44)

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.gui import dialogs
+from ada_gui.gui.jobs import Job
 from ada_gui.gui.shell.files import Files
 from ada_gui.gui.state import State
 from ada_gui.gui.workspace import Action, Workspace
 
 WORTH_ASKING_SECONDS = 10
+SAVING_SECONDS = 1.0
 
 
 class DatasetMenu(Workspace[QWidget]):
@@ -37,12 +39,20 @@ class DatasetMenu(Workspace[QWidget]):
 
     def can_leave_dataset(self) -> bool:
         job = self.state.jobs.current
-        if job is None or job.cancelled or time.monotonic() - job.created < WORTH_ASKING_SECONDS:
-            return True
-        return (
-            dialogs.ask(self.window, "A Job Is Running", f"“{job.title}” has not finished.", ["Stop It"])
-            is not None
+        return job is None or time.monotonic() - job.created < WORTH_ASKING_SECONDS or self._may_stop(job)
+
+    def can_quit(self) -> bool:
+        io = self.state.io
+        saved = (
+            io.current is None
+            or (io.wait(SAVING_SECONDS) and not io.has_waiting)
+            or self._may_stop(io.current)
         )
+        return saved and self.can_leave_dataset()
+
+    def _may_stop(self, job: Job) -> bool:
+        words = f"“{job.title}” has not finished."
+        return job.cancelled or dialogs.ask(self.window, "A Job Is Running", words, ["Stop It"]) is not None
 
     def show_problems(self) -> None:
         from ada_gui.gui.shell.problems import ProblemsPanel
@@ -72,7 +82,7 @@ class DatasetMenu(Workspace[QWidget]):
         self.state.io.start(
             "Loading",
             lambda _: importlib.import_module(f"ada_gui.workflows.{workflow}"),
-            lambda _: self.state.dataset and show(),
+            lambda _: show() if self.state.dataset else None,
         )
 
     def _prepare(self) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
 from ada_gui.formats import WRITABLE_FORMATS
 from ada_gui.gui import dialogs
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.fields import check_box
 from ada_gui.gui.widgets.layout import choice, form
 from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label
@@ -62,7 +63,7 @@ class ExportDialog(Sheet):
 class ConvertDialog(ExportDialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         words = "Write the same labels in another format. You will be told of anything that it cannot hold."
-        copy = QCheckBox("Copy the pictures too", checked=True)
+        copy = check_box("Copy the pictures too", True)
         super().__init__(state, parent, "Convert", words, ("", copy))
         self.copy = copy
 

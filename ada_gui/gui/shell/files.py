@@ -1,6 +1,7 @@
 """The File menu: opening datasets and detections."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QMenu, QWidget
@@ -130,6 +131,6 @@ class Files(Workspace[QWidget]):
             item.deleteLater()
         menu.removeAction(clear)
         for path, images in recent_datasets():
-            menu.addAction(literal(str(path)), lambda path=path, images=images: self.open(path, images))
+            menu.addAction(literal(str(path)), partial(self.open, path, images))
         menu.addSeparator()
         menu.addAction(clear)

@@ -60,8 +60,10 @@ class Help(Workspace[QWidget]):
             if keys := entry.item.shortcuts():
                 where = f"In {entry.owner.title}" if entry.action.local else "Everywhere"
                 native = " or ".join(key.toString(QKeySequence.SequenceFormat.NativeText) for key in keys)
-                groups.setdefault(where, []).append((entry.item.iconText().rstrip("…"), native))
-        tree = QTreeWidget(columnCount=2, headerHidden=True)
+                path = [*entry.action.menu.split("/"), entry.action.text.rstrip("…")]
+                groups.setdefault(where, []).append((" › ".join(path), native))
+        tree = QTreeWidget(columnCount=2)
+        tree.setHeaderHidden(True)
         for where, rows in {**groups, "On a picture": list(PICTURE_KEYS)}.items():
             group = QTreeWidgetItem(tree, [where])
             font = group.font(0)
@@ -69,8 +71,8 @@ class Help(Workspace[QWidget]):
             group.setFont(0, font)
             group.addChildren([QTreeWidgetItem(list(row)) for row in rows])
         tree.expandAll()
-        tree.setColumnWidth(0, 310)
-        Sheet(self.window, "Keyboard Shortcuts", (tree, 1), size=(560, 620)).show()
+        tree.setColumnWidth(0, 420)
+        Sheet(self.window, "Keyboard Shortcuts", (tree, 1), size=(660, 620)).show()
 
     def show_log(self) -> None:
         path = log_path()

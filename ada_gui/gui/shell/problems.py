@@ -42,7 +42,7 @@ class ProblemTable(QAbstractTableModel):
 
 class ProblemsPanel(Sheet):
     def __init__(self, state: State, parent: QWidget, files: Files) -> None:
-        words, table = Label(wrap=True), QTableView(showGrid=False, alternatingRowColors=True)
+        words, table = Label(wrap=True), QTableView(showGrid=False)
         check = button(
             "Check Every Picture",
             lambda: self._check(),
@@ -58,6 +58,7 @@ class ProblemsPanel(Sheet):
         self.rows = ProblemTable(self)
         table.setModel(self.rows)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setAlternatingRowColors(True)
         table.setTabKeyNavigation(False)
         table.verticalHeader().hide()
         table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 10)
@@ -77,8 +78,8 @@ class ProblemsPanel(Sheet):
                 f"{dataset.source if dataset.source.is_dir() else dataset.source.parent}{os.sep}"
             )
         self.rows.endResetModel()
-        found = f"{count(len(problems), 'thing')} had to be skipped or repaired. Your files were not changed."
-        self.words.setText(found if problems else "Nothing had to be skipped or repaired.")
+        found = f"Found {count(len(problems), 'problem')}. Your files were not changed."
+        self.words.setText(found if problems else "No problems were found.")
         self._allow_check()
 
     def _allow_check(self) -> None:

@@ -25,7 +25,7 @@ class Screenshot(QObject):
         window.state.failed.connect(lambda _, failure: self._leave(failure.message))
 
     def _look(self) -> None:
-        self._quiet = 0 if any(jobs.busy for jobs in self._window.state.runners) else self._quiet + 1
+        self._quiet = 0 if self._window.state.working else self._quiet + 1
         if self._quiet < QUIET_TICKS:
             return
         view = self._window.workspace(InspectWorkspace).built

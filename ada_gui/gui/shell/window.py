@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFrame, QMainWindow, QMessageBox, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar
 
 from ada_gui.core.model import SUFFIX
 from ada_gui.gui import dialogs
@@ -50,14 +50,15 @@ class MainWindow(QMainWindow):
         self.showing: Workspace[Any] | None = None
         self._error: QMessageBox | None = None
 
-        self.tabs = QTabBar(focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.tabs = QTabBar()
         for title in titles:
             self.tabs.addTab(title)
         self.summary = ElidedLabel("", "muted")
-        self.problems = button("", datasets.show_problems, "link", tip="What had to be skipped or repaired")
+        self.problems = button(
+            "", datasets.show_problems, "link", tip="What was skipped, repaired or looks odd"
+        )
         self.problems.hide()
-        header = QFrame(objectName="header")
-        header.setLayout(row(self.tabs, None, self.summary, self.problems))
+        header = panel(row(self.tabs, None, self.summary, self.problems))
         header.setContentsMargins(8, 0, 12, 0)
         self.welcome, self._loading = Welcome(self.files), EmptyState("", "Loading…")
         self.stack = QStackedWidget()

@@ -1,5 +1,7 @@
 """A training run as it happens: a curve for each measure that it reports."""
 
+from typing import Any
+
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.model import Model
@@ -29,7 +31,7 @@ class Curve(QWidget):
         self.points: list[tuple[float, float]] = []
         self.plot = Plot(axis)
         self.plot.setMinimumHeight(110)
-        dots = (
+        dots: dict[str, Any] = (
             {"symbol": "o", "symbolSize": 5, "symbolBrush": color, "symbolPen": None}
             if axis == "Pass"
             else {}

@@ -32,7 +32,8 @@ class OptionsForm(QScrollArea):
     changed = Signal()
 
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         usual = TrainOptions()
         self.classes, self.recipe, self.loss = ClassPicker(), RecipeForm(), loss_choice()
         self.classes.setMinimumHeight(110)
@@ -79,6 +80,7 @@ class OptionsForm(QScrollArea):
             rare_panel,
             gap=10,
         )
+        page.setContentsMargins(0, 0, 4, 0)
         self.setWidget(content := panel(page))
         for widget in (content, self.viewport()):
             widget.setAutoFillBackground(False)

@@ -4,7 +4,15 @@ import os
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QListWidget, QListWidgetItem, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDoubleSpinBox,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QWidget,
+)
 
 from ada_gui.gui import dialogs
 from ada_gui.gui.widgets.layout import button, column, row
@@ -12,16 +20,26 @@ from ada_gui.gui.widgets.text import Label, tooltip
 
 
 def whole_number(value: int, low: int, high: int, tip: str, step: int = 1) -> QSpinBox:
-    field = QSpinBox(minimum=low, maximum=high, singleStep=step, toolTip=tooltip(tip), keyboardTracking=False)
+    field = QSpinBox(minimum=low, maximum=high, singleStep=step)
+    field.setToolTip(tooltip(tip))
+    field.setKeyboardTracking(False)
     field.setValue(value)
     return field
 
 
 def decimal(value: float, low: float, high: float, tip: str, step: float, digits: int = 2) -> QDoubleSpinBox:
-    field = QDoubleSpinBox(decimals=digits, singleStep=step, toolTip=tooltip(tip), keyboardTracking=False)
+    field = QDoubleSpinBox(decimals=digits, singleStep=step)
+    field.setToolTip(tooltip(tip))
     field.setRange(low, high)
     field.setValue(value)
     return field
+
+
+def check_box(text: str, checked: bool = False, tip: str = "") -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(checked)
+    box.setToolTip(tooltip(tip))
+    return box
 
 
 class FileField(QWidget):
@@ -57,7 +75,8 @@ class ClassPicker(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.list = QListWidget(uniformItemSizes=True, accessibleName="Classes")
+        self.list = QListWidget()
+        self.list.setAccessibleName("Classes")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.total = Label("", "muted")
         self.all, self.none = (

@@ -103,7 +103,10 @@ def button(
 
 
 def icon_button(icon: str, tip: str, run: Callable[[], object]) -> QToolButton:
-    widget = QToolButton(toolTip=tooltip(tip), accessibleName=tip, iconSize=QSize(12, 12))
+    widget = QToolButton()
+    widget.setToolTip(tooltip(tip))
+    widget.setAccessibleName(tip)
+    widget.setIconSize(QSize(12, 12))
     widget.clicked.connect(lambda: run())
     set_icon(widget, icon)
     return widget

@@ -77,7 +77,9 @@ def _draw_frame(painter: QPainter, overlay: Overlay, frame: QRectF) -> None:
     rim = QPen(faded("#000000", 0.25 * overlay.opacity), overlay.width + 2)
     line = QPen(faded(overlay.color, overlay.opacity), overlay.width)
     if overlay.dashed:
-        line.setDashPattern([6 / overlay.width, 5 / overlay.width])
+        for pen in (rim, line):
+            pen.setDashPattern([7 / pen.widthF(), 5 / pen.widthF()])
+            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     for pen in (rim, line):
         pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
         painter.setPen(pen)

@@ -32,7 +32,7 @@ class RecipeForm(QWidget):
         )
         self.backbone = choice(tip="The network that describes each picture. Any timm name can be typed.")
         self.backbone.setEditable(True)
-        self.weights = FileField("Downloaded", WEIGHT_FILES)
+        self.weights = FileField("From the hub", WEIGHT_FILES)
         self.patches = whole_number(
             FAST.patches, 50, 6400, "More patches see smaller objects, and take longer.", 100
         )

@@ -40,7 +40,7 @@ class Tile:
         x1, y1, x2, y2 = self.crop
         margin = max(0.15 * max(x2 - x1, y2 - y1), 4)
         part = QRectF(x1, y1, x2 - x1, y2 - y1).adjusted(-margin, -margin, margin, margin) & rectangle(whole)
-        return self.image, whole if part.isEmpty() else part.getCoords()
+        return self.image, whole if part.isEmpty() else (part.left(), part.top(), part.right(), part.bottom())
 
 
 def render_cuts(cuts: Sequence[Cut], side: int) -> dict[Cut, QImage | None]:

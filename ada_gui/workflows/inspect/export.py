@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ada_gui.core.archive import write_arrays
-from ada_gui.core.arrays import Arrays
+from ada_gui.core.arrays import Arrays, Matrix
 from ada_gui.core.dataset import Image
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import atomic_file
@@ -45,7 +45,7 @@ def save_game(game: Game, image: Image, path: Path, title: str = "") -> None:
         return
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(15, 4.6), layout="constrained")
+    figure: Any = Figure(figsize=(15, 4.6), layout="constrained")
     photo, matrices = figure.subfigures(1, 2, width_ratios=(1, 2.1))
     _draw_photo(photo.subplots(), game, image, title or image.name)
     _draw_matrices(matrices, game)
@@ -71,7 +71,7 @@ def _draw_photo(axes: Any, game: Game, image: Image, title: str) -> None:
         for place, index in enumerate(support(weights)):
             x1, y1, x2, y2 = game.board.boxes[index]
             share = weights[index] / weights.max()
-            look = {"color": color, "ls": style, "lw": 0.8 + 1.4 * share, "alpha": 0.4 + 0.6 * share}
+            look = {"color": color, "ls": style, "lw": 1 + 1.4 * share, "alpha": 0.6 + 0.4 * share}
             label = None if place else name
             axes.add_patch(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, label=label, **look))
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, facecolor="#333", labelcolor="white")
@@ -83,7 +83,7 @@ def _draw_matrices(figure: Any, game: Game) -> None:
     grid = figure.subplots(3, 4, width_ratios=(6, 6, 6, 1), height_ratios=(1, 6, 0.25))
     for axes in grid.flat:
         axes.set_axis_off()
-    maps = [
+    maps: list[tuple[str, Matrix, dict[str, Any]]] = [
         (r"$G_\ell$", game.g_loss, {"cmap": "viridis", "vmin": 0}),
         (r"$+\ G_\Phi$", game.g_phi, {"cmap": "PuOr_r", "vmin": -reach, "vmax": reach}),
         (r"$=\ G$", game.g_loss + game.g_phi, {"cmap": "viridis"}),

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ada_gui.core.arrays import Boxes, Vector
-from ada_gui.core.boxes import Box, as_box, sizes
+from ada_gui.core.boxes import Box, as_box, as_boxes, sizes
 from ada_gui.core.cache import image_digest
 from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import AdaError
@@ -99,7 +99,7 @@ class Inspector:
 
         With `guess`, an annotation whose class the model lacks is played as the closest class that it has.
         """
-        model, box, own_class, rivals = self.model, None, None, np.empty((0, 4))
+        model, box, own_class, rivals = self.model, None, None, as_boxes(())
         if annotation is not None:
             if not (sizes(dataset.framed_boxes[annotation]) > 0).all():
                 raise AdaError(
