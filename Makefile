@@ -17,7 +17,7 @@ lint: .venv/dev-installed
 
 # VOC is a Pascal VOC folder with a train split.
 starter: .venv/app-installed
-	$(BIN)/ada train "$(VOC)" --split train --effort 1.5 -o resources/starter.ada
+	$(BIN)/python scripts/make_starter.py "$(VOC)"
 
 screenshots: .venv/dev-installed test-libraries
 	xvfb-run -a -s "-screen 0 1600x1000x24" $(BIN)/python scripts/screenshots.py

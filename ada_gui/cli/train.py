@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--effort", type=float, default=usual.effort, help="fast recipe: fit the lift this many times as long"
     )
     add("--holdout", type=float, metavar="SHARE", help="of images to leave unseen (0.2 if there is no split)")
+    add("--from-scratch", action="store_true", help="fast recipe: take nothing from the starter model")
     add("--seed", type=int, default=usual.seed)
     add_recipe_arguments(parser)
 
@@ -41,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
         seed=args.seed,
         holdout=0.0 if args.split and args.holdout is None else args.holdout,
         effort=args.effort,
+        head_start=not args.from_scratch,
     )
     dataset = dataset_from(args)
     check_writable(args.output, inputs=[args.dataset])

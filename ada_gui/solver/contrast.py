@@ -80,7 +80,9 @@ def _measured_shares(ratios: Matrix, source: Indices) -> Vector:
         own, decoys = (
             np.where(z.argmax(axis=1) == kind, z[:, kind], -1e9) for z in (real, ratios[source == kind + 1])
         )
-        among_decoys = (own > np.quantile(decoys, 1 - PLAINEST)).sum() / PLAINEST
+        plainly_bad = (own > np.quantile(decoys, 1 - PLAINEST)).sum()
+        # A standard deviation less, since a few of them are the evidence's own blunders.
+        among_decoys = (plainly_bad - plainly_bad**0.5) / PLAINEST
         shares[kind] = (among_decoys + PRIOR_SHARE * PRIOR_ITEMS) / (len(real) + PRIOR_ITEMS)
     shares *= min(1, 0.6 / shares.sum())
     return np.r_[1 - shares.sum(), shares]

@@ -8,11 +8,12 @@ from ada_gui.core.arrays import Arrays, Indices
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, BadArgument
 from ada_gui.core.loss import Loss, checked_loss
-from ada_gui.core.model import METHODS, Method
+from ada_gui.core.model import METHODS, Method, Model
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import FAST, Describer, Recipe
 from ada_gui.solver.learning import Layout
 from ada_gui.workflows.examples import Lesson, check_augmentation
+from ada_gui.workflows.head_start import head_start
 from ada_gui.workflows.holdout import picture_keys, seeded_share, training_images
 from ada_gui.workflows.prepare import prepare
 from ada_gui.workflows.scenes import open_describer
@@ -41,6 +42,8 @@ class TrainOptions:
     """The share of images to leave unseen. By default a fifth if the dataset has no split, and else none."""
     effort: float = 1.0
     """fast: a factor on how long the lift is fitted."""
+    head_start: bool = True
+    """fast: start the lift from the starter model's, unless the starter saw any of these pictures."""
     detection: bool = True
     """Also fit the scores that `detect` needs."""
 
@@ -73,11 +76,15 @@ class TrainingSet:
         validate: bool = True,
         theta_images: int = LIFTED_IMAGES,
         lift: Arrays | None = None,
+        start: Model | None = None,
     ) -> None:
-        """`lift` is one that was fitted to these same images before, to be used again."""
+        """`lift` is one that was fitted to these same images before, to be used again.
+
+        `start` is a model whose lift a new one starts from.
+        """
         self.dataset, self.recipe, self.summary = dataset, options.recipe, summary
         keys = picture_keys(dataset.images, progress)
-        self.seen = frozenset(keys)
+        self.seen = frozenset(keys) | (start.training.seen if start else frozenset())
         share = min(VALIDATION_SHARE, MOST_VALIDATION / len(keys)) * (
             validate and len(keys) >= FEWEST_TO_VALIDATE
         )
@@ -94,7 +101,12 @@ class TrainingSet:
             from ada_gui.vision.lift.describer import learn_lift
 
             self.lift = lift or learn_lift(
-                dataset.subset(self.learning), self.recipe, options.effort, options.seed, progress
+                dataset.subset(self.learning),
+                self.recipe,
+                options.effort,
+                options.seed,
+                progress,
+                start.lift if start else {},
             )
             self.learning = _balanced_sample(dataset, self.learning, theta_images, options.seed)
         self.describer: Describer = open_describer(self.recipe, self.lift, progress)
@@ -177,4 +189,6 @@ def training_set(dataset: Dataset, options: TrainOptions, *, progress: Progress 
         )
     if lacking := [name for label, name in enumerate(part.classes) if label not in learnable]:
         warn(progress, f"Left out, having no usable box in the training images: {', '.join(lacking)}.")
-    return TrainingSet(with_classes(part, learnable), options, summary, progress)
+    start = head_start(dataset, options.recipe, progress) if options.head_start else None
+    summary += " The lift started from the starter model's." if start else ""
+    return TrainingSet(with_classes(part, learnable), options, summary, progress, start=start)

@@ -21,8 +21,19 @@ from ada_gui.vision.patch_store import PatchStore, Window
 from ada_gui.vision.weights import best_device
 
 
-def learn_lift(dataset: Dataset, recipe: Recipe, effort: float, seed: int, progress: Progress) -> Arrays:
-    """The weights of a lift fitted to every image and class of the dataset."""
+def _tensors(weights: Mapping[str, NDArray[Any]]) -> dict[str, torch.Tensor]:
+    return {name: torch.tensor(value).float() for name, value in weights.items()}
+
+
+def learn_lift(
+    dataset: Dataset,
+    recipe: Recipe,
+    effort: float,
+    seed: int,
+    progress: Progress,
+    start: Mapping[str, NDArray[Any]],
+) -> Arrays:
+    """The weights of a lift fitted to every image and class of the dataset, from `start` if not empty."""
     store, lessons = PatchStore(recipe, progress), []
     shares = dataset.framed_boxes / np.tile(dataset.image_sizes[dataset.annotations.image], 2)
     for index, image in enumerate(dataset.images):
@@ -30,7 +41,7 @@ def learn_lift(dataset: Dataset, recipe: Recipe, effort: float, seed: int, progr
         patches, boxes = partial(store.load, image), partial(shares.take, rows, 0)
         labels, targets = dataset.annotations.label[rows], dataset.targets[rows]
         lessons.append(Lesson(patches, boxes, image.width / image.height, labels, targets))
-    lift = fit_lift(lessons, len(dataset.classes), effort, seed, progress)
+    lift = fit_lift(lessons, len(dataset.classes), effort, seed, progress, _tensors(start))
     return {name: value.cpu().numpy().astype(np.float16) for name, value in lift.state_dict().items()}
 
 
@@ -45,9 +56,7 @@ class FastDescriber:
         try:
             with torch.device("meta"):
                 lift = Lift(weights["stem.weight"].shape[1], len(weights["patch_classes.bias"]))
-            lift.load_state_dict(
-                {name: torch.tensor(value).float() for name, value in weights.items()}, assign=True
-            )
+            lift.load_state_dict(_tensors(weights), assign=True)
         except (KeyError, IndexError, RuntimeError) as error:
             raise AdaError("The model's lift is incomplete or damaged. Train the model again.") from error
         self._lift = lift.requires_grad_(False).to(best_device())

@@ -1,7 +1,7 @@
 """Fit a lift, streaming patch features from the cache."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +18,11 @@ from ada_gui.vision.weights import best_device
 
 STAGE = "Fitting the lift"
 BATCH = 4
-STEPS_PER_ROOT_IMAGE = 40
+COLD_STEPS, WARM_STEPS = 40, 20
+"""Times the root of the number of pictures, from nothing and from another lift."""
 WARM_UP_STEPS = 20
+WARM_RATE = 0.4
+"""Weights that start from another lift move at this share of the usual rate."""
 WHITENING_POWER = 0.35
 """A half would whiten fully, and make the noisiest directions as loud as the rest."""
 
@@ -86,20 +89,37 @@ def _whitening(lessons: Sequence[Lesson], rng: np.random.Generator) -> tuple[Ten
     return mean, axes * gains / (variances * gains**2).mean().sqrt()
 
 
-def step_count(images: int, effort: float) -> int:
+def step_count(images: int, effort: float, warm: bool) -> int:
     """Many passes over a small dataset, and never fewer than two over a large one."""
-    return math.ceil(effort * max(STEPS_PER_ROOT_IMAGE * images**0.5, 2 * images / BATCH))
+    return math.ceil(effort * max((WARM_STEPS if warm else COLD_STEPS) * images**0.5, 2 * images / BATCH))
 
 
-def fit_lift(lessons: Sequence[Lesson], classes: int, effort: float, seed: int, progress: Progress) -> Lift:
-    steps = step_count(len(lessons), effort)
+def fit_lift(
+    lessons: Sequence[Lesson],
+    classes: int,
+    effort: float,
+    seed: int,
+    progress: Progress,
+    start: Mapping[str, Tensor] | None = None,
+) -> Lift:
+    """`start` is another lift's weights. All of them but its classes' are taken as the starting point."""
+    steps = step_count(len(lessons), effort, bool(start))
     progress(Step(STAGE, 0, steps))
     device, rng, random = best_device(), np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     mean, whitening = (part.to(device) for part in _whitening(lessons, rng))
     with torch.random.fork_rng([]):
         torch.manual_seed(seed)
         lift = Lift(len(mean), classes).to(device)
-    optimiser = Optimiser(lift.parameters())
+    general = {name: value for name, value in (start or {}).items() if "_classes." not in name}
+    if general:
+        # The stem is stored for raw features, and fitted for whitened ones.
+        raw = general["stem.weight"].to(device)
+        general["stem.weight"] = torch.linalg.solve(whitening, raw.T).T
+        general["stem.bias"] = general["stem.bias"].to(device) + raw @ mean
+        lift.load_state_dict(general, strict=False)
+    optimiser = Optimiser(
+        (weights, WARM_RATE if name in general else 1) for name, weights in lift.named_parameters()
+    )
 
     def stem() -> tuple[Tensor, Tensor]:
         """The whitening, folded into the first layer rather than applied to every patch."""

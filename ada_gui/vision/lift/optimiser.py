@@ -26,9 +26,11 @@ def _orthogonalised(update: Tensor) -> Tensor:
 
 
 class Optimiser:
-    def __init__(self, parameters: Iterable[Tensor]) -> None:
+    def __init__(self, parameters: Iterable[tuple[Tensor, float]]) -> None:
+        """Each parameter comes with a factor on its rate."""
         self._states = [
-            (weights, torch.zeros_like(weights), torch.zeros_like(weights)) for weights in parameters
+            (weights, pace, torch.zeros_like(weights), torch.zeros_like(weights))
+            for weights, pace in parameters
         ]
         self._steps = 0
 
@@ -36,14 +38,15 @@ class Optimiser:
     def step(self, schedule: float) -> None:
         """Follow the parameters' gradients, at that share of the full rate."""
         self._steps += 1
-        for weights, velocity, square in self._states:
+        for weights, pace, velocity, square in self._states:
             if (gradient := weights.grad) is None:
                 continue
             velocity.lerp_(gradient, 1 - MOMENTUM)
             if weights.ndim == 2 and min(weights.shape) >= NARROWEST_MATRIX:
-                rate, update = schedule * MATRIX_RATE, _orthogonalised(gradient.lerp(velocity, MOMENTUM))
+                rate, update = MATRIX_RATE, _orthogonalised(gradient.lerp(velocity, MOMENTUM))
             else:
                 square.lerp_(gradient.square(), 1 - SQUARE_MOMENTUM)
                 typical = (square / (1 - SQUARE_MOMENTUM**self._steps)).sqrt() + 1e-8
-                rate, update = schedule * ADAM_RATE, velocity / (1 - MOMENTUM**self._steps) / typical
+                rate, update = ADAM_RATE, velocity / (1 - MOMENTUM**self._steps) / typical
+            rate *= pace * schedule
             weights.mul_(1 - rate * DECAY).sub_(update, alpha=rate)

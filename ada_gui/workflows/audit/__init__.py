@@ -13,13 +13,14 @@ from ada_gui.workflows.audit.close_ups import choose_windows
 from ada_gui.workflows.audit.examination import Brief, Cases
 from ada_gui.workflows.audit.gathering import FOLDS, Gathered, assign_folds, gather
 from ada_gui.workflows.audit.reasons import annotation_findings, missing_findings, unjudged_findings
-from ada_gui.workflows.audit.verdicts import judge_annotations, judge_candidates
+from ada_gui.workflows.audit.verdicts import class_trust, judge_annotations, judge_candidates
 from ada_gui.workflows.holdout import picture_keys
 from ada_gui.workflows.prepare import readable_images
 from ada_gui.workflows.train import TrainOptions
 
 FEWEST_BOXES, FEWEST_PICTURES = 10, 2 * FOLDS
 """A class with fewer is reported as not judged."""
+LOW_TRUST = 0.7
 EFFORT = 0.7
 """Each fold's lift is fitted for less long than a model's: it has noisy labels not to memorise."""
 
@@ -45,6 +46,7 @@ def audit(
         usable & np.array([name not in not_judged for name in dataset.classes])[dataset.annotations.label]
     )
     findings: list[Finding] = []
+    doubted: dict[str, str] = {}
     ambiguity: Vector = np.full(len(judged), np.nan)
     if judged.any():
         counts = np.bincount(dataset.annotations.label[judged], minlength=len(dataset.classes))
@@ -55,10 +57,11 @@ def audit(
         )
         folds = assign_folds(brief, np.array(readable), progress)
         gathered = gather(brief, folds, options, progress)
-        findings, ambiguity = _weigh(dataset, gathered, folds, progress), gathered.ambiguity
+        findings, doubted = _weigh(dataset, gathered, folds, progress)
+        ambiguity = gathered.ambiguity
     for row in np.flatnonzero(np.isnan(ambiguity)).tolist():
         findings += unjudged_findings(dataset, row, _why_unjudged(dataset, row, not_judged))
-    return Audit(tuple(sorted(findings, key=lambda finding: -finding.score)), ambiguity, not_judged)
+    return Audit(tuple(sorted(findings, key=lambda finding: -finding.score)), ambiguity, not_judged | doubted)
 
 
 def _rare_classes(dataset: Dataset, usable: Mask, progress: Progress) -> dict[str, str]:
@@ -85,13 +88,22 @@ def _why_unjudged(dataset: Dataset, row: int, not_judged: dict[str, str]) -> str
     return not_judged.get(dataset.classes[annotations.label[row]], "its picture cannot be read")
 
 
-def _weigh(dataset: Dataset, gathered: Gathered, folds: Indices, progress: Progress) -> list[Finding]:
+def _weigh(
+    dataset: Dataset, gathered: Gathered, folds: Indices, progress: Progress
+) -> tuple[list[Finding], dict[str, str]]:
+    """The findings, and a word on each class whose scores are scaled down by much."""
     if not gathered.annotations:
-        return []
+        return [], {}
     cases = Cases.joined(gathered.annotations)
-    posterior = judge_annotations(cases, folds, progress)
+    trust = class_trust(dataset, cases)
+    posterior = judge_annotations(cases, folds, progress) * trust[cases.label, None]
     findings = list(annotation_findings(dataset, cases, posterior))
     if gathered.candidates:
         candidates = Cases.joined(gathered.candidates)
-        findings += missing_findings(dataset, candidates, judge_candidates(candidates, folds, progress))
-    return findings
+        missing = judge_candidates(candidates, folds, progress) * trust[candidates.label]
+        findings += missing_findings(dataset, candidates, missing)
+    return findings, {
+        name: f"the model learned it poorly, so its scores are scaled by {factor:.1f}; more pictures would help"
+        for name, factor in zip(dataset.classes, trust, strict=True)
+        if factor < LOW_TRUST
+    }

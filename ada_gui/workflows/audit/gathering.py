@@ -9,6 +9,7 @@ from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.errors import ImageError
 from ada_gui.core.progress import Progress, Step, track, warn
 from ada_gui.workflows.audit.examination import Brief, Cases, Examination
+from ada_gui.workflows.head_start import head_start
 from ada_gui.workflows.holdout import picture_keys, seeded_groups
 from ada_gui.workflows.train import TrainingSet, TrainOptions, fit
 
@@ -52,10 +53,13 @@ def _in_fold(progress: Progress, fold: int) -> Progress:
 
 def gather(brief: Brief, folds: Indices, options: TrainOptions, progress: Progress) -> Gathered:
     gathered = Gathered([], [], np.full(len(brief.judged), np.nan))
+    start = head_start(brief.dataset, options.recipe, progress)
     for fold in range(FOLDS):
         report = _in_fold(progress, fold)
         others = brief.dataset.subset(np.flatnonzero((folds >= 0) & (folds != fold)))
-        data = TrainingSet(others, options, "", report, validate=False, theta_images=THETA_IMAGES)
+        data = TrainingSet(
+            others, options, "", report, validate=False, theta_images=THETA_IMAGES, start=start
+        )
         theta, describer = fit(data, options, progress=report).theta, cast("FastDescriber", data.describer)
         for index in track(np.flatnonzero(folds == fold).tolist(), "Examining", report):
             try:

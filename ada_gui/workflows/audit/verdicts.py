@@ -3,6 +3,8 @@
 import numpy as np
 
 from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
+from ada_gui.core.boxes import paired_iou
+from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
 from ada_gui.solver.contrast import fit_contrast, regroup
 from ada_gui.workflows.audit.decoys import REAL
@@ -12,6 +14,8 @@ from ada_gui.workflows.audit.examination import Cases
 MOST_ROWS = 60_000
 """A judge has few weights, and learns nothing more from further rows."""
 CLASS_PRIOR_ROWS = 10
+TRUSTED_IOU = (0.5, 0.72)
+"""A class's median IoU between suggestion and annotation, for no trust and for full trust."""
 
 
 def _with_class_norms(cases: Cases, typical: Mask) -> Matrix:
@@ -53,3 +57,20 @@ def judge_candidates(cases: Cases, fold_of_image: Indices, progress: Progress) -
     if real.any():
         missing[real] = regroup(missing[real], cases.label[real])
     return missing
+
+
+def class_trust(dataset: Dataset, cases: Cases) -> Vector:
+    """A factor in 0..1 on each class's scores.
+
+    To the judge, the model's own blunders look like bad labels. They are common where its suggestions mostly
+    miss the annotations, so there its verdicts are scaled down.
+    """
+    real = cases.source == REAL
+    agreement, labels = (
+        paired_iou(cases.suggested_box[real], dataset.framed_boxes[cases.row[real]]),
+        cases.label[real],
+    )
+    trust = np.ones(len(dataset.classes))
+    for label in np.unique(labels):
+        trust[label] = np.interp(np.median(agreement[labels == label]), TRUSTED_IOU, (0, 1))
+    return trust
