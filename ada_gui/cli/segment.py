@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 from ada_gui.cli.common import names, note, print_json, progress_bar
 from ada_gui.cli.recipes import positive
 from ada_gui.core.cache import file_digest
+from ada_gui.core.errors import AdaError
 from ada_gui.core.files import atomic_folder
 from ada_gui.core.masks import MaskSet
 from ada_gui.workflows import segment
-from ada_gui.workflows.segment.model import FAST, PAPER, TrainOptions
+from ada_gui.workflows.segment.model import FAST, PAPER, SUFFIX, TrainOptions
 
 if TYPE_CHECKING:
     from ada_gui.workflows.segment.outcome import Scores
@@ -105,6 +106,8 @@ def _pictures(args: argparse.Namespace) -> MaskSet:
 
 def _train(args: argparse.Namespace) -> None:
     """Train a model on pictures with masks."""
+    if args.out.is_dir():
+        raise AdaError(f"{args.out}: is a folder. Name the model's file, such as model{SUFFIX}.")
     recipe = replace(PAPER if args.recipe == "paper" else FAST, backbone=args.backbone, patches=args.patches)
     if args.weights:
         recipe = replace(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ada_gui.core.arrays import Matrix
 from ada_gui.core.dataset import Image, Problem
 from ada_gui.core.errors import AdaError
 
@@ -18,7 +19,7 @@ VOID = 255
 
 _COLOURS = (
     *(0x77AADD, 0xEE8866, 0xEEDD88, 0x332288, 0xFFAABB, 0x117733, 0xAA4499, 0xAAAA00),
-    *(0x44BB99, 0x882255, 0x99DDFF, 0xCC6677, 0xBBCC33, 0xDDDDDD),
+    *(0x44BB99, 0x882255, 0xCC3311, 0xCC6677, 0xBBCC33, 0xDDDDDD),
 )
 
 
@@ -86,7 +87,9 @@ class MaskSet:
         return self.subset(self.splits[name])
 
     def labelled(self) -> "MaskSet":
-        """The pictures that have a mask."""
+        """The pictures that have a mask, of which there must be some."""
+        if not any(self.masks):
+            raise AdaError(f"{self.source}: no picture has a mask. Put a PNG of the same name in masks/.")
         return self.subset([index for index, mask in enumerate(self.masks) if mask])
 
 
@@ -101,7 +104,7 @@ def resize_nearest(array: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     return array[down][:, across]
 
 
-def true_areas(ids: NDArray[Any], labels: Labels, count: int, classes: int) -> NDArray[np.float64]:
+def true_areas(ids: NDArray[Any], labels: Labels, count: int, classes: int) -> Matrix:
     """(count, classes): how many pixels of each superpixel truly have each class."""
     pairs = ids.astype(np.intp) * (classes + 1) + np.minimum(labels, classes)
     return np.bincount(pairs.ravel(), minlength=count * (classes + 1)).reshape(count, -1)[:, :-1] * 1.0

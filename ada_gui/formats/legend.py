@@ -12,9 +12,10 @@ import numpy as np
 from ada_gui.core.errors import AdaError
 from ada_gui.core.masks import VOID, Legend, MaskSet, numbered_name, plain_colour, voc_colour
 from ada_gui.core.progress import Progress, silent, track, warn
+from ada_gui.formats.class_file import Entry, read_class_file
 from ada_gui.formats.masks import VOC_MASKS, read_mask, spell
 from ada_gui.formats.paths import child, folded
-from ada_gui.formats.reading import BadFile, read_lines
+from ada_gui.formats.reading import BadFile
 
 CLASS_FILES = ("labelmap.txt", "class_dict.csv", "label_colors.txt", "classes.txt", "class_names.txt")
 VOC_CLASSES = (
@@ -26,35 +27,6 @@ MOST_IN_ONE_MASK = 100
 """Without a class file, more values than this in one mask are taken for smoothing."""
 
 _VOID_NAMES = {"void", "ignore", "unlabeled", "unlabelled"}
-_RGB = r'"?(?P<r>\d{1,3})[\s",;]+(?P<g>\d{1,3})[\s",;]+(?P<b>\d{1,3})"?'
-_COLOUR_LINES = (
-    re.compile(rf"{_RGB}[\s,;]+(?P<name>.*[^\s,;])[\s,;]*"),
-    re.compile(rf"(?P<name>.+?)[\s,;:]+{_RGB}(:.*|[\s,;]*)"),
-)
-
-Entry = tuple[str, int | None]
-"""A class's name, and its colour if that is given."""
-
-
-def read_class_file(file: str) -> list[Entry]:
-    """One class a line: a name, or a name with red, green and blue before or after it."""
-    lines = [line for line in read_lines(file) if line.strip(',;" \t') and not line.startswith("#")]
-    matches = [_COLOUR_LINES[0].fullmatch(line) or _COLOUR_LINES[1].fullmatch(line) for line in lines]
-    if not any(matches):
-        if file.lower().endswith(".csv") or not lines:
-            raise BadFile(file, "lists no classes. Write one a line, as name,red,green,blue.")
-        return [(line, None) for line in lines]
-    entries: dict[int, str] = {}
-    for line, match in zip(lines, matches, strict=True):
-        if match is None and not entries and not any(map(str.isdigit, line[-1:])):
-            continue  # A heading.
-        if match is None or max(rgb := [int(match[part]) for part in "rgb"]) > 255:
-            raise BadFile(file, f"has no colour in the line {line!r}. Give red, green and blue in 0..255.")
-        colour, name = int.from_bytes(bytes(rgb)), match["name"].strip('" ')
-        if colour in entries:
-            raise BadFile(file, f"gives {entries[colour]!r} and {name!r} the same colour. Change one.")
-        entries[colour] = name
-    return [(name, colour) for colour, name in entries.items()]
 
 
 @dataclass
@@ -83,7 +55,7 @@ class _Survey:
                 f"has {len(starts)} different values, as if it had been smoothed. Export it without "
                 "anti-aliasing, and resize masks only by nearest neighbour.",
             )
-        found = [[] if plane is None else plane.ravel()[starts].tolist() for plane in planes]
+        found: list[list[int]] = [[] if plane is None else plane.ravel()[starts].tolist() for plane in planes]
         for codes, counts, first in zip(found, self.counts, self.first, strict=True):
             counts.update(codes)
             first.update({code: file for code in codes if code not in first})
@@ -103,8 +75,6 @@ def find_legend(
     `void` holds numbers, `#rrggbb` colours or class names. Without it, 255 and a class named void are void.
     """
     labelled = data.labelled()
-    if not labelled.images:
-        raise AdaError(f"{data.source}: no picture has a mask. Put a PNG of the same name in masks/.")
     entries = _entries(data, class_file)
     survey = _Survey()
     for image, mask in track(

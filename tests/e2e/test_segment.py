@@ -99,7 +99,7 @@ def test_the_slider_walks_from_map_to_the_decoding(user, view, tmp_path):
     assert float(figures["Decoded"].text()) > float(figures["MAP"].text())
     differing = (view.panes.layers["map"] != view.panes.layers["decoded"]).any(axis=2)
     assert differing.any()
-    assert (differing == (view.panes.layers["picture"][..., 3] > 0)).all()
+    assert (differing == (view.panes.layers["picture"][..., 3] == 255)).all()
 
     user.qtbot.keyClick(view.slider, Qt.Key.Key_Home)
     assert figures["Decoded"].text() == figures["MAP"].text()

@@ -4,7 +4,8 @@ from PIL import Image
 
 from ada_gui.core.errors import AdaError
 from ada_gui.core.masks import VOID, voc_colour
-from ada_gui.formats.legend import find_legend, read_class_file
+from ada_gui.formats.class_file import read_class_file
+from ada_gui.formats.legend import find_legend
 from ada_gui.formats.masks import open_masks, read_labels, write_labels
 from ada_gui.formats.probabilities import ProbabilityMaps
 from tests.segments import make_folder, save, scene
@@ -78,6 +79,7 @@ def test_mask_names(tmp_path, name):
         "# label:color_rgb:parts:actions\nroad 2:10,20,30::\ncar:200,0,0::\ntree:0,200,5::\nvoid:0,0,0::\n",
         "\ufeffname,r,g,b\r\nroad 2, 10, 20, 30\r\ncar,200,0,0\r\n,,,\r\ntree,0,200,5\r\nVoid,0,0,0",
         '"name";"r";"g";"b"\n"road 2";"10";"20";"30"\n"car";200;0;0\ntree;0;200;5;\nunlabeled;0;0;0',
+        "Key\nid,Blue,Green,Red,Class,\n1,30,20.0,10,road 2,\n2,0,0,200,car\n3,5,200,0,tree\n4,0,0,0,void",
         "10 20 30\troad 2\n200 0 0\t\tcar\n0 200 5 tree\n0 0 0 Void\n",
     ],
 )
@@ -173,7 +175,9 @@ def test_a_stray_value_is_pointed_out(tmp_path):
     assert "002.png: has the value 37" in warning
 
 
-@pytest.mark.parametrize("text", ["a,1,2,3\nb,1,2,3", "a,1,2,3\nb,1,2", "a,1,2,300", ""])
+@pytest.mark.parametrize(
+    "text", ["a,1,2,3\nb,1,2,3", "a,1,2,3\nb,1,2", "a,1,2,300", "a:1,x,3::\nb:1,2,4::", ""]
+)
 def test_a_bad_class_file(tmp_path, text):
     (tmp_path / "class_dict.csv").write_text(text)
     with pytest.raises(AdaError, match=r"class_dict\.csv"):

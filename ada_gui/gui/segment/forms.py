@@ -42,7 +42,7 @@ class TrainForm(_Form):
         super().__init__(parent, "Train a segmentation model")
         parts = {"All": data} | {name: data.split(name) for name in data.splits}
         self.pictures = choice(
-            (f"{name}: {count(len(part.labelled()), 'picture')} with masks", name)
+            (f"{name}: {count(sum(map(bool, part.masks)), 'picture')} with masks", name)
             for name, part in parts.items()
         )
         self.pictures.setCurrentIndex(max(self.pictures.findData("train"), 0))

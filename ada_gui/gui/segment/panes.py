@@ -28,6 +28,8 @@ LONGEST_SIDE = 1280
 MASK_OPACITY = 200
 THUMBNAIL_HEIGHT = 54
 NEITHER = "#ffffff"
+DIMMED = (0, 0, 0, 110)
+"""Flips are often a pixel wide, and would be lost on the bare picture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class Panes(QWidget):
         self.views = {name: PictureView(state) for name in ("picture", "truth", "map", "decoded")}
         self.titles = {name: ElidedLabel("", "section") for name in self.views}
         self.titles["picture"].setText("Picture")
-        self.show_flips = QCheckBox("Flips")
+        self.show_flips = QCheckBox("Show flips")
         self.show_flips.setChecked(True)
         self.show_flips.setToolTip(
             tooltip(
@@ -73,7 +75,8 @@ class Panes(QWidget):
         )
         self.show_flips.toggled.connect(self._paint)
         grid = QGridLayout()
-        grid.setSpacing(8)
+        grid.setHorizontalSpacing(16)
+        grid.setVerticalSpacing(8)
         for place, (name, view) in enumerate(self.views.items()):
             heading = row((self.titles[name], 1), *([self.show_flips] if name == "picture" else []))
             self.titles[name].setMinimumHeight(self.show_flips.sizeHint().height())
@@ -82,7 +85,8 @@ class Panes(QWidget):
             view.setAccessibleName(name)
             for other in self.views.values():
                 view.looked.connect(other.follow)
-        self.solutions = QListWidget(flow=QListWidget.Flow.LeftToRight)
+        self.solutions = QListWidget()
+        self.solutions.setFlow(QListWidget.Flow.LeftToRight)
         self.solutions.setFixedHeight(THUMBNAIL_HEIGHT + 24)
         self.solutions.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.solutions.setAccessibleName("Diverse solutions")
@@ -156,5 +160,5 @@ class Panes(QWidget):
 
 def _flips(start: Labels, decoded: Labels, truth: Labels | None) -> NDArray[np.uint8]:
     verdict = 1 if truth is None else 1 + (decoded == truth) + 2 * (start == truth)
-    colours = [(0, 0, 0, 0), *(QColor(name).toTuple() for name in (NEITHER, SKY, ORANGE))]
+    colours = [DIMMED, *(QColor(name).toTuple() for name in (NEITHER, SKY, ORANGE))]
     return np.array(colours, np.uint8)[np.where(start != decoded, verdict, 0)]

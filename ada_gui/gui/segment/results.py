@@ -1,7 +1,7 @@
 """The figures of a decoded corpus: IoU by class, the paper's two plots and the reliability diagram."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -28,10 +28,10 @@ TIPS = {
 
 
 def percent(value: float, sign: str = "") -> str:
-    return "–" if math.isnan(value) else f"{100 * value:{sign}.1f}"
+    return "–" if math.isnan(value) else f"{100 * value:{sign}z.1f}"
 
 
-def _dots(colour: str) -> dict[str, object]:
+def _dots(colour: str) -> dict[str, Any]:
     return {"color": colour, "symbol": "o", "symbolSize": 6, "symbolBrush": colour, "symbolPen": None}
 
 
@@ -65,8 +65,8 @@ class Results(QWidget):
         self.marker = pg.ScatterPlotItem(size=12, brush=None, pen=pg.mkPen(GREY, width=2))
         self._no_study = EmptyState("", "Train with the paper recipe to see how its IoU depends on M.")
         self._study_page = QStackedWidget()
-        for page in (self._no_study, self.study):
-            self._study_page.addWidget(page)
+        self._study_page.addWidget(self._no_study)
+        self._study_page.addWidget(self.study)
         self.tabs = QTabWidget()
         for page, name, tip in (
             (self.flips, "Flips", "Whether the true IoU follows the surrogate gain as flips are made."),

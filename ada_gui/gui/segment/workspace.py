@@ -20,7 +20,9 @@ class SegmentWorkspace(Workspace["SegmentView"]):
 
     def actions(self) -> list[Action]:
         def row(menu: str, text: str, name: str, shortcut: str = "") -> Action:
-            run: Callable[[], object] = lambda: getattr(self.view.desk, name)()  # noqa: E731
+            def run() -> None:
+                getattr(self.view.desk, name)()
+
             return Action(
                 menu, text, run, shortcut, lambda: self.view.desk.can(name), local=True, group="segment"
             )
@@ -37,13 +39,13 @@ class SegmentWorkspace(Workspace["SegmentView"]):
             )
 
         return [
-            row("File", "Open Pictures and Masks…", "open_folder", "Ctrl+Alt+O"),
-            row("File", "Export Masks…", "export", "Ctrl+Alt+E"),
-            row("Model", "Train Segmentation Model…", "train", "Ctrl+Alt+T"),
-            row("Model", "Open Segmentation Model…", "open_model", "Ctrl+Alt+M"),
+            row("File", "Open Pictures and Masks…", "open_folder", "Shift+O"),
+            row("File", "Export Masks…", "export", "Shift+E"),
+            row("Model", "Train Segmentation Model…", "train", "Shift+T"),
+            row("Model", "Open Segmentation Model…", "open_model", "Shift+M"),
             row("Model", "Save Segmentation Model…", "save_model", "Ctrl+S"),
             row("Evaluate", "Segment Pictures", "segment", "Ctrl+Return"),
-            row("Evaluate", "Decode Probability Maps…", "decode_maps", "Ctrl+Alt+P"),
+            row("Evaluate", "Decode Probability Maps…", "decode_maps", "Shift+P"),
             turn("Next Decoder", lambda: self.view.next_decoder(), "D"),
             turn("Fewer Flips", lambda: self.view.move_slider(-5), "["),
             turn("More Flips", lambda: self.view.move_slider(5), "]"),

@@ -15,7 +15,7 @@ def greedy_flips(q: Matrix, w: Vector, labels: Indices, masses: Vector) -> tuple
     repeat until one changes nothing. A queue's keys never change, so one sort does the work of a heap.
     """
     totals = totals_of(q, w, labels, masses)
-    passes = [np.empty((0, 2), np.intp)]
+    passes: list[Indices] = [np.empty((0, 2), np.intp)]
     while True:
         waiting = [np.flatnonzero(column) for column in _gainful(totals, q, w, labels)]
         queues = [rows[np.argsort(-q[rows, k], kind="stable")] for k, rows in enumerate(waiting)]

@@ -13,7 +13,7 @@ from ada_gui.core.arrays import Indices, Matrix
 
 LEVELS = 32
 """Steps in which a pool knows its three highest probabilities."""
-TABLE_VALUES = 1 << 23
+TABLE_VALUES = 1 << 24
 """Pools times columns past which the table is made coarser."""
 
 # A key is six bytes: class and level of the most probable class, then of the second and of the third.

@@ -3,14 +3,16 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 from torch.optim.lr_scheduler import LambdaLR
 
-from ada_gui.core.arrays import Arrays, Indices, Matrix
+from ada_gui.core.arrays import Arrays, Matrix
 from ada_gui.core.masks import VOID, Labels, resize_nearest
 from ada_gui.core.progress import Progress, Step, track
 from ada_gui.vision.segment.features import DETAIL, FeatureMap
@@ -50,7 +52,7 @@ class Example:
     def nbytes(self) -> int:
         return self.features.codes.nbytes + self.features.detail.nbytes + 2 * self.labels.nbytes
 
-    def crop(self, label: int | None, rng: np.random.Generator) -> tuple[Matrix, Matrix, Indices]:
+    def crop(self, label: int | None, rng: np.random.Generator) -> tuple[Matrix, Matrix, Labels]:
         """Features, detail and labels of a crop that holds this class, or of any crop."""
         grid = np.array(self.features.codes.shape[:2])
         if label is None:
@@ -62,7 +64,7 @@ class Example:
         window = np.s_[top * DETAIL : (top + CROP) * DETAIL, left * DETAIL : (left + CROP) * DETAIL]
         gain = rng.uniform(0.6, 1.4) * rng.uniform(0.9, 1.1, 3) / self.contrast
         shift = self.colour + rng.normal(0, 0.3) * self.contrast
-        detail = (self.features.detail[window] - shift.astype(np.float32)) * gain.astype(np.float32)
+        detail = np.subtract(self.features.detail[window], shift, dtype=np.float32) * gain.astype(np.float32)
         return (
             self.features.values(np.s_[top : top + CROP], np.s_[left : left + CROP]),
             detail,
@@ -95,25 +97,21 @@ class Pool:
             index = self.waiting.popleft()
             self.held.append((index, self.load(index)))
 
-    def batch(self, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
+    def batch(self, rng: np.random.Generator) -> list[Tensor]:
         examples = [example for _, example in self.held]
         present = sorted({k for example in examples for k in example.cells})
         side, channels = CROP * DETAIL, examples[0].features.codes.shape[2]
         features = np.zeros((BATCH, CROP, CROP, channels), np.float32)
         detail = np.zeros((BATCH, side, side, 3), np.float32)
         labels = np.full((BATCH, side, side), VOID, np.uint8)
+        arrays: tuple[NDArray[Any], ...] = features, detail, labels
         for slot in range(BATCH):
             label = present[rng.integers(len(present))] if present and slot < AIMED_SHARE * BATCH else None
             holders = examples if label is None else [e for e in examples if label in e.cells]
             crop = holders[rng.integers(len(holders))].crop(label, rng)
-            for whole, part in zip((features, detail, labels), crop, strict=True):
+            for whole, part in zip(arrays, crop, strict=True):
                 whole[slot, : part.shape[0], : part.shape[1]] = part
-        device = best_device()
-        return (
-            torch.from_numpy(features).to(device),
-            torch.from_numpy(detail).to(device),
-            torch.from_numpy(labels).to(device),
-        )
+        return [torch.from_numpy(array).to(best_device()) for array in arrays]
 
 
 def _pixel_loss(scores: Tensor, labels: Tensor, rng: np.random.Generator) -> Tensor:
@@ -141,7 +139,10 @@ def train_head(
         head = Head(len(mean), classes, WIDE, NARROW)
     head.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     others = [weights for weights in head.parameters() if weights is not head.embed.weight]
-    groups = [{"params": [head.embed.weight], "lr": EMBEDDING_RATE * LEARNING_RATE}, {"params": others}]
+    groups: list[dict[str, Any]] = [
+        {"params": [head.embed.weight], "lr": EMBEDDING_RATE * LEARNING_RATE},
+        {"params": others},
+    ]
     optimiser = torch.optim.AdamW(groups, LEARNING_RATE, (0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = LambdaLR(optimiser, lambda step: min((step + 1) / (0.05 * steps + 1), 1 - step / steps))
     running = None
@@ -159,6 +160,6 @@ def train_head(
         progress(Step("Training", step + 1, steps, {"loss": running}))
     with torch.no_grad():
         # Folding the standardisation into the first layer lets the head take features as they are cached.
-        head.embed.weight /= spread
-        head.embed.bias -= head.embed.weight @ mean
+        head.embed.weight.div_(spread)
+        head.embed.bias.sub_(head.embed.weight @ mean)
     return head_arrays(head)

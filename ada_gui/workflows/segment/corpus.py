@@ -71,7 +71,7 @@ class Corpus:
     def regions(self, index: int) -> tuple[Indices, Indices, Indices]:
         """A picture's (height, width) map of superpixels, their rows in the table and their solutions."""
         stored, image = read_arrays(self._folder / str(index)), self.data.images[index]
-        ids = np.frombuffer(zlib.decompress(stored["ids"]), np.uint32).reshape(stored["shape"])
+        ids = np.frombuffer(zlib.decompress(stored["ids"].data), np.uint32).reshape(stored["shape"])
         rows = self._table.rows_of(stored["keys"])
         return resize_nearest(ids, (image.width, image.height)), rows, stored["solutions"]
 

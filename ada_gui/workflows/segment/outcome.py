@@ -63,9 +63,7 @@ class Scores:
     def as_json(self) -> dict[str, Any]:
         corpus = self.corpus
         if self.reliability is None:
-            raise AdaError(
-                f"{corpus.data.source}: no picture has a mask to score against. Put them in masks/."
-            )
+            raise AdaError(f"{corpus.data.source}: no mask has a labelled pixel to score against.")
         decoders = {
             name: {
                 "mean_iou": one.mean_iou,

@@ -79,7 +79,7 @@ def _evidence(pool: Pool, arrays: Arrays, solutions: int) -> tuple[Indices, Evid
     """Each node's superpixel, and the evidence about those."""
     superpixel, members = cpmc.intersect(pool.segments)
     scores = pool.pooled(arrays["projection"]) @ arrays["overlap"][:-1] + arrays["overlap"][-1]
-    areas = np.bincount(superpixel, pool.areas)
+    areas = np.bincount(superpixel, pool.areas).astype(np.float64)
     diverse = o2p.diverse_solutions(scores, members, areas, solutions, int(arrays["commonest"]))
     return superpixel, Evidence(diverse, o2p.superpixel_scores(scores, members))
 
@@ -141,7 +141,7 @@ def train(
 
 def _principal_components(data: MaskSet, maps: FeatureMaps, progress: Progress) -> Matrix:
     """(channels + 1, components), the last row being the offset."""
-    total, products, count = np.float64(0), np.float64(0), 0
+    total, products, count = np.zeros(1), np.zeros((1, 1)), 0
     for image in track(data.images, "Cutting segments", progress):
         features = Pool.of(image, maps).features.astype(np.float64)
         total, products, count = (

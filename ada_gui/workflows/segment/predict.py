@@ -17,9 +17,8 @@ def segment(model: Segmenter, data: MaskSet, *, truth: bool = True, progress: Pr
     about = model.about
     if not truth:
         data = replace(data, masks=[None] * len(data))
-    labelled = data.labelled()
-    for index in track(range(len(labelled)), "Reading masks", progress):
-        read_labels(labelled, index, about.legend)  # A bad mask is better heard of before the slow part.
+    for index in track([index for index, mask in enumerate(data.masks) if mask], "Reading masks", progress):
+        read_labels(data, index, about.legend)  # A bad mask is better heard of before the slow part.
 
     from ada_gui.vision.segment.features import FeatureMaps
     from ada_gui.workflows.segment import fast, paper

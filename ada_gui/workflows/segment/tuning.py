@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ada_gui.core.arrays import Matrix, Vector
+from ada_gui.core.arrays import Indices, Matrix, Vector
 from ada_gui.core.masks import Labels, resize_nearest, true_areas
 from ada_gui.solver.segment import decode
 from ada_gui.solver.segment.regression import calibrated, fit_calibration
@@ -29,7 +29,7 @@ class Sample:
     """(rows, classes) true areas."""
 
 
-def sample_rows(rows: int, pictures: int, classes: int, seed: int) -> np.ndarray:
+def sample_rows(rows: int, pictures: int, classes: int, seed: int) -> Indices:
     """One picture's share of the sample."""
     share = max(SAMPLE_VALUES // (pictures * classes), 1)
     return np.sort(np.random.default_rng(seed).choice(rows, min(rows, share), replace=False))
