@@ -108,7 +108,7 @@ class TrainingSet:
                 progress,
                 start.lift if start else {},
             )
-            self.learning = _balanced_sample(dataset, self.learning, theta_images, options.seed)
+            self.learning = balanced_sample(dataset, self.learning, theta_images, options.seed)
         self.describer: Describer = open_describer(self.recipe, self.lift, progress)
         self._lessons: dict[tuple[int, bool], Lesson] = {}
         self._bytes = 0
@@ -132,7 +132,7 @@ class TrainingSet:
         return lesson
 
 
-def _balanced_sample(dataset: Dataset, images: Indices, count: int, seed: int) -> Indices:
+def balanced_sample(dataset: Dataset, images: Indices, count: int, seed: int) -> Indices:
     """At most `count` images, from each class in turn, or more if a class would be left out."""
     rng, annotations = np.random.default_rng(seed), dataset.annotations
     usable = dataset.targets & np.isin(annotations.image, images)

@@ -76,7 +76,7 @@ class _Block(nn.Module):
         return x + self.contract(functional.relu(self.expand(self.norm(mixed))))
 
 
-def _coverage(low: Tensor, high: Tensor, length: int) -> Tensor:
+def coverage(low: Tensor, high: Tensor, length: int) -> Tensor:
     """(..., length) the share of each interval that falls in each unit step."""
     steps = torch.arange(length, device=low.device)
     low, high = low[..., None], high[..., None]
@@ -87,8 +87,8 @@ def _pool(maps: Maps, boxes: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
     """Each box's cells, flattened, and the mean content of its inside. Both are exact area means."""
     rows, columns = maps.grid
     cuts = boxes[..., :2, None] + size[..., None] * boxes.new_tensor(CUTS)
-    across = _coverage(cuts[..., 0, :-1], cuts[..., 0, 1:], columns)
-    down = _coverage(cuts[..., 1, :-1], cuts[..., 1, 1:], rows)
+    across = coverage(cuts[..., 0, :-1], cuts[..., 0, 1:], columns)
+    down = coverage(cuts[..., 1, :-1], cuts[..., 1, 1:], rows)
     bands = torch.bmm(down.flatten(1, 2), maps.cells.flatten(2)).view(*down.shape[:3], columns, CELL_CHANNELS)
     inside = boxes.new_tensor(INSIDE_WEIGHTS)
     content = ((inside @ down)[..., None] * (inside @ across)[..., None, :]).flatten(2) @ maps.content

@@ -8,7 +8,8 @@ import torch
 
 from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
 from ada_gui.core.boxes import as_boxes, iou, nms, shift_sides, sizes
-from ada_gui.vision.lift.network import SUMMARY_WIDTH, Lift
+from ada_gui.vision.lift.network import SUMMARY_WIDTH, Lift, Maps, coverage
+from ada_gui.vision.patch_store import BLOCKS
 
 COMMON_FEATURES = SUMMARY_WIDTH + 2
 CLASS_FEATURES = 4
@@ -18,6 +19,7 @@ CLOUD_OBJECTS = 6
 SMALLEST_SIDE = 0.1
 """In patches."""
 READ_CHUNK = 256
+MIDDLE = np.array([[0.15, 0.15, -0.15, -0.15]])
 
 
 def _cloud(count: int, widest: float) -> Matrix:
@@ -68,7 +70,6 @@ class Votes(NamedTuple):
 class DenseScene:
     """A `Scene` over a frame of the picture, which is the whole of it except for a close-up."""
 
-    @torch.inference_mode()
     def __init__(
         self, lift: Lift, patches: Matrix, frame: Vector, given: tuple[Boxes, Vector] | None = None
     ) -> None:
@@ -77,7 +78,12 @@ class DenseScene:
         self._extent = np.array(patches.shape[1::-1], np.float64)
         self.patch_size: Vector = np.tile(sizes(frame) / self._extent, 2)
         self._origin = np.tile(frame[:2], 2)
-        self._maps = lift(self._tensor(patches), self._tensor(self._extent))
+        self._patches = self._tensor(patches)
+
+    @cached_property
+    @torch.inference_mode()
+    def _maps(self) -> Maps:
+        return self._lift(self._patches, self._tensor(self._extent))
 
     def _tensor(self, array: Matrix) -> torch.Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self._device)[None]
@@ -102,6 +108,14 @@ class DenseScene:
             torch.cat(part, 1)[0].cpu().numpy() for part in zip(*parts, strict=True)
         )
         return Measures(self._in_pixels(found), doubt * self.patch_size, fit, classes, summary)
+
+    def appearance(self, boxes: Boxes) -> Matrix:
+        """Unit vectors: the mean of the backbone's last block over the middle of each box."""
+        x1, y1, x2, y2 = self._tensor(self._in_patches(self._around(boxes, MIDDLE)))[0].unbind(-1)
+        _, rows, columns, channels = self._patches.shape
+        weights = coverage(y1, y2, rows)[:, :, None] * coverage(x1, x2, columns)[:, None]
+        last_block = self._patches[0, ..., : channels // len(BLOCKS)].flatten(0, 1)
+        return torch.nn.functional.normalize(weights.flatten(1) @ last_block).cpu().numpy()
 
     @cached_property
     def _voting(self) -> tuple[Votes, Measures]:

@@ -100,10 +100,10 @@ def _weigh(
     findings = list(annotation_findings(dataset, cases, posterior))
     if gathered.candidates:
         candidates = Cases.joined(gathered.candidates)
-        missing = judge_candidates(candidates, folds, progress) * trust[candidates.label]
+        missing = judge_candidates(dataset, candidates, folds, progress) * trust[candidates.label]
         findings += missing_findings(dataset, candidates, missing)
     return findings, {
-        name: f"the model learned it poorly, so its scores are scaled by {factor:.1f}; more pictures would help"
+        name: f"the model learned it poorly, so its scores are scaled by {factor:.1f}"
         for name, factor in zip(dataset.classes, trust, strict=True)
         if factor < LOW_TRUST
     }

@@ -8,9 +8,11 @@ import numpy as np
 from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
 from ada_gui.core.boxes import area, intersection, iou, paired_iou, sizes
 from ada_gui.solver.decoding import blend
+from ada_gui.workflows.audit.likeness import Exemplars
 from ada_gui.workflows.games import OVERLAP_IOU
 
 if TYPE_CHECKING:
+    from ada_gui.vision.lift.describer import FastDescriber
     from ada_gui.vision.lift.scene import DenseScene, Measures
 
 LOYALTY = 0.7
@@ -19,8 +21,17 @@ TAKEN_COST = 1.0
 """Potential that it loses for each unit of IoU, past a half, with another annotation of its class."""
 AGREEMENT_IOU = 0.6
 CONFIDENT_DETECTION = 0.3
-RECOGNITION_COLUMNS = 3
-"""The evidence starts with how well the model recognises the claim, which differs by class."""
+RECOGNITION_COLUMNS = FIT, CLASS, SUPPORT, LIKENESS = range(4)
+"""The evidence starts with how well the claim is recognised, which differs by class."""
+
+
+@dataclass(frozen=True)
+class Examiner:
+    """What was learned from the other folds."""
+
+    describer: "FastDescriber"
+    theta: Matrix
+    exemplars: Exemplars
 
 
 @dataclass(frozen=True)
@@ -112,9 +123,9 @@ def _potential(scene: "DenseScene", theta: Matrix, labels: Indices, boxes: Boxes
     return (scene.phi(boxes, read) * theta[labels]).sum(axis=1)
 
 
-def examine(scene: "DenseScene", theta: Matrix, claims: Claims, annotations: Scored) -> Opinion:
+def examine(scene: "DenseScene", examiner: Examiner, claims: Claims, annotations: Scored) -> Opinion:
     """The model's opinion of each claim, from one view of the picture."""
-    boxes, labels = claims.boxes, claims.labels
+    boxes, labels, theta = claims.boxes, claims.labels, examiner.theta
     drawn = scene.measure(boxes)
     again = scene.measure(drawn.boxes)
     suggested, top_potential = _suggest(scene, theta, claims, annotations, drawn.boxes, again)
@@ -128,7 +139,8 @@ def examine(scene: "DenseScene", theta: Matrix, claims: Claims, annotations: Sco
     misses = np.abs(boxes - drawn.boxes) / (drawn.doubt + 0.01 * size)
     suggested_misses = np.abs(boxes - suggested) / (settled.doubt + 0.01 * size)
 
-    recognition = [drawn.fit, soft_log(drawn.classes[own]), soft_log(support[own])]
+    likeness = examiner.exemplars.likeness(scene.appearance(boxes), labels)
+    recognition = [drawn.fit, soft_log(drawn.classes[own]), soft_log(support[own]), likeness]
     placement = [
         top_potential - _potential(scene, theta, labels, boxes, drawn),
         np.log(drawn.fit / (1 - drawn.fit + 1e-4) + 1e-4),

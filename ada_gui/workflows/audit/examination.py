@@ -15,11 +15,10 @@ from ada_gui.solver.decoding import NMS_IOU
 from ada_gui.solver.game import solve_game
 from ada_gui.vision.patch_store import Window
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, with_decoys
-from ada_gui.workflows.audit.evidence import Claims, Opinion, Scored, consult, examine, surroundings
+from ada_gui.workflows.audit.evidence import Claims, Examiner, Opinion, Scored, consult, examine, surroundings
 from ada_gui.workflows.games import annotation_game, rivals_of
 
 if TYPE_CHECKING:
-    from ada_gui.vision.lift.describer import FastDescriber
     from ada_gui.vision.lift.scene import DenseScene
 
 DECOY_PARENTS = 6000
@@ -69,11 +68,11 @@ class Brief:
 class Examination:
     """One picture before a model that never saw it."""
 
-    def __init__(self, brief: Brief, index: int, describer: "FastDescriber", theta: Matrix) -> None:
+    def __init__(self, brief: Brief, index: int, examiner: Examiner) -> None:
         dataset = brief.dataset
-        self._brief, self._index, self._describer, self._theta = brief, index, describer, theta
+        self._brief, self._index, self._examiner = brief, index, examiner
         self._image, self._rows = dataset.images[index], dataset.rows_of(index)
-        self._scene = describer.scene(self._image)
+        self._scene = examiner.describer.scene(self._image)
         boxes, labels = dataset.framed_boxes[self._rows], dataset.annotations.label[self._rows]
         self._annotations = Scored(
             boxes, labels, self._scene.measure(boxes).fit if len(boxes) else np.empty(0)
@@ -93,7 +92,7 @@ class Examination:
         for row in self._rows[self._brief.judged[self._rows]].tolist():
             boxes, features = annotation_game(self._scene, dataset.framed_boxes[row], rivals_of(dataset, row))
             result[row] = solve_game(
-                boxes, features @ self._theta[dataset.annotations.label[row]]
+                boxes, features @ self._examiner.theta[dataset.annotations.label[row]]
             ).expected_loss
         return result
 
@@ -122,12 +121,15 @@ class Examination:
         )
         claims = Claims(boxes, labels, np.where(source == SPURIOUS, -1, parent))
 
-        whole = examine(self._scene, self._theta, claims, annotations)
+        whole = examine(self._scene, self._examiner, claims, annotations)
         closer, suggested, classes = whole.evidence.copy(), whole.boxes.copy(), whole.classes.copy()
         for window, members in by_window.items():
             rows = np.flatnonzero(np.isin(parent, members))
             close = examine(
-                self._describer.close_up(self._image, window), self._theta, claims.take(rows), annotations
+                self._examiner.describer.close_up(self._image, window),
+                self._examiner,
+                claims.take(rows),
+                annotations,
             )
             closer[rows], suggested[rows] = (
                 close.evidence,
@@ -156,7 +158,7 @@ class Examination:
         claims = Claims(found.boxes, found.labels, match).take(kept)
         # With no neighbours to avoid, a candidate gets the same opinion with or without its annotation.
         alone = Scored(np.empty((0, 4)), np.empty(0, np.intp), np.empty(0))
-        opinion = examine(self._scene, self._theta, claims, alone)
+        opinion = examine(self._scene, self._examiner, claims, alone)
         opinion = Opinion(
             np.c_[opinion.evidence, found.scores[kept]], claims.boxes, opinion.doubt, opinion.classes
         )
@@ -169,7 +171,9 @@ class Examination:
         frame, size = np.array([self._image.width, self._image.height]), sizes(claims.boxes)
         shape = np.log(np.c_[size[:, 0] / size[:, 1], size.prod(axis=1) / frame.prod()])
         evidence = np.c_[opinion.evidence, surroundings(claims, self._annotations)].astype(np.float32)
-        allowed = (self._brief.class_weights > 0) & (np.arange(len(self._theta)) != claims.labels[:, None])
+        allowed = (self._brief.class_weights > 0) & (
+            np.arange(len(self._examiner.theta)) != claims.labels[:, None]
+        )
         other = np.where(
             allowed.any(axis=1), np.where(allowed, opinion.classes, -np.inf).argmax(axis=1), claims.labels
         )

@@ -8,7 +8,9 @@ import numpy as np
 from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.errors import ImageError
 from ada_gui.core.progress import Progress, Step, track, warn
+from ada_gui.workflows.audit.evidence import Examiner
 from ada_gui.workflows.audit.examination import Brief, Cases, Examination
+from ada_gui.workflows.audit.likeness import Exemplars
 from ada_gui.workflows.head_start import head_start
 from ada_gui.workflows.holdout import picture_keys, seeded_groups
 from ada_gui.workflows.train import TrainingSet, TrainOptions, fit
@@ -61,9 +63,10 @@ def gather(brief: Brief, folds: Indices, options: TrainOptions, progress: Progre
             others, options, "", report, validate=False, theta_images=THETA_IMAGES, start=start
         )
         theta, describer = fit(data, options, progress=report).theta, cast("FastDescriber", data.describer)
+        examiner = Examiner(describer, theta, Exemplars(others, describer, report))
         for index in track(np.flatnonzero(folds == fold).tolist(), "Examining", report):
             try:
-                examination = Examination(brief, index, describer, theta)
+                examination = Examination(brief, index, examiner)
                 annotations, candidates = examination.annotations(), examination.candidates()
             except ImageError as error:
                 warn(progress, str(error))

@@ -7,25 +7,26 @@ from ada_gui.core.boxes import paired_iou
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
 from ada_gui.solver.contrast import fit_contrast, regroup
-from ada_gui.workflows.audit.decoys import REAL
-from ada_gui.workflows.audit.evidence import RECOGNITION_COLUMNS
+from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, WRONG_CLASS
+from ada_gui.workflows.audit.evidence import CLASS, LIKENESS, RECOGNITION_COLUMNS, SUPPORT
 from ada_gui.workflows.audit.examination import Cases
 
 MOST_ROWS = 60_000
 """A judge has few weights, and learns nothing more from further rows."""
 CLASS_PRIOR_ROWS = 10
+ENOUGH_ALARMS = 100
 TRUSTED_IOU = (0.5, 0.72)
 """A class's median IoU between suggestion and annotation, for no trust and for full trust."""
 
 
 def _with_class_norms(cases: Cases, typical: Mask) -> Matrix:
     """The evidence, and what is usual for each claim's class: a hard class must not look like a wrong one."""
-    traits = np.c_[cases.evidence[:, :RECOGNITION_COLUMNS], cases.shape]
+    traits = np.c_[cases.evidence[:, RECOGNITION_COLUMNS], cases.shape]
     sums = np.zeros((cases.label.max() + 1, traits.shape[1]))
     np.add.at(sums, cases.label[typical], traits[typical])
     counts = np.bincount(cases.label[typical], minlength=len(sums))[:, None]
     usual = ((sums + CLASS_PRIOR_ROWS * traits.mean(axis=0)) / (counts + CLASS_PRIOR_ROWS))[cases.label]
-    recognition, shape = np.split(usual, [RECOGNITION_COLUMNS], axis=1)
+    recognition, shape = np.split(usual, [len(RECOGNITION_COLUMNS)], axis=1)
     return np.c_[cases.evidence, cases.shape, recognition, np.abs(cases.shape - shape)].astype(np.float32)
 
 
@@ -46,16 +47,38 @@ def _cross_fitted(
 def judge_annotations(cases: Cases, fold_of_image: Indices, progress: Progress) -> Matrix:
     """(cases, 4): the chance that a real annotation is sound, misplaced, of the wrong class, or spurious."""
     evidence = _with_class_norms(cases, cases.source == REAL)
-    return _cross_fitted(evidence, cases.source, fold_of_image[cases.image], 3, progress)
+    posterior = _cross_fitted(evidence, cases.source, fold_of_image[cases.image], 3, progress)
+    # However odd its size or company, a box in which the model plainly sees its class holds such an object.
+    posterior[:, [WRONG_CLASS, SPURIOUS]] *= 1 - np.exp(2 * cases.evidence[:, [CLASS]]).clip(0, 1)
+    return posterior
 
 
-def judge_candidates(cases: Cases, fold_of_image: Indices, progress: Progress) -> Vector:
+def _face_value(dataset: Dataset, cases: Cases, rows: Indices) -> Vector:
+    """Candidates' chances without a judge: are they as clear as annotated objects are, and in a free place?"""
+    clarity = cases.evidence[:, [SUPPORT, LIKENESS]]
+    low, usual = np.quantile(clarity[cases.source != REAL], [0.1, 0.5], axis=0)
+    shortfall = ((low - clarity[rows]) / (usual - low + 1e-6)).clip(0).sum(axis=1)
+    overlaps = [
+        paired_iou(cases.suggested_box[row], dataset.framed_boxes[dataset.rows_of(cases.image[row])]).max(
+            initial=0
+        )
+        for row in rows
+    ]
+    return (1 - 3 * np.array(overlaps)).clip(0) / (1 + 2 * shortfall) ** 2
+
+
+def judge_candidates(dataset: Dataset, cases: Cases, fold_of_image: Indices, progress: Progress) -> Vector:
     """The probability that each candidate without an annotation should have one."""
     real = cases.source == REAL
-    evidence = _with_class_norms(cases, ~real)
-    missing = _cross_fitted(evidence, cases.source, fold_of_image[cases.image], 1, progress)[:, 1]
-    if real.any():
-        missing[real] = regroup(missing[real], cases.label[real])
+    if real.all() or not real.any():
+        return np.zeros(len(real))
+    missing = _cross_fitted(
+        _with_class_norms(cases, ~real), cases.source, fold_of_image[cases.image], 1, progress
+    )[:, 1]
+    missing[real] = regroup(missing[real], cases.label[real])
+    # A model that raises hardly any false alarm leaves the judge nothing to learn from, and can be believed.
+    if (belief := 1 - real.sum() / min(ENOUGH_ALARMS, (~real).sum())) > 0:
+        missing[real] += belief * (_face_value(dataset, cases, np.flatnonzero(real)) - missing[real])
     return missing
 
 
