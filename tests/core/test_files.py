@@ -24,7 +24,8 @@ def test_a_kill_in_mid_write_keeps_the_old_file(tmp_path):
     path.write_text("old")
     script = (
         "import os, pathlib, sys; from ada_gui.core.files import atomic_file\n"
-        "with atomic_file(pathlib.Path(sys.argv[1])) as f: f.write(b'half'); f.flush(); os.kill(os.getpid(), 9)"
+        "with atomic_file(pathlib.Path(sys.argv[1])) as f: f.write(b'half'); f.flush();"
+        " os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGKILL
     assert path.read_text() == "old"

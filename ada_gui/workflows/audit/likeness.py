@@ -1,6 +1,6 @@
 """How much a box looks like other pictures' boxes of its class, in the backbone's own features.
 
-The lift knows only what the dataset taught it: after raccoons alone, a cat is a raccoon. The backbone knows better.
+The lift knows only what the dataset taught it: after raccoons alone, it takes a cat for one.
 """
 
 from typing import TYPE_CHECKING

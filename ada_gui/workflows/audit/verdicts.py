@@ -54,7 +54,7 @@ def judge_annotations(cases: Cases, fold_of_image: Indices, progress: Progress) 
 
 
 def _face_value(dataset: Dataset, cases: Cases, rows: Indices) -> Vector:
-    """Candidates' chances without a judge: are they as clear as annotated objects are, and in a free place?"""
+    """Candidates' chances without a judge: are they as clear as annotated objects, and in a free place?"""
     clarity = cases.evidence[:, [SUPPORT, LIKENESS]]
     low, usual = np.quantile(clarity[cases.source != REAL], [0.1, 0.5], axis=0)
     shortfall = ((low - clarity[rows]) / (usual - low + 1e-6)).clip(0).sum(axis=1)
