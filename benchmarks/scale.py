@@ -1,6 +1,6 @@
 """Training and audit from the cache as the dataset grows: time and peak memory.
 
-voc's pictures are repeated under new identities, and their cache entries are linked rather than extracted again.
+voc's pictures are repeated under new identities, with links to their cache entries.
 """
 
 import multiprocessing
