@@ -21,6 +21,8 @@ PENALTY = 0.45
 ITERATIONS = 80
 PRIOR_SHARE, PRIOR_ITEMS = 0.02, 20.0
 """Each kind's share is drawn towards this, with the weight of that many items."""
+LEAST_SHARE = 0.004
+"""No labelling is flawless, and a lone blatant error must not be talked down for being alone."""
 PLAINEST = 0.4
 """The share of the decoys that are so plainly bad that no sound item lies among them."""
 GROUP_ITEMS = 100.0
@@ -83,7 +85,9 @@ def _measured_shares(ratios: Matrix, source: Indices) -> Vector:
         plainly_bad = (own > np.quantile(decoys, 1 - PLAINEST)).sum()
         # A standard deviation less, since a few of them are the evidence's own blunders.
         among_decoys = (plainly_bad - plainly_bad**0.5) / PLAINEST
-        shares[kind] = (among_decoys + PRIOR_SHARE * PRIOR_ITEMS) / (len(real) + PRIOR_ITEMS)
+        shares[kind] = max(
+            (among_decoys + PRIOR_SHARE * PRIOR_ITEMS) / (len(real) + PRIOR_ITEMS), LEAST_SHARE
+        )
     shares *= min(1, 0.6 / shares.sum())
     return np.r_[1 - shares.sum(), shares]
 

@@ -13,7 +13,7 @@ from ada_gui.workflows.audit.close_ups import choose_windows
 from ada_gui.workflows.audit.examination import Brief, Cases
 from ada_gui.workflows.audit.gathering import FOLDS, Gathered, assign_folds, gather
 from ada_gui.workflows.audit.reasons import annotation_findings, missing_findings, unjudged_findings
-from ada_gui.workflows.audit.verdicts import class_trust, judge_annotations, judge_candidates
+from ada_gui.workflows.audit.verdicts import class_trust, judge_annotations, judge_candidates, unexplained
 from ada_gui.workflows.holdout import picture_keys
 from ada_gui.workflows.prepare import readable_images
 from ada_gui.workflows.train import TrainOptions
@@ -101,7 +101,7 @@ def _weigh(
     if gathered.candidates:
         candidates = Cases.joined(gathered.candidates)
         missing = judge_candidates(dataset, candidates, folds, progress) * trust[candidates.label]
-        findings += missing_findings(dataset, candidates, missing)
+        findings += missing_findings(dataset, candidates, missing * unexplained(candidates, findings))
     return findings, {
         name: f"the model learned it poorly, so its scores are scaled by {factor:.1f}"
         for name, factor in zip(dataset.classes, trust, strict=True)

@@ -1,20 +1,25 @@
 """From evidence to probabilities, each from a judge that was fitted on the other folds."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import numpy as np
 
 from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
 from ada_gui.core.boxes import paired_iou
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.findings import Finding
 from ada_gui.core.progress import Progress
 from ada_gui.solver.contrast import fit_contrast, regroup
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, WRONG_CLASS
 from ada_gui.workflows.audit.evidence import CLASS, LIKENESS, RECOGNITION_COLUMNS, SUPPORT
-from ada_gui.workflows.audit.examination import Cases
+from ada_gui.workflows.audit.examination import MATCH_IOU, Cases
 
 MOST_ROWS = 60_000
 """A judge has few weights, and learns nothing more from further rows."""
 CLASS_PRIOR_ROWS = 10
 ENOUGH_ALARMS = 100
+PLAIN_SIGHT = 0.65
 TRUSTED_IOU = (0.5, 0.72)
 """A class's median IoU between suggestion and annotation, for no trust and for full trust."""
 
@@ -53,11 +58,14 @@ def judge_annotations(cases: Cases, fold_of_image: Indices, progress: Progress) 
     return posterior
 
 
-def _face_value(dataset: Dataset, cases: Cases, rows: Indices) -> Vector:
-    """Candidates' chances without a judge: are they as clear as annotated objects, and in a free place?"""
+def _face_value(dataset: Dataset, cases: Cases, rows: Indices, bar: float) -> Vector:
+    """Candidates' chances without a judge: are they in a free place, and as clear as annotated objects?
+
+    `bar` is the quantile of the annotated objects' clarity that earns full marks.
+    """
     clarity = cases.evidence[:, [SUPPORT, LIKENESS]]
-    low, usual = np.quantile(clarity[cases.source != REAL], [0.1, 0.5], axis=0)
-    shortfall = ((low - clarity[rows]) / (usual - low + 1e-6)).clip(0).sum(axis=1)
+    needed, low, usual = np.quantile(clarity[cases.source != REAL], [bar, 0.1, 0.5], axis=0)
+    shortfall = ((needed - clarity[rows]) / (usual - low + 1e-6)).clip(0).sum(axis=1)
     overlaps = [
         paired_iou(cases.suggested_box[row], dataset.framed_boxes[dataset.rows_of(cases.image[row])]).max(
             initial=0
@@ -78,7 +86,11 @@ def judge_candidates(dataset: Dataset, cases: Cases, fold_of_image: Indices, pro
     missing[real] = regroup(missing[real], cases.label[real])
     # A model that raises hardly any false alarm leaves the judge nothing to learn from, and can be believed.
     if (belief := 1 - real.sum() / min(ENOUGH_ALARMS, (~real).sum())) > 0:
-        missing[real] += belief * (_face_value(dataset, cases, np.flatnonzero(real)) - missing[real])
+        missing[real] += belief * (_face_value(dataset, cases, np.flatnonzero(real), 0.1) - missing[real])
+    # Annotators skip objects for reasons, such as a crowd, that set them apart from the decoys in the judge's
+    # eyes. One that is as clear as most annotated objects is flagged all the same.
+    in_plain_sight = _face_value(dataset, cases, np.flatnonzero(real), 0.5) ** 2
+    missing[real] += (1 - missing[real]) * PLAIN_SIGHT * in_plain_sight
     return missing
 
 
@@ -97,3 +109,17 @@ def class_trust(dataset: Dataset, cases: Cases) -> Vector:
     for label in np.unique(labels):
         trust[label] = np.interp(np.median(agreement[labels == label]), TRUSTED_IOU, (0, 1))
     return trust
+
+
+def unexplained(candidates: Cases, findings: Sequence[Finding]) -> Vector:
+    """For each candidate, the chance that no repair of an existing box would cover it already."""
+    repairs: dict[tuple[int, int], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.kind != "spurious" and finding.score > 0.05:
+            repairs[finding.image, finding.label].append(finding)
+    chance = np.ones(len(candidates.image))
+    for row, key in enumerate(zip(candidates.image.tolist(), candidates.label.tolist(), strict=True)):
+        for repair in repairs.get(key, ()):
+            if paired_iou(np.array(repair.box), candidates.suggested_box[row]) >= MATCH_IOU:
+                chance[row] *= 1 - repair.score
+    return chance
