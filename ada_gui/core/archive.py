@@ -1,5 +1,6 @@
 """Arrays plus JSON in one zip file: how models and cache entries are stored. Nothing in one can run code."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -44,9 +45,10 @@ def read_arrays(path: Path) -> Arrays:
             with zipfile.ZipFile(file) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                     raise ValueError(f"it unpacks to over {MAX_BYTES >> 30} GB")
+                # A member is read whole, so that its checksum is tested before its header is believed.
                 return {
                     name.removesuffix(".npy"): np.lib.format.read_array(
-                        archive.open(name), allow_pickle=False
+                        io.BytesIO(archive.read(name)), allow_pickle=False
                     )
                     for name in archive.namelist()
                 }

@@ -38,6 +38,8 @@ def test_entries_follow_the_content_of_the_picture(image, tmp_path):
         lambda data: data[:-40],
         lambda data: data[:20000] + b"\xff" + data[20001:],
         bytes.swapcase,
+        lambda data: data.replace(b"(5000,)", b"(3000,)"),
+        lambda data: data.replace(b"(5000,), }", b"(5000,),  "),
     ],
 )
 def test_a_damaged_entry_is_rebuilt(image, damage):
