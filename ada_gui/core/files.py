@@ -42,8 +42,14 @@ def check_writable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
     """Fail before a long job, rather than after it, if its result cannot go to this file."""
     if path.is_dir():
         raise AdaError(f"{path}: is a folder. Name a file to write.")
+    if path.exists() and not path.is_file():
+        raise AdaError(f"{path}: is a device or a pipe, and would be replaced. Name an ordinary file.")
     if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
         raise AdaError(f"{path}: is one of the inputs, and would be overwritten. Choose another name.")
+    _check_parent(path)
+
+
+def _check_parent(path: Path) -> None:
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise AdaError(f"{path}: cannot be written, because {folder} is not a writable folder.")
@@ -61,6 +67,7 @@ def write_text(path: Path, text: str) -> None:
 def check_new_folder(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise AdaError(f"{path}: already exists and is not an empty folder. Choose a new place.")
+    _check_parent(path.resolve())
 
 
 @contextmanager

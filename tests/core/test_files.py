@@ -1,4 +1,5 @@
 import errno
+import os
 import signal
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import sys
 import pytest
 
 from ada_gui.core.errors import AdaError, explain
-from ada_gui.core.files import atomic_file, atomic_folder, check_writable
+from ada_gui.core.files import atomic_file, atomic_folder, check_new_folder, check_writable
 
 
 def test_a_full_disk_keeps_the_old_file_and_is_put_into_words(tmp_path):
@@ -53,6 +54,19 @@ def test_an_output_may_not_be_an_input_or_a_folder(tmp_path):
     ):
         with pytest.raises(AdaError, match=words):
             check_writable(path, [labels])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there are no named pipes among files")
+def test_an_output_never_replaces_a_pipe(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(AdaError, match="device or a pipe"):
+        check_writable(tmp_path / "pipe")
+
+
+def test_a_folder_that_cannot_be_made_is_refused_before_the_work(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(AdaError, match="not a writable"):
+        check_new_folder(tmp_path / "file" / "out")
 
 
 def test_running_out_of_memory_is_expected_and_a_bug_is_not():
