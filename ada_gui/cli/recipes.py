@@ -4,8 +4,8 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from ada_gui.core.cache import file_digest
 from ada_gui.core.errors import AdaError
+from ada_gui.core.pinning import with_digest
 from ada_gui.core.recipe import FAST, PAPER, Recipe
 
 
@@ -50,7 +50,6 @@ def recipe_from(args: argparse.Namespace) -> Recipe:
         given["backbone"] = args.backbone.removeprefix("timm/")
     if args.weights:
         given["weights"] = _existing(args.weights, "--weights", "a .safetensors or .pth file")
-        given["weights_digest"] = file_digest(args.weights)
     if args.proposals in (None, "dense", "edgeboxes"):
         given["proposals"] = args.proposals
     else:
@@ -68,4 +67,4 @@ def recipe_from(args: argparse.Namespace) -> Recipe:
         raise AdaError(f"{args.edge_model}: only EdgeBoxes uses an edge model. Add --proposals edgeboxes.")
     if recipe.pooling == "crops" and recipe.name != "paper":
         raise AdaError("Only the paper recipe warps crops. Add --recipe paper, or drop --pooling.")
-    return recipe
+    return with_digest(recipe)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -80,7 +81,9 @@ def save_model(model: Model, path: str | Path) -> None:
     arrays = {"theta": model.theta, **{f"lift.{name}": value for name, value in model.lift.items()}}
     if model.scorer is not None:
         arrays["scorer"] = model.scorer
-    write_document(Path(path), "model", FORMAT_VERSION, header, arrays)
+    # A set's order differs from one process to the next, and equal models should give equal files.
+    ordered = msgspec.to_builtins(header, order="deterministic")
+    write_document(Path(path), "model", FORMAT_VERSION, ordered, arrays)
 
 
 def load_model(path: str | Path) -> Model:

@@ -1,12 +1,10 @@
 """Which label space and features a model uses, and what a recipe yields for one picture."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from ada_gui.core.arrays import Boxes, Matrix, Vector
 from ada_gui.core.dataset import Image
-from ada_gui.core.progress import Progress
 
 DINOV2 = "vit_small_patch14_dinov2.lvd142m"
 DINOV2_DIGEST = "04d27f3400d059fc0cfd7d17"
@@ -60,9 +58,6 @@ class Scene(Protocol):
 
 class Describer(Protocol):
     """A recipe ready to run."""
-
-    def prepare(self, images: Sequence[Image], progress: Progress) -> list[int]:
-        """Fill the cache. Returns the indices of the readable images, and warns of the others."""
 
     def scene(self, image: Image) -> Scene:
         """From the cache, or computed now. Raises `ImageError` for an unreadable picture."""

@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.arrays import Indices, Mask, Vector
 from ada_gui.core.boxes import clip, iou, jitter, sizes
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import BadArgument
 from ada_gui.core.recipe import Scene
 from ada_gui.solver.objectives import Example, Instance
-from ada_gui.workflows.games import belongs_to, boxes_near, rivals_of
+from ada_gui.workflows.games import boxes_near
 
 AUGMENTATIONS = ("none", "t50", "t60", "t70", "t75", "t80", "top1", "top2", "top4", "top8", "jitter")
 """The usual choices. Any `tNN` or `topK` works."""
@@ -76,15 +76,19 @@ class Lesson:
                 self._dataset.annotations.label[self._rows],
                 self._dataset.framed_boxes[self._rows],
             )
-            apart = iou(annotated, self.boxes) < NEGATIVE_IOU
-            background = {int(label): apart[labels == label].all(axis=0) for label in np.unique(labels)}
-            instances = [self._instance(at, augmentation) for at in range(len(self._targets))]
+            overlaps = iou(annotated, self.boxes)
+            best = {int(label): overlaps[labels == label].max(axis=0) for label in np.unique(labels)}
+            background = {label: overlap < NEGATIVE_IOU for label, overlap in best.items()}
+            # A box plays for the instance that it fits best. Sharing `best` keeps a crowd from costing n³.
+            instances = [
+                self._instance(at, overlaps[place] >= best[labels[place]], augmentation)
+                for at, place in enumerate(np.flatnonzero(self._dataset.targets[self._rows]))
+            ]
             self._examples[augmentation] = Example(self.boxes, self.features, instances, background)
         return self._examples[augmentation]
 
-    def _instance(self, at: int, augmentation: str) -> Instance:
+    def _instance(self, at: int, playing: Mask, augmentation: str) -> Instance:
         row, own = int(self._targets[at]), self.proposal_count + at
-        playing = belongs_to(self.boxes, self.boxes[own], rivals_of(self._dataset, row))
         proposals = np.flatnonzero(playing[: self.proposal_count])
         overlaps = iou(self.boxes[[own]], self.boxes[proposals])[0]
         further = proposals[_augmented(augmentation, overlaps, self._scores[proposals])]

@@ -17,6 +17,8 @@ def feature_store(recipe: Recipe, progress: Progress = silent) -> PatchStore | p
 
 def readable_images(dataset: Dataset, recipe: Recipe, progress: Progress) -> list[int]:
     """Extract what the cache lacks. Returns the indices of the readable pictures, and reports the others."""
+    if recipe.name == "fast" and recipe.proposals == "file":  # The paper's store says this itself.
+        paper.Proposer(recipe).warn_of_unlisted(dataset.images, progress)
     readable = feature_store(recipe, progress).prepare(dataset.images, progress)
     if not readable:
         raise AdaError(

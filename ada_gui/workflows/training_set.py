@@ -9,6 +9,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, BadArgument
 from ada_gui.core.loss import Loss, checked_loss
 from ada_gui.core.model import METHODS, Method, Model
+from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import FAST, Describer, Recipe
 from ada_gui.solver.learning import Layout
@@ -48,7 +49,7 @@ class TrainOptions:
     """Also fit the scores that `detect` needs."""
 
     def __post_init__(self) -> None:
-        checked_loss(self.loss)
+        object.__setattr__(self, "loss", checked_loss(self.loss))
         check_augmentation(self.augmentation)
         if self.method not in METHODS:
             raise BadArgument(f"{self.method!r} is not a method. Use one of: {', '.join(METHODS)}.")
@@ -169,6 +170,7 @@ def _relevant_images(dataset: Dataset, seed: int) -> Indices:
 
 def training_set(dataset: Dataset, options: TrainOptions, *, progress: Progress = silent) -> TrainingSet:
     """Everything that does not depend on the method, loss, augmentation, l2 or passes."""
+    options = replace(options, recipe=with_digest(options.recipe))
     wanted = (
         dataset.labels_of(dict.fromkeys(options.classes or ()))
         if options.classes

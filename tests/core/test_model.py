@@ -26,6 +26,12 @@ def test_a_model_comes_back_whole(model, tmp_path):
         np.testing.assert_equal(getattr(loaded, name), value)
 
 
+def test_the_pictures_seen_are_stored_in_one_order(model, tmp_path):
+    seen = [f"{number:02}" for number in range(30)]
+    save_model(replace(model, training=Training(seen=frozenset(seen))), tmp_path / "m.ada")
+    assert '","'.join(seen).encode() in (tmp_path / "m.ada").read_bytes()
+
+
 def test_a_newer_format_is_named(model, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(model_module, "FORMAT_VERSION", 99)

@@ -1,6 +1,6 @@
 """The fast recipe: cached patch features, read through a lift that was fitted to the user's annotations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -61,11 +61,6 @@ class FastDescriber:
             raise AdaError("The model's lift is incomplete or damaged. Train the model again.") from error
         self._lift = lift.requires_grad_(False).to(best_device())
         self.columns: Indices = class_columns(lift.patch_classes.out_features)
-
-    def prepare(self, images: Sequence[Image], progress: Progress) -> list[int]:
-        if self._proposer:
-            self._proposer.warn_of_unlisted(images, progress)
-        return self._store.prepare(images, progress)
 
     def scene(self, image: Image) -> DenseScene:
         patches, frame = self._store.load(image), np.array([0.0, 0.0, image.width, image.height])
