@@ -11,7 +11,8 @@ from ada_gui.cli.common import (
     print_json,
     progress_bar,
 )
-from ada_gui.formats import DETECTION_LAYOUTS, read_detections
+from ada_gui.core.dataset import Dataset
+from ada_gui.formats import DETECTION_LAYOUTS, open_dataset, read_detections
 from ada_gui.workflows.evaluate import Scorecard, as_text, evaluate, save_scorecards, summary
 from ada_gui.workflows.evaluate.export import check_destination
 from ada_gui.workflows.evaluate.scorecard import DEFAULT_IOU, DEFAULT_SCORE, check_thresholds
@@ -46,10 +47,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, help="also save the figures, as .json or .csv")
 
 
+def _dataset(args: argparse.Namespace) -> Dataset:
+    """Every image, so that other splits' detections are not called unmatched; or a split with its own ids."""
+    whole = dataset_from(argparse.Namespace(**vars(args) | {"split": None}))
+    if not (args.split and args.detections and whole.format == "coco"):
+        return whole
+    alone, part = open_dataset(args.dataset, images=args.images, split=args.split), whole.split(args.split)
+    return whole if (alone.images, alone.class_ids) == (part.images, part.class_ids) else alone
+
+
 def run(args: argparse.Namespace) -> int:
     check_thresholds(args.iou, args.score)
-    # Detections are read against every image, so that those of other splits are not called unmatched.
-    dataset = dataset_from(argparse.Namespace(**vars(args) | {"split": None}))
+    dataset = _dataset(args)
     source = args.model or args.detections
     if args.output:
         check_destination(args.output, dataset, source)

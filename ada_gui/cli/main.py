@@ -6,6 +6,7 @@ that was asked for is imported, which keeps `ada --help` instant.
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -53,6 +54,9 @@ def run_command(name: str, words: Sequence[str]) -> int:
     command = importlib.import_module(f"ada_gui.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"ada {name}", description=command.__doc__)
     command.add_arguments(parser)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Output that Windows sends to a file has a code page, which lacks most of the world's class names.
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse_args(words)
     try:
         return int(command.run(args))

@@ -7,6 +7,7 @@ from ada_gui.cli.common import add_dataset_arguments, dataset_from, model_from, 
 from ada_gui.core.files import check_writable
 from ada_gui.core.model import DECODERS
 from ada_gui.formats import write_detections
+from ada_gui.formats.sources import source_files
 from ada_gui.workflows.predict import predict, with_model_classes
 
 
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     model = model_from(args.model, args.weights)
     dataset = with_model_classes(dataset_from(args), model)
-    check_writable(args.output, inputs=[args.dataset, args.model])
+    check_writable(args.output, [*source_files(dataset), args.model, args.weights])
     with progress_bar() as progress:
         task = args.task or ("localize" if args.decoder else "detect")
         detections = predict(model, dataset, task, decoder=args.decoder, progress=progress)

@@ -6,8 +6,8 @@ from pathlib import Path
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, names, progress_bar
 from ada_gui.cli.recipes import add_recipe_arguments, recipe_from
 from ada_gui.core.files import check_writable
-from ada_gui.core.loss import checked_loss
 from ada_gui.core.model import METHODS, save_model
+from ada_gui.formats.sources import source_files
 from ada_gui.workflows.train import TrainOptions, train
 
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         classes=args.classes,
         method=args.method,
         recipe=recipe_from(args),
-        loss=checked_loss(args.loss),
+        loss=args.loss,
         augmentation=args.augmentation,
         l2=args.l2,
         passes=args.passes,
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         head_start=not args.from_scratch,
     )
     dataset = dataset_from(args)
-    check_writable(args.output, inputs=[args.dataset])
+    check_writable(args.output, [*source_files(dataset), args.weights])
     with progress_bar() as progress:
         model = train(dataset, options, progress=progress)
     save_model(model, args.output)

@@ -121,9 +121,32 @@ def _read_coco(file: str, dataset: Dataset) -> Detections:
         )
     if images and np.isnan(scores).all():
         raise BadFile(file, "has no 'score' on its boxes, so they are not a detector's results.")
+    problems = _shared_ids(file, dataset, set(images))
     return _match(
-        file, dataset, _Column.of(images, find_image), _Column.of(classes, find_class), boxes, scores, []
+        file,
+        dataset,
+        _Column.of(images, find_image),
+        _Column.of(classes, find_class),
+        boxes,
+        scores,
+        problems,
     )
+
+
+def _shared_ids(file: str, dataset: Dataset, used: set[Any]) -> list[Problem]:
+    """A warning where the results could be in the own ids of a file whose images had to be renumbered."""
+    source = dataset.provenance
+    if source is None or source.format != "coco" or len(source.stamps) < 2:
+        return []
+    pairs = zip(source.images, source.entries, strict=True)
+    renumbered = {image.id: entry.id for image, entry in pairs if image.id != entry.id}
+    if used.isdisjoint(renumbered.values()) or not used.isdisjoint(renumbered):
+        return []
+    message = (
+        "Several label files use the same image ids, and these are matched to the first. "
+        "For results on another split, open that split's own file, or name it with --split."
+    )
+    return [Problem(file, message)]
 
 
 def _decode_results(piece: bytes) -> tuple[list[Any], list[Any], Matrix]:
