@@ -49,8 +49,8 @@ def download_weights(name: str, progress: Progress = silent) -> Path:
         raise AdaError(
             f"The weights of {name} are not on this computer and could not be downloaded "
             f"({type(error).__name__}). Connect to the internet once, or fetch "
-            f"https://huggingface.co/{repository}/resolve/main/{WEIGHTS_FILE} elsewhere and pick it with "
-            "--weights or Model > Backbone Weights."
+            f"https://huggingface.co/{repository}/resolve/main/{WEIGHTS_FILE} elsewhere and save it as "
+            f"{kept_weights(name)}, or pick it with --weights or Model > Backbone Weights."
         ) from error
 
 
