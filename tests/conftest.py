@@ -1,6 +1,8 @@
 import os
+import sys
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -14,6 +16,10 @@ def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for variable in ("ADA_CACHE_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
             patch.setenv(variable, str(tmp_path_factory.mktemp(variable.lower())))
+        if sys.platform != "linux":  # Elsewhere, some or all of these folders ignore the variables.
+            for kind, variable in (("config", "CONFIG"), ("data", "DATA"), ("log", "STATE")):
+                folder = Path(os.environ[f"XDG_{variable}_HOME"]) / "ada"
+                patch.setattr(platformdirs, f"user_{kind}_path", lambda *_, folder=folder, **__: folder)
         yield
 
 
