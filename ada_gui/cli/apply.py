@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ada_gui.cli.common import note, progress_bar
 from ada_gui.core.errors import AdaError
+from ada_gui.core.words import count
 from ada_gui.formats import WRITABLE_FORMATS, open_dataset
 from ada_gui.workflows.review import export_review, open_review
 
@@ -41,9 +42,9 @@ def run(args: argparse.Namespace) -> int:
         export = export_review(review, args.out, args.to, copy_images=not args.no_images, progress=progress)
     for text in export.notes:
         note(text)
-    print(f"Wrote {export.out} with {len(export.changes):,} change(s), listed in {export.changes_path}")
-    for change, count in Counter(each.change for each in export.changes).most_common():
-        print(f"  {count:>7,}  {change}")
+    print(f"Wrote {export.out} with {count(len(export.changes), 'change')}, listed in {export.changes_path}")
+    for change, times in Counter(each.change for each in export.changes).most_common():
+        print(f"  {times:>7,}  {change}")
     if stale:
         print(f"  {len(stale):>7,}  not applied, because the labels have changed since")
     return 0

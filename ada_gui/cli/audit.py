@@ -79,8 +79,8 @@ def run(args: argparse.Namespace) -> int:
     review = open_review(dataset, args.review) if args.review else Review(dataset)
     dataset = review.dataset
     detections = read_detections(args.detections, dataset) if args.detections else None
-    if detections is not None and detections.unmatched:
-        note(f"{args.detections}: {detections.unmatched:,} detection(s) match no image or class")
+    for problem in detections.problems if detections is not None else ():
+        note(f"{problem.file}: {problem.message}")
     with progress_bar() as progress:
         faults = find_faults(dataset, progress=progress)
         if args.faults_only:

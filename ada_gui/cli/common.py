@@ -13,6 +13,7 @@ from tqdm import tqdm
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.model import Model, load_model, starter_model, with_weights
 from ada_gui.core.progress import Progress, Step
+from ada_gui.core.words import count
 from ada_gui.formats import open_dataset
 
 
@@ -26,7 +27,9 @@ def dataset_from(args: argparse.Namespace) -> Dataset:
     """The dataset that the arguments name, cut to `--split`, with a word on stderr if it has problems."""
     dataset = open_dataset(args.dataset, images=args.images, split=args.split)
     if dataset.problems:
-        note(f"{args.dataset}: {len(dataset.problems)} problem(s) in the files; `ada check` lists them")
+        note(
+            f"{args.dataset}: {count(len(dataset.problems), 'problem')} in the files; `ada check` lists them"
+        )
     return dataset
 
 

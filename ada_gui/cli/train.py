@@ -7,6 +7,7 @@ from ada_gui.cli.common import add_dataset_arguments, dataset_from, names, progr
 from ada_gui.cli.recipes import add_recipe_arguments, recipe_from
 from ada_gui.core.files import check_writable
 from ada_gui.core.model import METHODS, save_model
+from ada_gui.core.words import count
 from ada_gui.formats.sources import source_files
 from ada_gui.workflows.train import TrainOptions, train
 
@@ -51,7 +52,8 @@ def run(args: argparse.Namespace) -> int:
     save_model(model, args.output)
     record = model.training
     print(f"Trained on {record.summary}")
-    print(f"{len(model.classes)} class(es), {record.annotations} annotations; decoder {model.decoder}.")
+    learned = f"{count(len(model.classes), 'class')}, {count(record.annotations, 'annotation')}"
+    print(f"{learned}; decoder {model.decoder}.")
     print(f"Objective {record.objective[-1]:.4f}, feature mismatch {record.feature_mismatch[-1]:.4f}.")
     print(f"Saved {args.output}")
     return 0

@@ -51,7 +51,7 @@ class Annotations:
     difficult: Mask
     crowd: Mask
     origin: Indices
-    """The row in the dataset as it was read, which lets an export find what else the source said; -1 if new."""
+    """The row in the dataset as it was read, by which an export finds what else it said; -1 if new."""
 
     def __post_init__(self) -> None:
         freeze_arrays(self)

@@ -34,7 +34,7 @@ class Finding:
 @dataclass(frozen=True, eq=False)
 class Audit:
     findings: tuple[Finding, ...]
-    """Best first: every judged annotation under each of the first three kinds, and every missing candidate."""
+    """Best first: every annotation under each of the first three kinds, and every missing candidate."""
     ambiguity: Vector
     """Per annotation, the expected loss at its game's equilibrium; NaN where it was not judged."""
     not_judged: Mapping[str, str] = field(default_factory=dict)

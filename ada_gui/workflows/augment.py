@@ -15,6 +15,7 @@ from ada_gui.core.files import atomic_folder, check_new_folder
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import Scene
+from ada_gui.core.words import listed
 from ada_gui.formats import WRITABLE_FORMATS, write_dataset
 from ada_gui.solver.game import solve_game
 from ada_gui.workflows.games import annotation_game, rivals_of
@@ -84,7 +85,7 @@ def adversarial_boxes(
         )
     thetas = dict(zip(matched_labels(model, dataset).tolist(), model.theta, strict=True))
     if unknown := [dataset.classes[label] for label in np.unique(annotations.label) if label not in thetas]:
-        warn(progress, f"Left as they are, because the model does not know them: {', '.join(unknown)}.")
+        warn(progress, f"Left as they are, because the model does not know them: {listed(unknown, 30)}.")
     played: list[tuple[Boxes, Vector]] = [(box[None], np.ones(1)) for box in annotations.boxes]
     readable = training[readable_images(dataset.subset(training), model.recipe, progress)]
     describer = describer_of(model, progress)

@@ -16,6 +16,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.pairs import overlapping_pairs
 from ada_gui.core.progress import Progress, Step, silent, track
 from ada_gui.core.review import Decision, Target
+from ada_gui.core.words import count
 
 FaultKind = Literal["class_case", "split_leak", "identical_image", "empty", "duplicate", "out_of_frame"]
 FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
@@ -53,10 +54,6 @@ def find_faults(dataset: Dataset, *, progress: Progress = silent) -> list[Fault]
         for fault in found:
             faults.setdefault(fault.target, fault)
     return sorted(faults.values(), key=lambda fault: FAULT_KINDS.index(fault.kind))
-
-
-def boxes_in_words(count: int) -> str:
-    return "1 box" if count == 1 else f"{count:,} boxes"
 
 
 def _box_fault(dataset: Dataset, kind: FaultKind, row: int, reason: str, repair: Decision) -> Fault:
@@ -114,8 +111,8 @@ def _class_spellings(dataset: Dataset) -> Iterator[Fault]:
         usual = dataset.classes[labels[first]]
         if usual != name:
             reason = (
-                f"The class “{name}” ({boxes_in_words(counts[index])}) differs from “{usual}” "
-                f"({boxes_in_words(counts[first])}) only in letter case or spacing."
+                f"The class “{name}” ({count(counts[index], 'box')}) differs from “{usual}” "
+                f"({count(counts[first], 'box')}) only in letter case or spacing."
             )
             row, merge = int(examples[index]), Decision("merge", usual, finding="class_case")
             target = Target("class", int(labels[index]))
@@ -169,7 +166,7 @@ def _identical_images(dataset: Dataset, progress: Progress) -> Iterator[Fault]:
                 reason = (
                     f"This picture in {leaked[0]} is also in {max(splits[kept], key=_rank)}, as {twin.name}."
                 )
-            reason += f" This copy has {boxes_in_words(worth(image)[1])} and that one {worth(kept)[1]}."
+            reason += f" This copy has {count(worth(image)[1], 'box')} and that one {worth(kept)[1]}."
             repair = Decision("delete", twin=ImageAnchor.of(twin), finding=kind)
             yield Fault(kind, Target("image", image), image, None, reason, repair, kept)
 

@@ -15,6 +15,7 @@ from ada_gui.core.errors import AdaError, BadArgument, ImageError
 from ada_gui.core.model import Decoder, Model
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import Scene
+from ada_gui.core.words import listed
 from ada_gui.solver.decoding import blend, decode, peaks
 from ada_gui.workflows.prepare import readable_images
 from ada_gui.workflows.scenes import describer_of
@@ -64,8 +65,8 @@ def matched_labels(model: Model, dataset: Dataset) -> Indices:
     )
     if (labels < 0).all():
         raise AdaError(
-            f"{dataset.source}: has none of the model's classes ({', '.join(model.classes[:5])}"
-            f"{', ...' * (len(model.classes) > 5)}). Train a model on this dataset, or rename its classes."
+            f"{dataset.source}: has none of the model's classes ({listed(model.classes, 5)}). "
+            "Train a model on this dataset, or rename its classes."
         )
     return labels
 
@@ -172,7 +173,9 @@ def predict(
     if lacking := [
         name for name, label in zip(model.classes, matched_labels(model, dataset), strict=True) if label < 0
     ]:
-        warn(progress, f"Not predicted, because the dataset has no class of that name: {', '.join(lacking)}.")
+        warn(
+            progress, f"Not predicted, because the dataset has no class of that name: {listed(lacking, 30)}."
+        )
     if task == "localize":
         name = decoder or model.decoder
         return run_models([model], dataset, decoders=[name], detect=False, progress=progress)[0].localized[

@@ -12,6 +12,8 @@ from ada_gui.core.model import METHODS, Method, Model
 from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import FAST, Describer, Recipe
+from ada_gui.core.subsets import with_classes
+from ada_gui.core.words import listed
 from ada_gui.solver.learning import Layout
 from ada_gui.workflows.examples import Lesson, check_augmentation
 from ada_gui.workflows.head_start import head_start
@@ -144,19 +146,6 @@ def balanced_sample(dataset: Dataset, images: Indices, count: int, seed: int) ->
     return np.sort(images[np.argsort(turn[images], kind="stable")][: max(count, (turn == 0).sum())])
 
 
-def with_classes(dataset: Dataset, labels: Indices) -> Dataset:
-    """The same images, with the annotations of these classes alone."""
-    position = np.full(len(dataset.classes), -1)
-    position[labels] = np.arange(len(labels))
-    kept = dataset.annotations.take(position[dataset.annotations.label] >= 0)
-    return replace(
-        dataset,
-        classes=tuple(dataset.classes[label] for label in labels),
-        class_ids=tuple(dataset.class_ids[label] for label in labels),
-        annotations=replace(kept, label=position[kept.label]),
-    )
-
-
 def learnable_labels(dataset: Dataset) -> Indices:
     return np.unique(dataset.annotations.label[dataset.targets])
 
@@ -190,7 +179,7 @@ def training_set(dataset: Dataset, options: TrainOptions, *, progress: Progress 
             "Open a labelled dataset, or choose other classes."
         )
     if lacking := [name for label, name in enumerate(part.classes) if label not in learnable]:
-        warn(progress, f"Left out, having no usable box in the training images: {', '.join(lacking)}.")
+        warn(progress, f"Left out, having no usable box in the training images: {listed(lacking, 30)}.")
     start = head_start(dataset, options.recipe, progress) if options.head_start else None
     summary += " The lift started from the starter model's." if start else ""
     return TrainingSet(with_classes(part, learnable), options, summary, progress, start=start)

@@ -3,13 +3,12 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
+from ada_gui.core.words import listed
 from ada_gui.gui.review.charts import Bars, ChartView, HeatMap
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.widgets.layout import column, row
 from ada_gui.gui.widgets.text import Label, tooltip
 from ada_gui.workflows.overview import Chart
-
-_NAMED_CLASSES = 6
 
 
 class ChartCard(QFrame):
@@ -55,8 +54,7 @@ class OverviewPage(QWidget):
         card, not_judged = self.cards["ambiguity"], queue.ranking.not_judged if queue else {}
         if charts and not charts.ambiguity.names and not self._session.comparison:
             card.caption.setText("Run an audit to see how far careful annotators could differ on each class.")
-        names, more = list(not_judged)[:_NAMED_CLASSES], len(not_judged) - _NAMED_CLASSES
-        card.note.setText(f"Not judged in full: {', '.join(names)}{f' and {more:,} more' * (more > 0)}.")
+        card.note.setText(f"Not judged in full: {listed(list(not_judged))}.")
         card.note.setToolTip(
             tooltip("\n".join(f"{name}: {why}" for name, why in list(not_judged.items())[:30]))
         )

@@ -9,10 +9,11 @@ from ada_gui.core.arrays import Indices, Matrix
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.model import Decoder
+from ada_gui.core.words import count, listed
 from ada_gui.formats import stated_areas
 from ada_gui.solver import metrics
 from ada_gui.solver.metrics import COCO_NAMES, CocoScores, Matching, Top1, class_mean
-from ada_gui.workflows.evaluate.run import Run, covering_split, images_in_words, listed
+from ada_gui.workflows.evaluate.run import Run, covering_split
 
 PAPER_DECODER: Decoder = "f"
 USUAL_SILENCE = 0.05
@@ -98,7 +99,7 @@ def _image_notes(run: Run) -> list[str]:
     silent = len(np.setdiff1d(annotated, run.detections.image))
     if run.localized or not len(run.detections) or silent <= USUAL_SILENCE * len(annotated):
         return []
-    note = f"There is no detection on {images_in_words(silent, 'annotated ')}, whose boxes count as missed."
+    note = f"There is no detection on {count(silent, 'annotated image')}, whose boxes count as missed."
     if split := covering_split(run.dataset, run.detections):
         note += f" Every detection is on the {split} split: choose it to score that alone."
     return [note]

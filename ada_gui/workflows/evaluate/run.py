@@ -9,6 +9,8 @@ from ada_gui.core.arrays import Indices, Mask, Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
+from ada_gui.core.subsets import positions, with_classes
+from ada_gui.core.words import count, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +37,11 @@ class Run:
         """The run as if the dataset had only these classes."""
         dataset = self.dataset
         labels = np.unique(dataset.labels_of(names))
-        label = _positions(labels, len(dataset.classes))[dataset.annotations.label]
-        fewer = replace(
-            dataset,
-            classes=tuple(dataset.classes[index] for index in labels),
-            class_ids=tuple(dataset.class_ids[index] for index in labels),
-            annotations=replace(dataset.annotations, label=label).take(label >= 0),
-        )
-        return self._moved(fewer, np.arange(len(dataset.images)), labels)
+        return self._moved(with_classes(dataset, labels), np.arange(len(dataset.images)), labels)
 
     def _moved(self, dataset: Dataset, images: Indices, labels: Indices) -> "Run":
-        new_image = _positions(images, len(self.dataset.images))
-        new_label = _positions(labels, len(self.dataset.classes))
+        new_image = positions(images, len(self.dataset.images))
+        new_label = positions(labels, len(self.dataset.classes))
 
         def moved(boxes: Detections) -> Detections:
             image, label = new_image[boxes.image], new_label[boxes.label]
@@ -69,12 +64,6 @@ class Run:
             best_iou=None if self.best_iou is None else self.best_iou[remaining],
             seen=None if self.seen is None else self.seen[images],
         )
-
-
-def _positions(kept: Indices, count: int) -> Indices:
-    position = np.full(count, -1)
-    position[kept] = np.arange(len(kept))
-    return position
 
 
 def covering_split(dataset: Dataset, detections: Detections) -> str | None:
@@ -103,19 +92,10 @@ def common_ground(first: Run, second: Run) -> tuple[Run, Run]:
     def cut(run: Run, kept: Indices) -> Run:
         scope = run.scope
         if len(kept) < max(len(first.dataset.images), len(second.dataset.images)):
-            scope = f"The {images_in_words(len(kept))} that both runs were scored on."
+            scope = f"The {count(len(kept), 'image')} that both runs were scored on."
         notes = run.notes
         if len(classes) < len(run.dataset.classes):
             notes += (f"Only the classes that both runs have are compared: {listed(classes)}.",)
         return replace(run.on_images(kept).on_classes(classes), scope=scope, notes=notes)
 
     return cut(first, images), cut(second, partner[images])
-
-
-def listed(names: Sequence[str], limit: int = 6) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
-
-
-def images_in_words(number: int, adjective: str = "") -> str:
-    return f"{number:,} {adjective}image{'s' * (number != 1)}"

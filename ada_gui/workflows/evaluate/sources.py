@@ -10,8 +10,9 @@ from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError, BadArgument
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step, silent
+from ada_gui.core.words import count, listed
 from ada_gui.workflows.evaluate.evaluation import PAPER_DECODER, Evaluation, require_annotations
-from ada_gui.workflows.evaluate.run import Run, covering_split, images_in_words, listed
+from ada_gui.workflows.evaluate.run import Run, covering_split
 from ada_gui.workflows.holdout import seen_images, unseen_images
 
 END_PIXEL = np.array([0, 0, 1, 1])
@@ -83,14 +84,14 @@ def _model_run(
         scope, trained_on = _whole_scope(part, split), seen_images(model, part, progress)
     else:
         (part, scope), trained_on = unseen_images(model, part, progress), None
-    if unknown := [name for name, count in part.class_counts().items() if count and name not in known]:
+    if unknown := [name for name, boxes in part.class_counts().items() if boxes and name not in known]:
         notes.append(f"Not scored, because the model has no such class: {listed(unknown)}.")
     # Boxes made only where the class is annotated serve top-1, but as detections they would leak the labels.
     detects, decoders = model.scorer is not None, (model.decoder, PAPER_DECODER)
     made = run_models([model], part, decoders=decoders, annotated_only=detects, progress=progress)[0]
     if made.unreadable:
         notes.append(
-            f"Not scored, because the picture cannot be read: {images_in_words(len(made.unreadable))}."
+            f"Not scored, because the picture cannot be read: {count(len(made.unreadable), 'image')}."
         )
     if not detects:
         notes.append("This model only localises, so its detections are one box for each image and class.")
@@ -101,5 +102,5 @@ def _model_run(
 
 
 def _whole_scope(part: Dataset, split: str | None) -> str:
-    images = images_in_words(len(part.images))
+    images = count(len(part.images), "image")
     return f"The whole dataset: {images}." if split is None else f"The {split} split: {images}."

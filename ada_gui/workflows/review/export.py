@@ -16,9 +16,9 @@ from ada_gui.core.files import check_writable
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.review import Decision, Target
 from ada_gui.core.spreadsheet import write_csv
+from ada_gui.core.words import count
 from ada_gui.formats import write_dataset
 from ada_gui.formats.sources import source_files
-from ada_gui.workflows.faults import boxes_in_words
 from ada_gui.workflows.review.decisions import Review, Stale
 from ada_gui.workflows.review.subjects import image_of
 
@@ -103,11 +103,11 @@ def corrected_dataset(review: Review) -> tuple[Dataset, list[Change]]:
     return dataset, sorted(changes, key=lambda change: change.image)
 
 
-def _fresh_ids(taken: Sequence[Id], count: int) -> list[Id]:
+def _fresh_ids(taken: Sequence[Id], wanted: int) -> list[Id]:
     """Numbers past every number in use, as text where all the other ids are text."""
     start = 1 + max((int(each) for each in taken if str(each).isdecimal()), default=0)
     as_text = bool(taken) and all(isinstance(each, str) for each in taken)
-    return [str(number) if as_text else number for number in range(start, start + count)]
+    return [str(number) if as_text else number for number in range(start, start + wanted)]
 
 
 def _with_classes(dataset: Dataset, names: list[str]) -> Dataset:
@@ -166,7 +166,7 @@ def _merge_classes(dataset: Dataset, edits: dict[Target, Decision]) -> tuple[Dat
     for target, decision in edits.items():
         name, into = dataset.classes[target.at], decision.label or ""
         merged[target.at] = dataset.classes.index(into)
-        note = boxes_in_words(int((old.label == target.at).sum()))
+        note = count(int((old.label == target.at).sum()), "box")
         changes.append(
             Change("class merged", old_class=name, new_class=into, finding=decision.finding, note=note)
         )
