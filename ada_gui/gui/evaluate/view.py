@@ -18,6 +18,7 @@ from ada_gui.gui.jobs import Failure
 from ada_gui.gui.shell.files import import_detections
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.empty import Banner, EmptyState
+from ada_gui.gui.widgets.fields import decimal
 from ada_gui.gui.widgets.layout import button, card, choice, column, panel, row, splitter
 from ada_gui.gui.widgets.text import ElidedLabel, Label, count, tooltip
 from ada_gui.solver.metrics import Diagnosis
@@ -271,8 +272,7 @@ class EvaluateView(QWidget):
 
 
 def _spin(least: float, most: float, decimals: int, value: float, tip: str) -> QDoubleSpinBox:
-    box = QDoubleSpinBox(decimals=decimals, minimum=least, maximum=most, singleStep=0.05, value=value)
+    box = decimal(value, least, most, tip, 0.05, decimals)
     box.setKeyboardTracking(False)
-    box.setToolTip(tooltip(tip))
     box.setFixedWidth(58 + 9 * decimals)
     return box

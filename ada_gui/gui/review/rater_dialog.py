@@ -1,11 +1,11 @@
 """Which field of the file says who drew a box, and which two people to compare."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.session import Session
-from ada_gui.gui.widgets.layout import button, choice, column, form, row
+from ada_gui.gui.widgets.layout import choice, form
+from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label
 from ada_gui.workflows.compare import compare_raters, rater_fields
 
@@ -26,23 +26,18 @@ def choose_raters(session: Session, parent: QWidget) -> None:
     session.state.jobs.start("Looking for raters", lambda _: rater_fields(dataset), ask)
 
 
-class RaterDialog(QDialog):
+class RaterDialog(Sheet):
     def __init__(self, session: Session, fields: dict[str, list[str]], parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(_TITLE)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._session, self._fields = session, fields
-        self.field, self.first, self.second = choice((name, name) for name in fields), choice(), choice()
-        self.compare = button("Compare", self._start, "primary")
-        self.compare.setDefault(True)
+        field, first, second = choice((name, name) for name in fields), choice(), choice()
         about = (
             "You correct the first rater's boxes, with the second's as the suggestions. "
             "An export then holds one set of labels."
         )
-        rows = form(("Field", self.field), ("First rater", self.first), ("Second rater", self.second))
-        buttons = row(None, button("Cancel", self.reject), self.compare)
-        self.setLayout(column(Label(about, "muted", wrap=True), rows, buttons, margin=16, gap=14))
-        self.setMinimumWidth(400)
+        rows = form(("Field", field), ("First rater", first), ("Second rater", second))
+        super().__init__(parent, _TITLE, Label(about, "muted", wrap=True), rows, confirm="Compare")
+        self._session, self._fields = session, fields
+        self.field, self.first, self.second, self.compare = field, first, second, self.confirm
+        self.accepted.connect(self._start)
         self.field.currentIndexChanged.connect(self._list_raters)
         for box in (self.first, self.second):
             box.currentIndexChanged.connect(self._check)
@@ -63,4 +58,3 @@ class RaterDialog(QDialog):
         self._session.start(
             "Comparing raters", lambda data, progress: compare_raters(data, field, raters, progress=progress)
         )
-        self.accept()
