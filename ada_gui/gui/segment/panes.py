@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 LONGEST_SIDE = 1280
 """Masks are shown reduced to this, so that the slider keeps up with the hand."""
 MASK_OPACITY = 200
-THUMBNAIL_HEIGHT = 54
+THUMBNAIL_HEIGHT = 46
 NEITHER = "#ffffff"
 DIMMED = (0, 0, 0, 110)
 """Flips are often a pixel wide, and would be lost on the bare picture."""

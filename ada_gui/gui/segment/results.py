@@ -61,7 +61,8 @@ class Results(QWidget):
         self.study = Plot("Diverse solutions, M", "3-fold mean IoU", legend=True)
         for plot in (self.reliability, self.study):
             plot.plotItem.legend.setOffset((-8, -4))
-        self.flips.plotItem.legend.setOffset((8, 4))
+        self.flips.plotItem.legend.setOffset((8, 1))
+        self.flips.plotItem.legend.setColumnCount(2)
         self.marker = pg.ScatterPlotItem(size=12, brush=None, pen=pg.mkPen(GREY, width=2))
         self._no_study = EmptyState("", "Train with the paper recipe to see how its IoU depends on M.")
         self._study_page = QStackedWidget()
@@ -103,6 +104,9 @@ class Results(QWidget):
             for index, name in enumerate(("best", "greedy")):
                 curve = scores.decoders[name].curve  # type: ignore[index]
                 self.flips.curve(100 * curve.gain, 100 * curve.mean_iou, color=series(index), name=name)
+            truths = 100 * np.concatenate([one.curve.mean_iou for one in scores.decoders.values()])
+            room_for_legend = 0.3 * np.ptp(truths) + 0.01
+            self.flips.setYRange(truths.min(), truths.max() + room_for_legend)
             self.reliability.curve((0, 1), (0, 1), color=GREY, dashed=True)
             self.reliability.curve(
                 bins.confidence, bins.accuracy, name=f"error {bins.error:.1%}", **_dots(series(0))
