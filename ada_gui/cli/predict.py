@@ -8,7 +8,7 @@ from ada_gui.core.files import check_writable
 from ada_gui.core.model import DECODERS
 from ada_gui.formats import write_detections
 from ada_gui.formats.sources import source_files
-from ada_gui.workflows.predict import predict, with_model_classes
+from ada_gui.workflows.predict import Task, predict, with_model_classes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     dataset = with_model_classes(dataset_from(args), model)
     check_writable(args.output, [*source_files(dataset), args.model, args.weights])
     with progress_bar() as progress:
-        task = args.task or ("localize" if args.decoder else "detect")
+        task: Task = args.task or ("localize" if args.decoder else "detect")
         detections = predict(model, dataset, task, decoder=args.decoder, progress=progress)
     write_detections(args.output, detections, dataset)
     print(f"Wrote {len(detections)} boxes on {len(dataset.images)} images to {args.output}")

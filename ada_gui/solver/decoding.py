@@ -40,7 +40,7 @@ def decode(boxes: Boxes, psi: Vector, decoder: Decoder, loss: Loss = "iou") -> V
         case "potential":
             return boxes[psi.argmax()]
         case "blend":
-            top = psi.argmax(keepdims=True)
+            top = np.array([psi.argmax()])
             return blend(boxes, iou(boxes[top], boxes), psi, top)[0]
         case "f" | "f-mean":
             predictor = solve_game(boxes, psi, loss).predictor

@@ -115,7 +115,7 @@ def _write_weighted(distribution: BoxDistribution, out: Path, progress: Progress
         boxes=distribution.boxes,
         origin=np.where(drawn, listed.origin, -1),
     )
-    extra = {"weight": distribution.weights, "instance": owners + 1}
+    extra = {"weight": distribution.weights, "instance": owners + 1.0}
     return write_dataset(replace(dataset, annotations=listed), out, "coco", extra=extra, progress=progress)
 
 

@@ -94,6 +94,6 @@ class Lesson:
         further = proposals[_augmented(augmentation, overlaps, self._scores[proposals])]
         if augmentation == "jitter":
             further = self._jitter_start + at * JITTER_COPIES + np.arange(JITTER_COPIES)
-        targets = np.r_[own, further]
+        targets: Indices = np.r_[own, further]
         members = np.union1d(np.flatnonzero(playing[: self._jitter_start]), targets)
         return Instance(int(self._dataset.annotations.label[row]), members, np.searchsorted(members, targets))

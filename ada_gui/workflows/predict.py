@@ -142,7 +142,7 @@ def run_models(
     return [
         ModelRun(
             {name: rows.detections() for name, rows in by_decoder.items()},
-            found and found.detections(),
+            found.detections() if found else None,
             best_iou,
             tuple(unreadable),
         )

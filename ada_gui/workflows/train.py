@@ -71,7 +71,7 @@ def fit(data: TrainingSet, options: TrainOptions, *, progress: Progress = silent
 def _best_decoder(data: TrainingSet, theta: Matrix, options: TrainOptions, progress: Progress) -> Decoder:
     """By mean IoU on the validation images."""
     dataset, results = data.dataset, []
-    for index in track(data.validation, "Choosing the decoder", progress):
+    for index in track(data.validation.tolist(), "Choosing the decoder", progress):
         lesson, rows = data.lesson(index, options.augmentation), dataset.rows_of(index)
         boxes, features = lesson.boxes[: lesson.proposal_count], lesson.features[: lesson.proposal_count]
         for label in np.unique(dataset.annotations.label[rows[dataset.targets[rows]]]):
@@ -94,7 +94,7 @@ def _candidates(
     # With many classes or long features, each picture serves as background for only some classes.
     absent_share = SCORER_BYTES / (4 * columns.size * SPARE_PEAKS * max(len(images), 1))
     views, labels, correct = [np.empty((0, columns.shape[1]), np.float32)], [], []
-    for index in track(images, "Collecting detections", progress):
+    for index in track(images.tolist(), "Collecting detections", progress):
         lesson, rows = data.lesson(index, augmentation), dataset.rows_of(index)
         boxes, features = lesson.boxes[: lesson.proposal_count], lesson.features[: lesson.proposal_count]
         overlaps, potentials = iou(boxes, boxes), theta @ features.T

@@ -97,7 +97,8 @@ class TrainingSet:
             column[dataset.targets] for column in (dataset.annotations.image, dataset.annotations.label)
         )
         held[images[~np.isin(labels, labels[~held[images]])]] = False
-        self.validation, self.learning = np.flatnonzero(held), np.flatnonzero(~held)
+        self.validation: Indices = np.flatnonzero(held)
+        self.learning: Indices = np.flatnonzero(~held)
 
         self.lift: Arrays = {}
         if self.recipe.name == "fast":

@@ -38,7 +38,7 @@ def learn_lift(
     shares = dataset.framed_boxes / np.tile(dataset.image_sizes[dataset.annotations.image], 2)
     for index, image in enumerate(dataset.images):
         rows = dataset.rows_of(index)
-        patches, boxes = partial(store.load, image), partial(shares.take, rows, 0)
+        patches, boxes = partial(store.load, image), partial(shares.__getitem__, rows)
         labels, targets = dataset.annotations.label[rows], dataset.targets[rows]
         lessons.append(Lesson(patches, boxes, image.width / image.height, labels, targets))
     lift = fit_lift(lessons, len(dataset.classes), effort, seed, progress, _tensors(start))

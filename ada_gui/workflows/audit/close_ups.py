@@ -19,7 +19,7 @@ WINDOWS_PER_IMAGE = 1.5
 
 def _window(box: Vector, frame: Vector, patch: float) -> Window:
     """Sides and corners come from a coarse ladder, so that nearby or edited boxes find it in the cache."""
-    least = np.maximum(MARGIN * sizes(box), max(2.2 * area(box) ** 0.5, 5 * patch, SMALLEST_WINDOW))
+    least = np.maximum(MARGIN * sizes(box), max(float(2.2 * area(box) ** 0.5), 5 * patch, SMALLEST_WINDOW))
     side = np.minimum(np.rint(2 ** (np.ceil(2 * np.log2(least)) / 2)), frame)
     corner = np.rint(np.rint(((box[:2] + box[2:]) / 2 - side / 2) / (side / 4)) * side / 4).clip(
         0, frame - side
