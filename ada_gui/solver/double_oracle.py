@@ -155,7 +155,7 @@ def _best_reply(
 ) -> int:
     """Add the signed expected loss against a mixed strategy to `gains`, and return the first best box.
 
-    `losses[k, :known[k]]` remembers the losses of the k-th strategy, which are computed only if it has weight.
+    `losses[k, :known[k]]` remembers the losses of the k-th strategy, computed only if it has weight.
     """
     reach = len(gains)
     for k in range(len(weights)):
@@ -305,7 +305,7 @@ def double_oracle(
 ) -> tuple[int, float, float, float, int]:
     """Write f and p into the zeroed `out` (2, n); return status, value, gap, expected loss and rounds.
 
-    For bad input the last item is the offending row. `alpha` is 0 for 1 - IoU. `start` is an earlier `out`, or
+    For bad input the last item is the offending row. `alpha` is 0 for 1 - IoU. `start` is an earlier `out` or
     empty. Each row of the zeroed `log` takes a round's f, p and two bounds, less max(psi).
     """
     n, top = len(psi), 0
@@ -345,17 +345,10 @@ def double_oracle(
         for side in range(4):
             sides[side, place] = boxes[k, side]
 
-    room, restarts = min(n, 32), 0
+    room = min(n, 32)
     while True:
-        status, value, gap, expected, rounds = _play(
-            sides, shifted[:rivals], order, alpha, room, start, out, log
-        )
-        if status == OUT_OF_ROOM:
-            room = min(n, 4 * room)
-        elif status == STALLED and restarts < 4:
-            # Rounding has built up in the tableau. A new one, begun on the supports found, has little.
-            start, restarts = out.copy(), restarts + 1
-            out[:] = 0.0
-        else:
-            return status, value + top_psi, gap, expected, rounds
+        status, value, gap, loss, rounds = _play(sides, shifted[:rivals], order, alpha, room, start, out, log)
+        if status != OUT_OF_ROOM:
+            return status, value + top_psi, gap, loss, rounds
+        room = min(n, 4 * room)
         log[:] = 0.0

@@ -1,13 +1,15 @@
 """Solve one image's game from its boxes and potentials."""
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ada_gui.core.arrays import Boxes, Matrix, Vector
-from ada_gui.core.errors import AdaError, BadArgument
+from ada_gui.core.arrays import Matrix
+from ada_gui.core.errors import BadArgument
 from ada_gui.core.loss import Loss, checked_loss
 from ada_gui.solver.double_oracle import BAD_BOX, BAD_POTENTIAL, double_oracle
 from ada_gui.solver.equilibrium import Equilibrium, Round
+from ada_gui.solver.precise import finish
 
 _NOTHING = np.empty((0, 0))
 
@@ -43,8 +45,10 @@ def solve_game(
 
     strategies = np.zeros((2, n))
     status, value, gap, expected_loss, count = double_oracle(boxes, psi, alpha, start, strategies, _NOTHING)
-    if status:
-        raise _failure(status, count, boxes, psi, gap)
+    if status == BAD_BOX:
+        raise BadArgument(f"Box {count} is {boxes[count].tolist()}; a box needs finite x1 < x2 and y1 < y2.")
+    if status == BAD_POTENTIAL:
+        raise BadArgument(f"psi[{count}] is {psi[count]}; potentials must be finite.")
     rounds: tuple[Round, ...] = ()
     if record:
         # A replay takes its own path, so it is run again whenever the log turns out too short.
@@ -54,9 +58,12 @@ def solve_game(
             status, value, gap, expected_loss, count = double_oracle(
                 boxes, psi, alpha, start, strategies, log
             )
-        if status:
-            raise _failure(status, count, boxes, psi, gap)
-        rounds = _rounds(log[:count], psi.max())
+        # The last round of a stalled run is not to be trusted.
+        rounds = _rounds(log[: count - bool(status)], psi.max())
+    if status:
+        exact = finish(boxes, psi, loss, np.flatnonzero((strategies > 0).any(axis=0)))
+        last = Round(exact.predictor, exact.adversary, exact.value - exact.gap, exact.value)
+        return msgspec.structs.replace(exact, rounds=(*rounds, last)) if record else exact
     strategies.setflags(False)
     return Equilibrium(strategies[0], strategies[1], value, gap, expected_loss, rounds)
 
@@ -66,11 +73,3 @@ def _rounds(log: Matrix, top: float) -> tuple[Round, ...]:
     predictors, adversaries = np.split(log[:, :-2], 2, axis=1)
     lowers, uppers = np.maximum.accumulate(log[:, -2]) + top, np.minimum.accumulate(log[:, -1]) + top
     return tuple(map(Round, predictors, adversaries, lowers.tolist(), uppers.tolist()))
-
-
-def _failure(status: int, row: int, boxes: Boxes, psi: Vector, gap: float) -> AdaError:
-    if status == BAD_BOX:
-        return BadArgument(f"Box {row} is {boxes[row].tolist()}; a box needs finite x1 < x2 and y1 < y2.")
-    if status == BAD_POTENTIAL:
-        return BadArgument(f"psi[{row}] is {psi[row]}; potentials must be finite.")
-    return AdaError(f"The game could not be certified: its duality gap stayed at {gap:.1e}.")

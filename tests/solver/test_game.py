@@ -68,6 +68,18 @@ def test_flat_potentials_over_many_boxes(loss, grid):
     assert np.array_equal(answer.adversary, solve_game(boxes, psi, loss).adversary)
 
 
+@pytest.mark.parametrize("apart", [1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10])
+def test_boxes_that_nearly_coincide(apart):
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        twin_of = rng.integers(6, size=60)
+        boxes = random_boxes(rng, 6)[twin_of] + rng.normal(0, apart, (60, 4))
+        psi = rng.normal(0, 0.1, 6)[twin_of] + rng.normal(0, apart / 100, 60)
+        answer = solve_game(boxes, psi, record=seed % 2)
+        assert_equilibrium(answer, boxes, psi, "iou")
+        assert all(turn.lower - 1e-9 <= answer.value <= turn.upper + 1e-9 for turn in answer.rounds)
+
+
 @pytest.mark.parametrize("loss", LOSSES)
 def test_a_warm_start_reaches_the_same_value_sooner(loss):
     rng = np.random.default_rng(1)
