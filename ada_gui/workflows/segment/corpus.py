@@ -88,9 +88,8 @@ class Corpus:
         if keys is None:
             keys, self._next_key = self._next_key + np.arange(count), self._next_key + count
             self._table.budget = None
-        areas, counts = np.bincount(ids.ravel(), minlength=count)[:, None], np.zeros((count, classes))
-        if truth is not None:
-            counts = true_areas(ids, truth, count, classes)
+        areas = np.bincount(ids.ravel(), minlength=count)[:, None]
+        counts = np.zeros((count, classes)) if truth is None else true_areas(ids, truth, count, classes)
         self._table.add(keys, np.hstack([regions.probabilities * areas, counts, areas]))
         packed = np.frombuffer(zlib.compress(regions.ids.astype(np.uint32).tobytes(), 1), np.uint8)
         solutions = np.empty((0, count)) if regions.solutions is None else regions.solutions
