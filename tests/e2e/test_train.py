@@ -69,3 +69,11 @@ def test_training_needs_a_class_and_a_real_backbone(user, view):
     user.click(view.start)
     user.settle()
     assert "nonesuch" in user.messages()[0]
+
+
+def test_the_head_start_can_be_declined(view):
+    assert not view.form.head_start.isEnabled()  # The paper's recipe has no lift.
+    view.form.recipe.name.setCurrentIndex(0)
+    assert view.form.options().head_start
+    view.form.head_start.click()
+    assert not view.form.options().head_start

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QScrollArea
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.gui.inspect.game_panel import loss_choice
-from ada_gui.gui.widgets.fields import ClassPicker, decimal, whole_number
+from ada_gui.gui.widgets.fields import ClassPicker, check_box, decimal, whole_number
 from ada_gui.gui.widgets.layout import align_forms, choice, column, form, panel
 from ada_gui.gui.widgets.recipe_form import RecipeForm
 from ada_gui.gui.widgets.text import Label
@@ -58,6 +58,11 @@ class OptionsForm(QScrollArea):
         self.seed = whole_number(
             usual.seed, 0, 2**31 - 2, "The same seed holds out and visits the same images."
         )
+        self.head_start = check_box(
+            "Start from the starter model",
+            usual.head_start,
+            "Quicker, and better on a small dataset. Not used if the starter saw any of these pictures.",
+        )
         self.more = QCheckBox("More options")
         rare = form(
             ("Held out", self.holdout),
@@ -67,7 +72,7 @@ class OptionsForm(QScrollArea):
             ("Seed", self.seed),
         )
         learning = form(("Method", self.method), ("Loss", self.loss), ("Augmentation", self.augmentation))
-        rare_panel = panel(column(rare))
+        rare_panel = panel(column(rare, self.head_start))
         rare_panel.hide()
         align_forms(learning, self.recipe.rows, rare)
         page = column(
@@ -88,7 +93,11 @@ class OptionsForm(QScrollArea):
         self.more.toggled.connect(rare_panel.setVisible)
         self.classes.changed.connect(self.changed)
         self.recipe.changed.connect(self.changed)
-        self.recipe.changed.connect(lambda: self.effort.setEnabled(self.recipe.name.currentData() == "fast"))
+        self.recipe.changed.connect(self._follow_recipe)
+
+    def _follow_recipe(self) -> None:
+        for field in (self.effort, self.head_start):
+            field.setEnabled(self.recipe.name.currentData() == "fast")
 
     def set_dataset(self, dataset: Dataset) -> None:
         boxes = np.bincount(dataset.annotations.label[dataset.targets], minlength=len(dataset.classes))
@@ -112,4 +121,5 @@ class OptionsForm(QScrollArea):
             seed=self.seed.value(),
             holdout=self.holdout.currentData(),
             effort=self.effort.value(),
+            head_start=self.head_start.isChecked(),
         )
