@@ -12,7 +12,7 @@ from ada_gui.gui.settings import recall, remember
 
 # Okabe and Ito's colours, which the colour-blind can tell apart and which read on both themes.
 ORANGE, SKY, GREEN, YELLOW = "#e69f00", "#56b4e9", "#009e73", "#f0e442"
-BLUE, VERMILION, PINK, GREY = "#0072b2", "#d55e00", "#cc79a7", "#8a919c"
+VERMILION, PINK, GREY = "#d55e00", "#cc79a7", "#8a919c"
 SERIES = ("#2b8fd6", ORANGE, GREEN, PINK, VERMILION, SKY, "#b5a800", GREY)
 
 ANNOTATION = "#ffffff"

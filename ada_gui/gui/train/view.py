@@ -1,7 +1,6 @@
 """Train's page: the options, the model in use, and the curves."""
 
 import time
-from dataclasses import replace
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -15,7 +14,6 @@ from ada_gui.gui.train.curves import Curves
 from ada_gui.gui.train.options import METHODS, OptionsForm, augmentation_name
 from ada_gui.gui.widgets.cache_note import CacheNote
 from ada_gui.gui.widgets.layout import button, card, column, panel, row, splitter
-from ada_gui.gui.widgets.recipe_form import with_digest
 from ada_gui.gui.widgets.text import ElidedLabel, Label, count, duration
 from ada_gui.workflows.inspect.rules import loss_name
 from ada_gui.workflows.train import train
@@ -75,7 +73,7 @@ class TrainView(QWidget):
         assert dataset is not None
 
         def work(progress: Progress) -> Model:
-            return train(dataset, replace(options, recipe=with_digest(options.recipe)), progress=progress)
+            return train(dataset, options, progress=progress)
 
         def keep(model: Model) -> None:
             self._curves_of = model

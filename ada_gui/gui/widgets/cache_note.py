@@ -3,9 +3,9 @@
 import numpy as np
 
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.pinning import with_digest
 from ada_gui.core.recipe import Recipe
 from ada_gui.gui.state import State
-from ada_gui.gui.widgets.recipe_form import with_digest
 from ada_gui.gui.widgets.text import Label, count, file_size
 
 MOST_LOOKED_AT = 1000

@@ -30,10 +30,6 @@ class Plot(pg.PlotWidget):
         pen = pg.mkPen(color, width=2, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
         return self.plot(list(x), list(y), pen=pen, name=html.escape(name) or None, antialias=True, **options)
 
-    def set_labels(self, x_label: str, y_label: str) -> None:
-        self._axis_labels = {"bottom": x_label, "left": y_label}
-        self.restyle()
-
     def restyle(self) -> None:
         """Called when the theme changes. Extend it to recolour items of your own."""
         theme = colors()

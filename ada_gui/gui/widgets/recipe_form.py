@@ -1,12 +1,11 @@
 """The choice of features and proposals."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from ada_gui.core.cache import file_digest
+from ada_gui.core.pinning import with_digest as with_digest
 from ada_gui.core.recipe import DINOV2, FAST, PAPER, Recipe
 from ada_gui.gui.widgets.fields import FileField, whole_number
 from ada_gui.gui.widgets.layout import choice, form
@@ -70,7 +69,7 @@ class RecipeForm(QWidget):
         self._start_from_recipe()
 
     def recipe(self) -> Recipe:
-        """Pass it through `with_digest`, on a worker thread, before training with it."""
+        """Pass it through `with_digest`, on a worker thread, before extracting with it."""
         fast, proposals = self.name.currentData() == "fast", self.proposals.currentData()
         usual = FAST if fast else PAPER
         return replace(
@@ -115,8 +114,3 @@ class RecipeForm(QWidget):
         if (line := self.backbone.lineEdit()) and not self.backbone.hasFocus():
             line.setCursorPosition(0)
         self.changed.emit()
-
-
-def with_digest(recipe: Recipe) -> Recipe:
-    """Pin a recipe to the bytes of its weights file, which takes reading them."""
-    return replace(recipe, weights_digest=file_digest(Path(recipe.weights))) if recipe.weights else recipe

@@ -7,6 +7,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel
 
+from ada_gui.core.words import count as count
+
 Role = Literal["", "title", "heading", "section", "figure", "muted", "warning"]
 
 
@@ -43,11 +45,6 @@ def tooltip(text: str) -> str:
 def literal(text: str) -> str:
     """For a menu, button or tab, where `&` would otherwise mark a shortcut."""
     return text.replace("&", "&&")
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    """`1 image`, `2,500 images`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:
