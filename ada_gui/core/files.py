@@ -67,6 +67,8 @@ def write_text(path: Path, text: str) -> None:
 def check_new_folder(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise AdaError(f"{path}: already exists and is not an empty folder. Choose a new place.")
+    if os.path.ismount(path) or path.resolve() == Path.cwd():
+        raise AdaError(f"{path}: is in use, and cannot be replaced. Name a new folder inside it.")
     _check_parent(path.resolve())
 
 

@@ -24,7 +24,7 @@ SMALLEST_PIVOT = 1e-9
 SHIFT = 2.0
 
 # Reference counting of the arrays passed to these helpers would cost more than their arithmetic.
-_helper = njit(nogil=True, error_model="numpy", _nrt=False, forceinline=True)
+_helper = njit(nogil=True, error_model="numpy", _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 @_helper

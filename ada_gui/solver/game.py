@@ -36,7 +36,7 @@ def solve_game(
         raise BadArgument(
             f"A game needs boxes (n, 4) and psi (n,) with n > 0, not {boxes.shape} and {psi.shape}."
         )
-    alpha = 0.0 if loss == "iou" else checked_loss(loss)
+    alpha = 0.0 if loss == "iou" else float(checked_loss(loss))
     start = _NOTHING
     if warm is not None:
         start = np.array([warm.predictor, warm.adversary], np.float64)
@@ -64,7 +64,7 @@ def solve_game(
         exact = finish(boxes, psi, loss, np.flatnonzero((strategies > 0).any(axis=0)))
         last = Round(exact.predictor, exact.adversary, exact.value - exact.gap, exact.value)
         return msgspec.structs.replace(exact, rounds=(*rounds, last)) if record else exact
-    strategies.setflags(False)
+    strategies.setflags(write=False)
     return Equilibrium(strategies[0], strategies[1], value, gap, expected_loss, rounds)
 
 

@@ -56,4 +56,5 @@ def finish(boxes: Boxes, psi: Vector, loss: Loss, played: Indices) -> Equilibriu
     strategies[:, played] = f, p
     strategies.flags.writeable = False
     expected_loss = float(f @ costs[played])
-    return Equilibrium(*strategies, float(expected_loss + potential + top), max(gap, 0.0), expected_loss)
+    value = float(expected_loss + potential + top)
+    return Equilibrium(strategies[0], strategies[1], value, max(gap, 0.0), expected_loss)

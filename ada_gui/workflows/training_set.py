@@ -144,6 +144,9 @@ def balanced_sample(dataset: Dataset, images: Indices, count: int, seed: int) ->
     for label in range(len(dataset.classes)):
         holding = rng.permutation(np.unique(annotations.image[usable & (annotations.label == label)]))
         turn[holding] = np.minimum(turn[holding], np.arange(len(holding)))
+    # Pictures of nothing take a turn as a class does: they are what teaches the scorer to say no.
+    background = rng.permutation(images[np.isinf(turn[images])])
+    turn[background] = 1 + np.arange(len(background))
     return np.sort(images[np.argsort(turn[images], kind="stable")][: max(count, (turn == 0).sum())])
 
 

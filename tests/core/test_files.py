@@ -73,3 +73,9 @@ def test_running_out_of_memory_is_expected_and_a_bug_is_not():
     assert "memory" in explain(RuntimeError("CUDA out of memory. Tried to allocate 2 GiB"))
     assert "memory" in explain(MemoryError())
     assert explain(RuntimeError("shapes do not match")) is None
+
+
+def test_the_working_folder_is_not_swapped_away(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(AdaError, match="new folder inside it"), atomic_folder(tmp_path):
+        pass

@@ -14,6 +14,7 @@ from ada_gui.workflows.examples import JITTER_COPIES
 from ada_gui.workflows.holdout import seen_images, training_images, unseen_images
 from ada_gui.workflows.predict import predict, with_model_classes
 from ada_gui.workflows.train import TrainingSet, TrainOptions, fit, train
+from ada_gui.workflows.training_set import balanced_sample
 
 
 @pytest.fixture(scope="module")
@@ -143,3 +144,12 @@ def test_training_can_be_cancelled(sample_dataset, quick_options):
 def test_senseless_options_are_refused(setting):
     with pytest.raises(AdaError):
         TrainOptions(**setting)
+
+
+def test_a_sample_of_images_has_every_class_and_some_background(sample_dataset):
+    annotations = sample_dataset.annotations
+    dataset = replace(sample_dataset, annotations=annotations.take(annotations.image < 40))
+    chosen = balanced_sample(dataset, np.arange(60), 12, 0)
+    assert len(chosen) == 12
+    assert len(set(dataset.subset(chosen).annotations.label)) == 4
+    assert 1 <= (chosen >= 40).sum() <= 4
