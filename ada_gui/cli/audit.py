@@ -19,7 +19,7 @@ from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.overview import ambiguity_by_class
 from ada_gui.workflows.report import write_report
 from ada_gui.workflows.review import Filter, Queue, Review, audit_and_remember, open_review
-from ada_gui.workflows.review.items import KIND_NAMES, short_name
+from ada_gui.workflows.review.items import KIND_NAMES
 
 TOO_MANY = 3
 """The exit status over --fail-above, which a CI job can tell from a failure (1) and from bad usage (2)."""
@@ -150,7 +150,7 @@ def _print_summary(queue: Queue, flagged: Indices) -> None:
             print(f"\n{title}{f' (the first {_LISTED})' if len(positions) > _LISTED else ''}")
         for item in map(queue.item, positions[:_LISTED].tolist()):
             scored = "" if item.score is None else f"{item.score:.2f}  "
-            print(f"  {scored}{short_name(dataset.images[item.image])}: {item.reason}")
+            print(f"  {scored}{dataset.images[item.image].short_name}: {item.reason}")
     if ambiguity := ambiguity_by_class(dataset, queue.ranking.ambiguity):
         print("\nMost ambiguous classes (mean expected loss)")
         for name, value in list(ambiguity.items())[:_LISTED]:

@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         game, played_as = inspect_game(
             model, dataset, image, annotation, rules, play_as=args.play_as, progress=progress
         )
-    title = f"{dataset.images[image].name}: {played_as}" + " (test time)" * (annotation is None)
+    title = f"{dataset.images[image].short_name}: {played_as}" + " (test time)" * (annotation is None)
     save_game(game, dataset.images[image], args.output, title)
     solved = game.equilibrium
     print(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import msgspec
@@ -27,6 +27,12 @@ class Image(msgspec.Struct, frozen=True, gc=False):
     """Where the picture is, or where it was expected if it is absent."""
     width: int
     height: int
+
+    @property
+    def short_name(self) -> str:
+        """Labels often hold whole paths on someone's machine, of which only the end tells pictures apart."""
+        path = PureWindowsPath(self.name)
+        return path.name if path.root else self.name
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from ada_gui.core.resources import resource
 from ada_gui.workflows.compare import Comparison
 from ada_gui.workflows.overview import GRID, overview
 from ada_gui.workflows.review.decisions import Mark
-from ada_gui.workflows.review.items import KIND_NAMES, Item, outcome_in_words, short_name, surroundings
+from ada_gui.workflows.review.items import KIND_NAMES, Item, outcome_in_words, surroundings
 from ada_gui.workflows.review.queue import Filter, Queue, state_of
 
 CARDS_PER_KIND = 48
@@ -63,7 +63,6 @@ def write_report(
     ]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["n"] = "{:,}".format
-    environment.filters["short_name"] = short_name
     page = environment.from_string(resource("report.html").read_text(encoding="utf-8")).render(
         dataset=queue.dataset,
         ranking=queue.ranking,

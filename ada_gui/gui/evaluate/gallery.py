@@ -151,7 +151,7 @@ class Gallery(QFrame):
         verdict = Verdict(cases.verdict[case])
         link = ", apart from the annotated " if verdict == Verdict.BACKGROUND else " on "
         parts = [
-            self._dataset.images[cases.image(case)].name,
+            self._dataset.images[cases.image(case)].short_name,
             f"{VERDICTS[verdict].title}: {link.join(reversed(names))}",
         ]
         return "  ·  ".join(parts + ([f"IoU {cases.iou[case]:.2f}"] if np.isfinite(cases.iou[case]) else []))

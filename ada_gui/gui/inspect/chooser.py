@@ -56,7 +56,7 @@ class Chooser(QWidget):
         if names != [self.classes.itemText(place) for place in range(self.classes.count())]:
             self.classes.clear()
             self.classes.addItems(names)
-        self.name.setText(self._session.image.name if self._session.image else "")
+        self.name.setText(self._session.image.short_name if self._session.image else "")
         if dataset is None or selection is None:
             return
         rows, annotations = dataset.rows_of(selection.image).tolist(), dataset.annotations

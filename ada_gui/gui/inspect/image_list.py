@@ -157,4 +157,4 @@ class ImageList(QWidget):
         detail = ", ".join(names[:6]) or "no annotation"
         facts = [image.name, f"{image.width} × {image.height}, {count(len(labels), 'box', 'boxes')}", detail]
         tip = "\n".join([*facts, f"Ambiguity {badge}"] if badge else facts)
-        return Tile(image, image.name, detail, badge=badge, tip=tip)
+        return Tile(image, image.short_name, detail, badge=badge, tip=tip)

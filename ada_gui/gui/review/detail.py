@@ -25,7 +25,6 @@ from ada_gui.workflows.review.items import (
     Item,
     outcome_in_words,
     reshape,
-    short_name,
     surroundings,
 )
 
@@ -204,12 +203,12 @@ class Detail(QWidget):
         queue = self._place.queue
         image = queue.dataset.images[item.image]
         trouble = self._pictures.ready.get(image)
-        self.image_name.setText(short_name(image) + "  ·  no picture" * isinstance(trouble, str))
+        self.image_name.setText(image.short_name + "  ·  no picture" * isinstance(trouble, str))
         self.image_name.setToolTip(tooltip(trouble if isinstance(trouble, str) else image.path))
         self.before_title.setText("Before" if item.twin is None else "This copy")
         self.after_title.setText("After" if item.twin is None else "The copy that stays")
         if item.twin is not None:
-            self.hint.setText(short_name(queue.dataset.images[item.twin]))
+            self.hint.setText(queue.dataset.images[item.twin].short_name)
         elif self.after.drawing:
             self.hint.setText("Drag to draw a box, or press Esc")
         elif self._place.picked is not None:

@@ -6,7 +6,7 @@ from ada_gui.gui.theme import ANNOTATION, SKY, SUGGESTION, YELLOW
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.tile import Tile
 from ada_gui.workflows.review import Queue
-from ada_gui.workflows.review.items import KIND_NAMES, Item, short_name
+from ada_gui.workflows.review.items import KIND_NAMES, Item
 
 REMOVED = "#f0834a"
 """Always dashed as well, so that it is not told from the suggestion's green by colour alone."""
@@ -46,13 +46,13 @@ def tile_of(queue: Queue, item: Item) -> Tile:
     outcome = item.pending(decision)
     before, after, shown = item.before(), item.after(outcome), outcome_overlay(item, outcome, labelled=False)
     overlays = [Overlay(before.box, width=1)] if before and after and before.box != after.box else []
-    caption = item.label or short_name(image)
+    caption = item.label or image.short_name
     if after and after.label != item.label:
         caption += f" → {after.label}"
     score = "" if item.score is None else f"{item.score:.2f}"
     badge, color = _BADGES[decision.action] if decision else (score, "")
     if item.target.type == "addition" and badge == "Kept":
         badge = "Left out"
-    detail = short_name(image) if item.kind == "unflagged" else KIND_NAMES[item.kind]
+    detail = image.short_name if item.kind == "unflagged" else KIND_NAMES[item.kind]
     tip = f"{item.reason}\n{image.name}".strip()
     return Tile(image, caption, detail, extent(item), [*overlays, shown] if shown else [], badge, color, tip)

@@ -187,5 +187,7 @@ class MainWindow(QMainWindow):
                 count(len(dataset.annotations), "box", "boxes"),
             ]
         self.summary.setText("  ·  ".join([*parts, self.state.model_name]))
+        # A workspace with data and a model of its own names them itself.
+        self.summary.setVisible(self.pages[self.tabs.currentIndex()].needs_dataset)
         self.setWindowTitle(f"{dataset.source.name} – ADA" if dataset else "ADA")
         self.menus.refresh()

@@ -76,7 +76,7 @@ class RecipeForm(QWidget):
             usual,
             backbone=self.backbone.currentText().strip().removeprefix("timm/") or usual.backbone,
             weights=self.weights.path,
-            patches=self.patches.value() if fast else usual.patches,
+            patches=self.patches.value(),
             pooling=usual.pooling if fast else self.pooling.currentData(),
             proposals=proposals,
             proposal_count=usual.proposal_count if proposals == "dense" else self.count.value(),
@@ -104,7 +104,6 @@ class RecipeForm(QWidget):
     def _refresh(self) -> None:
         fast, proposals = self.name.currentData() == "fast", self.proposals.currentData()
         for field, shown in (
-            (self.patches, fast),
             (self.pooling, not fast),
             (self.count, proposals != "dense"),
             (self.proposal_file, proposals == "file"),

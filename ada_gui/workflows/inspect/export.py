@@ -47,7 +47,7 @@ def save_game(game: Game, image: Image, path: Path, title: str = "") -> None:
 
     figure: Any = Figure(figsize=(15, 4.6), layout="constrained")
     photo, matrices = figure.subfigures(1, 2, width_ratios=(1, 2.1))
-    _draw_photo(photo.subplots(), game, image, title or image.name)
+    _draw_photo(photo.subplots(), game, image, title or image.short_name)
     _draw_matrices(matrices, game)
     with atomic_file(path) as file:
         figure.savefig(file, format=path.suffix.lower()[1:], dpi=130)

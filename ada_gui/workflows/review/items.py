@@ -1,7 +1,6 @@
 """One entry of the queue, and what each key makes of it."""
 
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
 
 import numpy as np
 from msgspec.structs import replace
@@ -124,12 +123,6 @@ def surroundings(boxes: list[Box], image: Image, aspect: float, margin: float) -
     size = np.minimum(max(((high - low) * (1 + 2 * margin) / shape).max(), _LEAST_CONTEXT) * shape, frame)
     start = ((low + high - size) / 2).clip(0, frame - size)
     return as_box([*start, *(start + size)])
-
-
-def short_name(image: Image) -> str:
-    """Labels often hold whole paths on someone's machine, of which only the end tells pictures apart."""
-    path = PureWindowsPath(image.name)
-    return path.name if path.root else image.name
 
 
 def outcome_in_words(item: Item, decision: Decision | None) -> str:
