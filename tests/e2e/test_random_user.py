@@ -34,6 +34,8 @@ from ada_gui.gui.shell import files, models
 from ada_gui.vision import patch_store, patches
 from ada_gui.vision.lift import fitting
 from ada_gui.vision.paper import networks
+from ada_gui.workflows import training_set
+from ada_gui.workflows.audit import gathering
 from tests.experiments import write_squares
 from tests.inspecting import squares_model, write_mixed
 from tests.segments import make_folder, use_small_models
@@ -77,6 +79,9 @@ def places(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setattr(networks, "load_timm", lambda *_: tiny("test_resnet"))
     monkeypatch.setattr(patch_store, "_encoders", {})
     monkeypatch.setattr(models, "starter_model", lambda: load_model(model))
+    # The starter's lift fits only the real backbone.
+    monkeypatch.setattr(training_set, "head_start", lambda *_: None)
+    monkeypatch.setattr(gathering, "head_start", lambda *_: None)
     monkeypatch.setattr(networks, "TORCHVISION", ())
     monkeypatch.setattr(fitting, "step_count", lambda *_: 3)
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)

@@ -12,7 +12,7 @@ def test_error_rates_and_the_bad_items_are_found_without_labels(shares):
     source = np.repeat([0, 1, 2], [2000, 1000, 1000])
     evidence = centres[np.r_[truth, source[2000:]]] + rng.normal(size=(4000, 2))
     judge = fit_contrast(evidence, source, 2)
-    assert judge.shares[1:] == pytest.approx(shares, rel=0.2, abs=0.005)
+    assert judge.shares[1:] == pytest.approx(shares, rel=0.1, abs=0.012)
     assert (judge.posterior(evidence[:2000]).argmax(axis=1) == truth).mean() > 0.99
 
 

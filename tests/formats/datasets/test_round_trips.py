@@ -42,7 +42,10 @@ def plans(draw):
     )
     eighths = st.integers(24, 150).map(lambda n: n / 8)
     box = st.tuples(st.integers(0, len(stems) - 1), st.integers(0, len(classes) - 1), *[eighths] * 4)
-    return classes, stems, splits, draw(st.lists(box, min_size=1, max_size=6))
+    rows = draw(st.lists(box, min_size=1, max_size=6))
+    if "background" in classes:  # With no box it is a placeholder, and rightly not read as a class.
+        rows.append((0, classes.index("background"), 3, 3, 5, 5))
+    return classes, stems, splits, rows
 
 
 def build(root, plan):
