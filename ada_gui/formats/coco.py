@@ -194,7 +194,9 @@ def _declare(draft: Draft, file: str, categories: list[Category | None], used: s
             name = str(category_id if category.name in (None, "") else category.name)
             is_parent = name in parents and category.supercategory == "none"
             if position not in used and (is_parent or name.strip("_").lower() == "background"):
-                draft.log.add(file, "The category {!r} is an unused placeholder, and is not a class.", name)
+                draft.log.add(
+                    file, "Skipped the category {!r}: in this file it is an unused placeholder.", name
+                )
             else:
                 if category_id in seen:
                     template = "Two categories have the id {!r}; its boxes are not given to {!r}. Check them."

@@ -1,5 +1,7 @@
 """Writing COCO JSON."""
 
+from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -22,19 +24,24 @@ class _Keys(msgspec.Struct, gc=False):
 class _FreeIds:
     """Hands out the wanted id, or a new number if the file has that one already."""
 
-    def __init__(self, used: set[Any]) -> None:
-        self._used = used
-        self._last = max((key for key in used if isinstance(key, int)), default=0)
+    def __init__(self, used: set[Any], spare: Iterator[int] | None = None) -> None:
+        self._used, self._spare = used, spare or _numbers_after(used)
 
     def take(self, wanted: Id) -> Id:
         while wanted in self._used:
-            wanted = self._last = self._last + 1
+            wanted = next(self._spare)
         self._used.add(wanted)
         return wanted
 
 
+def _numbers_after(ids: Iterable[Any]) -> Iterator[int]:
+    return count(1 + max((key for key in ids if isinstance(key, int)), default=0))
+
+
 def write(export: Export) -> None:
     names = place_pictures(export)
+    # One supply for all the splits' files, so that a new id in one is not an old id of another.
+    spare_ids = _numbers_after(export.dataset.annotations.ids.tolist())
     for sheet in plan_sheets(
         export, lambda split: f"annotations/instances{'_' if split else ''}{split}.json"
     ):
@@ -44,7 +51,7 @@ def write(export: Export) -> None:
         )
         category_ids = _write_categories(export, sheet, source, document)
         image_ids = _write_images(export, sheet, source, document, names)
-        _write_annotations(export, sheet, source, document, image_ids, category_ids)
+        _write_annotations(export, sheet, source, document, image_ids, category_ids, spare_ids)
         export.write(sheet.name, msgspec.json.encode(document))
     if export.source is None:
         template = "Boxes marked by a 'difficult' field, which most COCO tools ignore: {:,}."
@@ -121,6 +128,7 @@ def _write_annotations(
     document: dict[str, Any],
     image_ids: dict[int, Any],
     category_ids: list[Id],
+    spare_ids: Iterator[int],
 ) -> None:
     rows = export.dataset.annotations
     dropped = IdIndex((entry.id, 0) for entry in sheet.dropped)
@@ -130,7 +138,7 @@ def _write_annotations(
         for place, (raw, keys) in enumerate(_items(file, "annotations"))
         if not dropped or keys.image_id in staying or dropped[keys.image_id] < 0
     ]
-    free = _FreeIds({keys.id for _, _, keys in listed})
+    free = _FreeIds({keys.id for _, _, keys in listed}, spare_ids)
     boxes, ids = to_xywh(rows.boxes), rows.ids.tolist()
     is_copy = np.ones(len(rows), bool)
     is_copy[np.unique(export.origins, return_index=True)[1]] = False

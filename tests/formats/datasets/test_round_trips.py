@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from ada_gui.core.dataset import Annotations, Dataset, Image
@@ -42,10 +42,7 @@ def plans(draw):
     )
     eighths = st.integers(24, 150).map(lambda n: n / 8)
     box = st.tuples(st.integers(0, len(stems) - 1), st.integers(0, len(classes) - 1), *[eighths] * 4)
-    rows = draw(st.lists(box, min_size=1, max_size=6))
-    if "background" in classes:  # With no box it is a placeholder, and rightly not read as a class.
-        rows.append((0, classes.index("background"), 3, 3, 5, 5))
-    return classes, stems, splits, rows
+    return classes, stems, splits, draw(st.lists(box, min_size=1, max_size=6))
 
 
 def build(root, plan):
@@ -77,12 +74,22 @@ def assert_same(found, wanted, tolerance):
         }
 
     assert contents(found) == contents(wanted)
-    assert found.problems == ()
+    # A COCO file that has no box of a class called background rightly takes it for a placeholder.
+    assert [problem for problem in found.problems if "placeholder" not in problem.message] == []
 
 
 @pytest.mark.parametrize("format", WRITABLE_FORMATS)
 @settings(max_examples=EXAMPLES, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 @given(plan=plans(), seed=st.integers(0, 99))
+@example(  # A copied box needs an id that no other split's file has.
+    plan=(
+        ["a", "b", "c"],
+        ["x", "y", "z"],
+        ["val", "", "train"],
+        [(image, 0, 4, 5, 9, 9) for image in (2, 2, 0, 1, 2, 0)],
+    ),
+    seed=30,
+)
 def test_writing_reading_and_editing(format, plan, seed):
     tolerance = 1 if format == "voc" else 1e-5
     with tempfile.TemporaryDirectory() as folder:
