@@ -104,8 +104,7 @@ class Inspector:
             if not (sizes(dataset.framed_boxes[annotation]) > 0).all():
                 raise AdaError(
                     f"{dataset.images[image].name}: this annotation has no area inside the picture, so it "
-                    "has "
-                    "no game. Choose another, or mend it."
+                    "has no game. Choose another, or mend it."
                 )
             box, rivals = as_box(dataset.framed_boxes[annotation]), rivals_of(dataset, annotation)
             own_class = dataset.classes[dataset.annotations.label[annotation]]
