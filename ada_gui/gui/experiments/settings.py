@@ -49,9 +49,8 @@ class SettingsForm(QScrollArea):
         self.backbones.setToolTip(
             tooltip(f"Names with commas between. The paper's are {', '.join(PAPER_BACKBONES)}.")
         )
-        self.folder = QLineEdit(
-            toolTip=tooltip("Tables and plots go here. A run in the same folder resumes.")
-        )
+        self.folder = QLineEdit()
+        self.folder.setToolTip(tooltip("Tables and plots go here. A run in the same folder resumes."))
         self.browse = button("Choose…", self._choose_folder)
         images = form(
             ("Training images", self.train_images), ("Test images", self.test_images), ("Seed", self.seed)
