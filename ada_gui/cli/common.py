@@ -65,9 +65,11 @@ def progress_bar() -> Iterator[Progress]:
         if bar is None or bar.desc != step.stage or step.done < bar.n:
             if bar is not None:
                 bar.close()
-            # A log file gets a line now and then, not ten a second.
-            interval = 0.1 if sys.stderr.isatty() else 30
-            bar = tqdm(desc=step.stage, total=step.total or None, leave=False, mininterval=interval)
+            # A log file gets a line now and then, not ten a second, and none for a short stage.
+            interval = 0.1 if sys.stderr.isatty() else 5
+            bar = tqdm(
+                desc=step.stage, total=step.total or None, leave=False, mininterval=interval, delay=interval
+            )
         if step.measures:
             bar.set_postfix(dict(step.measures), refresh=False)
         bar.update(step.done - bar.n)

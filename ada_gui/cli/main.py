@@ -63,6 +63,8 @@ def run_command(name: str, words: Sequence[str]) -> int:
     except KeyboardInterrupt:
         print(f"ada {name}: cancelled", file=sys.stderr)
         return 130
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        return 141
     except Exception as error:
         message = explain(error)
         if message is None:
