@@ -10,7 +10,6 @@ import torch
 from ada_gui.core.arrays import Matrix, Pixels
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
-from ada_gui.vision.patch_store import patch_grid as patch_grid
 from ada_gui.vision.weights import best_device, load_timm
 
 

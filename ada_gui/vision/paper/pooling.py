@@ -11,7 +11,7 @@ from torchvision.ops import roi_align
 from ada_gui.core.arrays import Boxes, Matrix, Pixels
 from ada_gui.core.boxes import shift_sides
 from ada_gui.vision.paper.networks import Network
-from ada_gui.vision.patches import patch_grid
+from ada_gui.vision.patch_store import patch_grid
 from ada_gui.vision.weights import best_device
 
 PATCH = 16

@@ -12,7 +12,8 @@ from ada_gui.core.dataset import Image
 from ada_gui.core.pixels import read_pixels
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import Recipe
-from ada_gui.vision.patches import PatchEncoder, patch_grid
+from ada_gui.vision.patch_store import patch_grid
+from ada_gui.vision.patches import PatchEncoder
 
 DEPTHS = 4
 """How many evenly spaced blocks of the backbone are kept, the last one among them."""
