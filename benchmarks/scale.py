@@ -16,14 +16,27 @@ import numpy as np
 
 import ada_gui as ada
 from ada_gui.core.dataset import Annotations
-from ada_gui.vision.patch_store import PatchStore
+from ada_gui.vision.patch_store import PatchStore, Window
+from ada_gui.workflows.audit.close_ups import choose_windows
 from benchmarks.timing import data_parser, print_table
+
+
+def cache_entries(voc: ada.Dataset) -> list[dict[Window | None, Path]]:
+    """Each picture's entries: the whole of it, and the close-ups that an audit takes."""
+    store, windows = PatchStore(ada.FAST), choose_windows(voc, voc.targets, ada.FAST.patches)
+    entries = []
+    for index, image in enumerate(voc.images):
+        views = {None, *map(windows.get, voc.rows_of(index).tolist())}
+        for view in views:
+            store.load(image, view)
+        entries.append({view: store.shelf.path(image, view) for view in views})
+    return entries
 
 
 def repeated(voc: ada.Dataset, count: int, folder: Path) -> ada.Dataset:
     """`count` distinct pictures, all of them in a cache under the folder."""
     shelf, originals = PatchStore(ada.FAST).shelf, np.arange(count) % len(voc.images)
-    entries = [shelf.path(image) for image in voc.images]
+    entries = cache_entries(voc)
     os.environ["ADA_CACHE_DIR"] = str(folder)
     images = []
     for index, original in enumerate(originals):
@@ -31,8 +44,10 @@ def repeated(voc: ada.Dataset, count: int, folder: Path) -> ada.Dataset:
         # Decoders ignore what follows a JPEG's end, but it makes the file another one.
         path.write_bytes(Path(source.path).read_bytes() + str(index).encode())
         images.append(msgspec.structs.replace(source, id=index, path=str(path)))
-        shelf.path(images[-1]).parent.mkdir(parents=True, exist_ok=True)
-        shelf.path(images[-1]).symlink_to(entries[original])
+        for view, entry in entries[original].items():
+            link = shelf.path(images[-1], view)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(entry)
     rows = [voc.rows_of(original) for original in originals]
     copied = voc.annotations.take(np.concatenate(rows))
     annotations = Annotations.of(
@@ -43,27 +58,34 @@ def repeated(voc: ada.Dataset, count: int, folder: Path) -> ada.Dataset:
     )
 
 
-def measure(data: Path, workflow: str, count: int) -> tuple[float, float]:
+def measure(data: Path, workflow: str, count: int) -> tuple[float, float, float]:
     voc = ada.prepare(ada.open_dataset(data / "voc"))
     with tempfile.TemporaryDirectory() as folder:
-        dataset, start = repeated(voc, count, Path(folder)), time.perf_counter()
+        dataset = repeated(voc, count, Path(folder))
+        wall, processor = time.perf_counter(), time.process_time()
         if workflow == "train":
             ada.train(dataset, ada.TrainOptions(holdout=0))
         else:
             ada.audit(dataset)
-        return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        return time.perf_counter() - wall, time.process_time() - processor, peak
+
+
+def measure_afresh(data: Path, workflow: str, count: int) -> tuple[object, ...]:
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:
+        return workflow, count, *fresh.apply(measure, (data, workflow, count))
 
 
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--images", type=int, nargs="+", default=[2500, 25000])
     parser.add_argument("--only", choices=("train", "audit"))
-    args, rows = parser.parse_args(), []
-    for workflow in [args.only] if args.only else ["train", "audit"]:
-        for count in args.images:
-            with multiprocessing.get_context("spawn").Pool(1) as fresh:
-                rows.append((workflow, count, *fresh.apply(measure, (args.data, workflow, count))))
-    print_table(("", "images", "seconds", "peak GB"), rows)
+    args = parser.parse_args()
+    workflows = [args.only] if args.only else ["train", "audit"]
+    print_table(
+        ("", "images", "seconds", "CPU seconds", "peak GB"),
+        (measure_afresh(args.data, workflow, count) for workflow in workflows for count in args.images),
+    )
 
 
 if __name__ == "__main__":
