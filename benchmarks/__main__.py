@@ -15,6 +15,7 @@ USUAL = (
     "review",
     "window",
     "workflows",
+    "gpu",
 )
 LONG = ("scale", "augmentation")
 

@@ -16,7 +16,8 @@ import numpy as np
 
 import ada_gui as ada
 from ada_gui.core.dataset import Annotations
-from ada_gui.vision.patch_store import PatchStore, Window
+from ada_gui.vision.extraction import Window
+from ada_gui.vision.patch_store import PatchStore
 from ada_gui.workflows.audit.close_ups import choose_windows
 from benchmarks.timing import data_parser, print_table
 

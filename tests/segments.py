@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 PAINTS = np.array([(60, 120, 200), (200, 70, 50), (60, 180, 70)])
@@ -52,7 +53,7 @@ def make_maps(root, seeds):
 class ColourEncoder:
     """Describes a patch by waves of its mean colour."""
 
-    patch_size, depth = 4, 4
+    patch_size, depth, batch_size = 4, 4, 3
 
     def __init__(self, *_):
         pass
@@ -61,13 +62,15 @@ class ColourEncoder:
         count, height, width, _ = np.shape(pictures)
         means = np.reshape(pictures, (count, height // 4, 4, width // 4, 4, 3)).mean(axis=(2, 4)) / 255
         waves = np.sin(means @ np.cos(np.arange(3 * 32).reshape(3, 32) ** 2) * 3)
-        return waves.reshape(*means.shape[:3], 4, 8).astype(np.float32)
+        return torch.tensor(waves, dtype=torch.float32)
 
 
-def use_small_models(patch: pytest.MonkeyPatch, cache):
-    from ada_gui.vision.segment import features, training
+def use_small_models(patch: pytest.MonkeyPatch, cache, encoder=ColourEncoder):
+    from ada_gui.vision import extraction, patches
+    from ada_gui.vision.segment import training
 
     patch.setenv("ADA_CACHE_DIR", str(cache))
-    patch.setattr(features, "PatchEncoder", ColourEncoder)
+    patch.setattr(patches, "PatchEncoder", encoder)
+    patch.setattr(extraction, "_encoders", {})
     for name, value in {"WIDE": 8, "NARROW": 8, "BATCH": 8, "LEARNING_RATE": 0.03}.items():
         patch.setattr(training, name, value)

@@ -25,6 +25,8 @@ def explain(error: BaseException) -> str | None:
     allocation_failed = isinstance(error, RuntimeError) and any(
         words in str(error) for words in ("out of memory", "can't allocate memory", "not enough memory")
     )
+    if allocation_failed and any(maker in str(error) for maker in ("CUDA", "MPS")):
+        return "The GPU ran out of memory. Stop what else is using it, or start ADA with ADA_DEVICE=cpu."
     if isinstance(error, MemoryError) or allocation_failed:
         return "Ran out of memory. Close other programs, or use fewer images or classes."
     if isinstance(error, OSError) and error.strerror:

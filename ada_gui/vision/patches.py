@@ -2,15 +2,35 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from ada_gui.core.arrays import Matrix, Pixels
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
-from ada_gui.vision.weights import best_device, load_timm
+from ada_gui.vision.device import best_device, half_precision, on_gpu
+from ada_gui.vision.weights import load_timm
+
+
+class Quantised(NamedTuple):
+    """One picture's features, as `codes * step + low`."""
+
+    codes: NDArray[np.uint8]
+    """(rows, columns, channels)"""
+    low: Matrix
+    step: Matrix
+
+
+def quantise(features: Tensor, bits: int) -> list[Quantised]:
+    """Round a batch over each channel's own range in each picture, before it leaves the device."""
+    low, high = features.amin((1, 2), keepdim=True), features.amax((1, 2), keepdim=True)
+    step = (high - low).clamp(min=1e-6) / (2**bits - 1)
+    codes = (features - low).div_(step).round_().to(torch.uint8)
+    return list(map(Quantised, *(part.cpu().numpy() for part in (codes, low[:, 0, 0], step[:, 0, 0]))))
 
 
 class PatchEncoder:
@@ -22,7 +42,7 @@ class PatchEncoder:
         self.network = load_timm(backbone, weights, progress, dynamic_img_size=True)
         self.patch_size: int = self.network.patch_embed.patch_size[0]
         # Batches only spill a CPU's caches.
-        self.batch_size = 1 if best_device().type == "cpu" else 32
+        self.batch_size = 32 if on_gpu() else 1
         self.depth = len(self.network.blocks)
         self._mean, self._std = (
             255 * torch.tensor(self.network.pretrained_cfg[key], device=best_device())
@@ -37,14 +57,14 @@ class PatchEncoder:
         )
 
     @torch.inference_mode()
-    def encode(self, pictures: Sequence[Pixels], blocks: Sequence[int] = (-1,)) -> Matrix:
-        """(pictures, rows, columns, blocks, channels): each block's output, scaled to unit variance.
+    def encode(self, pictures: Sequence[Pixels], blocks: Sequence[int] = (-1,)) -> Tensor:
+        """(pictures, rows, columns, channels): the blocks' outputs side by side, each of unit variance.
 
         The pictures share one shape, a multiple of `patch_size`. A GPU computes in half precision.
         """
         device, wanted = best_device(), [block % self.depth for block in blocks]
         batch = (torch.from_numpy(np.stack(pictures)).to(device) - self._mean) / self._std
-        with torch.autocast(device.type, torch.float16, enabled=device.type != "cpu"):
+        with half_precision():
             patches = self.network.patch_embed(batch.permute(0, 3, 1, 2))
             count, rows, columns, _ = patches.shape
             tokens = self._positions(rows, columns).repeat(count, 1, 1)
@@ -56,4 +76,4 @@ class PatchEncoder:
                     outputs[index] = tokens[:, -rows * columns :]
         stacked = torch.stack([outputs[index] for index in wanted], dim=2).float()
         scaled = torch.nn.functional.layer_norm(stacked, stacked.shape[-1:], eps=1e-6)
-        return scaled.unflatten(1, (rows, columns)).cpu().numpy()
+        return scaled.view(count, rows, columns, -1)

@@ -1,26 +1,18 @@
 """Backbones with their weights, from the Hugging Face hub or from a file, on the best device."""
 
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub
 import timm
-import torch
 from tqdm import tqdm
 
 from ada_gui.core.errors import AdaError, Cancelled
 from ada_gui.core.kept_weights import kept_weights
 from ada_gui.core.progress import Progress, Step, silent
+from ada_gui.vision.device import best_device
 
 WEIGHTS_FILE = "model.safetensors"
-
-
-@cache
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def download_weights(name: str, progress: Progress = silent) -> Path:

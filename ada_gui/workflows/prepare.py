@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, ImageError
+from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.vision import paper
@@ -12,7 +13,7 @@ from ada_gui.vision.patch_store import PatchStore, entry_bytes
 
 def feature_store(recipe: Recipe, progress: Progress = silent) -> PatchStore | paper.PaperDescriber:
     """The part of a recipe that needs no training, which is the part that is cached."""
-    return (paper.PaperDescriber if recipe.name == "paper" else PatchStore)(recipe, progress)
+    return (paper.PaperDescriber if recipe.name == "paper" else PatchStore)(with_digest(recipe), progress)
 
 
 def readable_images(dataset: Dataset, recipe: Recipe, progress: Progress) -> list[int]:

@@ -70,7 +70,7 @@ def test_a_folder_that_cannot_be_made_is_refused_before_the_work(tmp_path):
 
 
 def test_running_out_of_memory_is_expected_and_a_bug_is_not():
-    assert "memory" in explain(RuntimeError("CUDA out of memory. Tried to allocate 2 GiB"))
+    assert "ADA_DEVICE=cpu" in explain(RuntimeError("CUDA out of memory. Tried to allocate 2 GiB"))
     assert "memory" in explain(MemoryError())
     assert explain(RuntimeError("shapes do not match")) is None
 

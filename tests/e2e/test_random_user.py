@@ -31,7 +31,7 @@ from ada_gui.core.model import load_model
 from ada_gui.gui import dialogs
 from ada_gui.gui.inspect.workspace import InspectWorkspace
 from ada_gui.gui.shell import files, models
-from ada_gui.vision import patch_store, patches
+from ada_gui.vision import patches
 from ada_gui.vision.lift import fitting
 from ada_gui.vision.paper import networks
 from ada_gui.workflows import training_set
@@ -67,7 +67,7 @@ SLOW_ROWS = ("Quit", "System", "Light", "Dark")
 def places(tmp_path, tmp_path_factory, monkeypatch):
     """Things to open, good and bad, with every backbone swapped for a tiny one."""
     model = squares_model(tmp_path_factory.getbasetemp())
-    use_small_models(monkeypatch, tmp_path / "cache")
+    use_small_models(monkeypatch, tmp_path / "cache", patches.PatchEncoder)
 
     def tiny(name, **settings):
         torch.manual_seed(0)
@@ -77,7 +77,6 @@ def places(tmp_path, tmp_path_factory, monkeypatch):
         patches, "load_timm", lambda *_, **__: tiny("test_vit", dynamic_img_size=True, patch_size=4)
     )
     monkeypatch.setattr(networks, "load_timm", lambda *_: tiny("test_resnet"))
-    monkeypatch.setattr(patch_store, "_encoders", {})
     monkeypatch.setattr(models, "starter_model", lambda: load_model(model))
     # The starter's lift fits only the real backbone.
     monkeypatch.setattr(training_set, "head_start", lambda *_: None)

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +12,12 @@ import torch
 from ada_gui.core.cache import file_digest
 from ada_gui.core.dataset import Image
 from ada_gui.core.errors import AdaError, Cancelled
+from ada_gui.core.pinning import with_digest
 from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST, Recipe
-from ada_gui.vision.patch_store import STAGE, PatchStore, entry_bytes, pack, unpack
-from ada_gui.vision.patches import PatchEncoder
+from ada_gui.vision.extraction import STAGE
+from ada_gui.vision.patch_store import PatchStore, entry_bytes, pack, unpack
+from ada_gui.vision.patches import PatchEncoder, quantise
+from ada_gui.vision.segment.features import FeatureMaps
 from ada_gui.vision.weights import download_weights, load_timm
 
 RECIPE = Recipe(patches=20)
@@ -32,12 +37,13 @@ def test_the_real_backbone_gives_what_timm_gives():
         batch.permute(2, 0, 1)[None], 1, intermediates_only=True
     )
     expected = torch.nn.functional.layer_norm(last.permute(0, 2, 3, 1), (384,), eps=1e-6).numpy()
-    np.testing.assert_allclose(PatchEncoder(DINOV2).encode([pixels])[..., 0, :], expected, atol=0.05)
+    np.testing.assert_allclose(PatchEncoder(DINOV2).encode([pixels]).cpu(), expected, atol=0.05)
 
 
 def test_packing_keeps_each_channel_to_a_thirtieth_of_its_range():
     features = np.random.default_rng(0).normal(size=(5, 7, 6)).astype(np.float32) * [1, 100, 0, 1, 1, 1e-3]
-    error = np.abs(unpack(pack(features)) - features).max(axis=(0, 1))
+    (rounded,) = quantise(torch.tensor(features[None]), 4)
+    error = np.abs(unpack(pack(rounded)) - features).max(axis=(0, 1))
     assert (error <= np.ptp(features, axis=(0, 1)) / 29.9 + 1e-6).all()
 
 
@@ -83,3 +89,16 @@ def test_a_file_that_holds_no_weights_is_named(tmp_path):
     (tmp_path / "notes.pth").write_text("hello")
     with pytest.raises(AdaError, match=r"notes\.pth: does not hold the weights"):
         load_timm(DINOV2, str(tmp_path / "notes.pth"))
+
+
+def test_other_weights_never_share_the_usual_weights_cache(tmp_path):
+    (tmp_path / "mine.pth").write_text("other weights")
+    mine = replace(RECIPE, weights=str(tmp_path / "mine.pth"))
+    for store in (PatchStore, FeatureMaps):
+        assert store(RECIPE).shelf != store(mine).shelf == store(with_digest(mine)).shelf
+
+
+def test_cached_features_are_read_without_timm():
+    modules = "import sys, ada_gui.vision.lift.describer, ada_gui.workflows.segment.fast; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", modules], text=True).split()
+    assert "torch" in imported and not {"timm", "torchvision"} & set(imported)

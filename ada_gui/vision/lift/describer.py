@@ -13,12 +13,13 @@ from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import Recipe
+from ada_gui.vision.device import best_device
+from ada_gui.vision.extraction import Window
 from ada_gui.vision.lift.fitting import Lesson, fit_lift
 from ada_gui.vision.lift.network import Lift
 from ada_gui.vision.lift.scene import DenseScene, class_columns
 from ada_gui.vision.paper import Proposer
-from ada_gui.vision.patch_store import PatchStore, Window
-from ada_gui.vision.weights import best_device
+from ada_gui.vision.patch_store import PatchStore
 
 
 def _tensors(weights: Mapping[str, NDArray[Any]]) -> dict[str, torch.Tensor]:

@@ -11,10 +11,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix
 from ada_gui.core.progress import Progress, Step
+from ada_gui.vision.device import best_device
 from ada_gui.vision.lift.network import Lift
 from ada_gui.vision.lift.objective import Truth, patch_loss, reader_loss
 from ada_gui.vision.lift.optimiser import Optimiser
-from ada_gui.vision.weights import best_device
 
 STAGE = "Fitting the lift"
 BATCH = 4
@@ -108,7 +108,7 @@ def fit_lift(
     device, rng, random = best_device(), np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     mean, whitening = (part.to(device) for part in _whitening(lessons, rng))
     with torch.random.fork_rng([]):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)
         lift = Lift(len(mean), classes).to(device)
     general = {name: value for name, value in (start or {}).items() if "_classes." not in name}
     if general:

@@ -13,7 +13,8 @@ from ada_gui.core.cache import file_digest
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, Step
 from ada_gui.core.recipe import Recipe
-from ada_gui.vision.weights import best_device, load_timm
+from ada_gui.vision.device import best_device
+from ada_gui.vision.weights import load_timm
 
 TORCHVISION = ("alexnet", "resnet101")
 

@@ -10,9 +10,9 @@ from torchvision.ops import roi_align
 
 from ada_gui.core.arrays import Boxes, Matrix, Pixels
 from ada_gui.core.boxes import shift_sides
+from ada_gui.vision.device import best_device, half_precision, on_gpu
+from ada_gui.vision.extraction import patch_grid
 from ada_gui.vision.paper.networks import Network
-from ada_gui.vision.patch_store import patch_grid
-from ada_gui.vision.weights import best_device
 
 PATCH = 16
 """Pixels per cell of VGG's and AlexNet's last map."""
@@ -30,10 +30,6 @@ def map_input_size(network: Network, width: int, height: int, patches: int) -> t
     # In pairs of patches, because most trunks have a stride of 32.
     columns, rows = patch_grid(width, height, max(patches // 4, 1))
     return max(2 * columns, FEWEST_PATCHES) * PATCH, max(2 * rows, FEWEST_PATCHES) * PATCH
-
-
-def _half_precision() -> torch.autocast:
-    return torch.autocast(best_device().type, torch.float16, enabled=best_device().type != "cpu")
 
 
 def _standardised(network: Network, pixels: Pixels) -> Tensor:
@@ -57,11 +53,11 @@ def _unit(features: Tensor) -> Matrix:
 def crop_features(network: Network, pixels: Pixels, shares: Boxes, alive: Callable[[], None]) -> Matrix:
     """(n, d) of unit length. `alive` is called between batches, since a picture can take a minute."""
     picture, rows = _standardised(network, pixels).contiguous(), []
-    per_batch = 4 if best_device().type == "cpu" else 64
+    per_batch = 64 if on_gpu() else 4
     for start in range(0, len(shares), per_batch):
         alive()
         crops = _regions(picture, shares[start : start + per_batch], network.crop_size)
-        with _half_precision():
+        with half_precision():
             maps = network.trunk(crops.contiguous(memory_format=torch.channels_last))
             rows.append(_unit(network.head(maps) if network.head else maps.mean((2, 3))))
     return np.concatenate(rows)
@@ -70,7 +66,7 @@ def crop_features(network: Network, pixels: Pixels, shares: Boxes, alive: Callab
 @torch.inference_mode()
 def feature_map(network: Network, pixels: Pixels) -> Matrix:
     """(channels, rows, columns) in half precision."""
-    with _half_precision():
+    with half_precision():
         plane = network.trunk(_standardised(network, pixels))[0]
     limit = torch.finfo(torch.float16).max
     return plane.clamp(-limit, limit).half().contiguous().cpu().numpy()
@@ -83,7 +79,7 @@ def pooled_features(network: Network, plane: Matrix, shares: Boxes) -> Matrix:
     for batch in np.split(shares, range(BOXES_PER_BATCH, len(shares), BOXES_PER_BATCH)):
         if network.head:
             regions = _regions(maps, batch, network.head_grid)
-            with _half_precision():
+            with half_precision():
                 rows.append(_unit(network.head(regions)))
             continue
         # A crop shows the network where the box ends, but a mean over a shared map does not: the best part

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ada_gui.core.arrays import Arrays, Matrix
+from ada_gui.vision.device import best_device
 from ada_gui.vision.segment.features import DETAIL, FeatureMap
-from ada_gui.vision.weights import best_device
 
 CELLS = 4
 """Class scores along the side of one patch."""

@@ -15,9 +15,9 @@ from torch.optim.lr_scheduler import LambdaLR
 from ada_gui.core.arrays import Arrays, Matrix
 from ada_gui.core.masks import VOID, Labels, resize_nearest
 from ada_gui.core.progress import Progress, Step, track
+from ada_gui.vision.device import best_device
 from ada_gui.vision.segment.features import DETAIL, FeatureMap
 from ada_gui.vision.segment.network import CELL, Head, head_arrays, standard_detail
-from ada_gui.vision.weights import best_device
 
 POOL_BYTES = 1 << 30
 WIDE, NARROW = 128, 24
@@ -135,7 +135,7 @@ def train_head(
     mean, spread = sample.mean(dim=0), sample.std(dim=0) + 0.02
     spread /= torch.tensor(DEPTH_GAINS, device=mean.device).repeat_interleave(len(mean) // len(DEPTH_GAINS))
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)
         head = Head(len(mean), classes, WIDE, NARROW)
     head.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     others = [weights for weights in head.parameters() if weights is not head.embed.weight]

@@ -5,7 +5,7 @@ import numpy as np
 from ada_gui.core.arrays import Mask, Vector
 from ada_gui.core.boxes import area, sizes
 from ada_gui.core.dataset import Dataset
-from ada_gui.vision.patch_store import CLOSE_UP_PATCHES, Window
+from ada_gui.vision.extraction import CLOSE_UP_PATCHES, Window
 
 SMALL_PATCHES = 4.5
 """A box whose mean side is under this many patches is small."""

@@ -13,7 +13,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.solver.decoding import NMS_IOU
 from ada_gui.solver.game import solve_game
-from ada_gui.vision.patch_store import Window
+from ada_gui.vision.extraction import Window
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, with_decoys
 from ada_gui.workflows.audit.evidence import Claims, Examiner, Opinion, Scored, consult, examine, surroundings
 from ada_gui.workflows.games import annotation_game, rivals_of

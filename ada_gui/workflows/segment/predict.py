@@ -8,6 +8,7 @@ from ada_gui.core.errors import ImageError
 from ada_gui.core.masks import MaskSet
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.formats.masks import read_labels
+from ada_gui.vision.segment.features import FeatureMaps
 from ada_gui.workflows.segment.corpus import Corpus
 from ada_gui.workflows.segment.model import Segmenter
 
@@ -20,12 +21,12 @@ def segment(model: Segmenter, data: MaskSet, *, truth: bool = True, progress: Pr
     for index in track([index for index, mask in enumerate(data.masks) if mask], "Reading masks", progress):
         read_labels(data, index, about.legend)  # A bad mask is better heard of before the slow part.
 
-    from ada_gui.vision.segment.features import FeatureMaps
     from ada_gui.workflows.segment import fast, paper
 
+    maps = FeatureMaps(about.recipe, progress)
+    data = data.subset(maps.prepare(data.images, progress))
     recipe = paper if about.recipe.name == "paper" else fast
-    regions_of = recipe.predictor(model, FeatureMaps(about.recipe, progress))
-    return Corpus(data, about.legend, about.tuning, regions_of, progress)
+    return Corpus(data, about.legend, about.tuning, recipe.predictor(model, maps), progress)
 
 
 def unseen_pictures(model: Segmenter, data: MaskSet) -> list[int]:
