@@ -6,6 +6,8 @@ import platformdirs
 import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Tolerances and batch sizes are the CPU's. test_device.py compares a GPU with it.
+os.environ.setdefault("ADA_DEVICE", "cpu")
 
 REAL_DATA = Path(os.environ.get("ADA_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 

@@ -8,12 +8,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ada_gui.core.arrays import Matrix, Pixels
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
 from ada_gui.vision.device import best_device, half_precision, on_gpu
 from ada_gui.vision.weights import load_timm
+
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""Not cuDNN's, which spends 60 ms planning each new shape of batch."""
 
 
 class Quantised(NamedTuple):
@@ -64,7 +68,7 @@ class PatchEncoder:
         """
         device, wanted = best_device(), [block % self.depth for block in blocks]
         batch = (torch.from_numpy(np.stack(pictures)).to(device) - self._mean) / self._std
-        with half_precision():
+        with half_precision(), sdpa_kernel(ATTENTION_KERNELS):
             patches = self.network.patch_embed(batch.permute(0, 3, 1, 2))
             count, rows, columns, _ = patches.shape
             tokens = self._positions(rows, columns).repeat(count, 1, 1)

@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import timm
 import torch
 
 import ada_gui as ada
 from ada_gui.core.boxes import paired_iou
+from ada_gui.core.recipe import PAPER
 from ada_gui.vision import extraction
-from ada_gui.vision.device import best_device, on_gpu
+from ada_gui.vision.device import best_device
+from ada_gui.vision.paper import PaperDescriber
 from ada_gui.vision.patch_store import PatchStore
 
 
@@ -13,7 +18,7 @@ from ada_gui.vision.patch_store import PatchStore
 def use_device(monkeypatch, tmp_path):
     def use(name):
         monkeypatch.setenv("ADA_DEVICE", name)
-        monkeypatch.setenv("ADA_CACHE_DIR", str(tmp_path / name))
+        monkeypatch.setenv("ADA_CACHE_DIR", str(tmp_path / f"cache-{name}"))
         monkeypatch.setattr(extraction, "_encoders", {})
         best_device.cache_clear()
 
@@ -36,14 +41,46 @@ def test_a_device_that_is_not_there_is_named(use_device, name):
         best_device()
 
 
-@pytest.mark.skipif(not on_gpu(), reason="there is no GPU")
-def test_a_gpu_agrees_with_the_cpu(use_device, sample_dataset):
-    dataset, maps, found = sample_dataset.subset(range(12)), [], []
-    for name in (str(best_device()), "cpu"):
-        use_device(name)
-        found.append(ada.predict(ada.starter_model(), dataset, "localize"))
-        maps.append(np.concatenate([PatchStore(ada.FAST).load(image).ravel() for image in dataset.images]))
+@pytest.fixture
+def on_both(use_device):
+    if not (torch.cuda.is_available() or torch.backends.mps.is_available()):
+        pytest.skip("there is no GPU")
+
+    def run(work):
+        results = []
+        for name in ("", "cpu"):
+            use_device(name)
+            results.append(work())
+        return results
+
+    return run
+
+
+def test_a_gpu_finds_the_cpus_features_and_boxes(on_both, sample_dataset):
+    dataset = sample_dataset.subset(range(12))
+    gpu, cpu = on_both(lambda: ada.predict(ada.starter_model(), dataset, "localize"))
+    confident = cpu.scores > 0.5
+    assert confident.any() and np.median(paired_iou(gpu.boxes, cpu.boxes)[confident]) > 0.97
+    maps = on_both(lambda: np.concatenate([PatchStore(ada.FAST).load(i).ravel() for i in dataset.images]))
     assert np.corrcoef(maps)[0, 1] > 0.998
-    confident = found[1].scores > 0.5
-    assert confident.any()
-    assert np.median(paired_iou(found[0].boxes, found[1].boxes)[confident]) > 0.97
+
+
+def test_a_model_from_a_gpu_runs_on_the_cpu(on_both, use_device, sample_dataset, quick_options):
+    use_device("")
+    model = ada.train(sample_dataset, quick_options)
+    gpu, cpu = on_both(lambda: ada.evaluate(sample_dataset, model=model).coco["AP50"])
+    assert cpu > 0.5 and gpu == pytest.approx(cpu, abs=0.03)
+
+
+@pytest.mark.parametrize("backbone", ["resnet18", "vgg11"])
+def test_a_gpu_finds_the_cpus_paper_features(on_both, sample_dataset, tmp_path, backbone):
+    torch.manual_seed(0)
+    torch.save(timm.create_model(backbone).state_dict(), tmp_path / "weights.pth")
+    recipe = replace(PAPER, backbone=backbone, weights=str(tmp_path / "weights.pth"))
+    image, boxes = sample_dataset.images[0], sample_dataset.annotations.boxes[sample_dataset.rows_of(0)]
+
+    def describe():
+        describers = (PaperDescriber(replace(recipe, pooling=pooling)) for pooling in ("shared", "crops"))
+        return np.hstack([describer.box_features(image, boxes, keep=False) for describer in describers])
+
+    np.testing.assert_allclose(*on_both(describe), atol=2e-3)

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar
 
@@ -152,7 +152,7 @@ class MainWindow(QMainWindow):
             self.stack.setCurrentWidget(self.welcome)
         elif workspace.built is None:
             self.stack.setCurrentWidget(self._loading)
-            workspace.load(partial(self._present, workspace, focus))
+            workspace.load(partial(self._build, workspace, focus))
         else:
             self._present(workspace, focus)
         self._refresh()
@@ -161,6 +161,11 @@ class MainWindow(QMainWindow):
         """The workspace of the current tab, unless the welcome screen stands in for it."""
         workspace = self.pages[self.tabs.currentIndex()]
         return None if workspace.needs_dataset and self.state.dataset is None else workspace
+
+    def _build(self, workspace: Workspace[Any], focus: bool) -> None:
+        """Building a page and first showing it are both slow, so the window answers the user in between."""
+        if workspace is self._wanted():
+            QTimer.singleShot(1, workspace.view, partial(self._present, workspace, focus))
 
     def _present(self, workspace: Workspace[Any], focus: bool) -> None:
         if workspace is not self._wanted():

@@ -32,7 +32,7 @@ class Plot(pg.PlotWidget):
 
     def restyle(self) -> None:
         """Called when the theme changes. Extend it to recolour items of your own."""
-        theme = colors()
+        self._theme = theme = colors()
         self.setBackground(theme.panel)
         for side, text in self._axis_labels.items():
             axis = self.getAxis(side)
@@ -50,5 +50,6 @@ class Plot(pg.PlotWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and "_axis_labels" in vars(self):
+        # Every new parent sends this event too, as does pyqtgraph's constructor, and restyling is slow.
+        if event.type() == QEvent.Type.StyleChange and vars(self).get("_theme", colors()) != colors():
             self.restyle()
