@@ -27,6 +27,7 @@ _EXPORTS = {
     "workflows.faults": "find_faults",
     "workflows.inspect": "Rules inspect_game save_game",
     "workflows.predict": "predict with_model_classes",
+    "workflows.prelabel": "prelabel",
     "workflows.prepare": "prepare",
     "workflows.review": "export_review open_review",
     "workflows.train": "TrainOptions train",

@@ -31,7 +31,6 @@ class Workflow:
     """The words after `ada`."""
     python: str
     """Statements, after `IMPORTS`."""
-    in_window: bool = True
 
 
 def _calls(module: str, name: str, statement: str) -> str:
@@ -53,7 +52,6 @@ WORKFLOWS = {
         _calls(
             "predict", "predict", f"d = {OPENED}; write_detections(out, predict(load_model(model), d), d)"
         ),
-        in_window=False,
     ),
     "inspect": Workflow(
         "inspect MODEL DATASET --image FIRST -o OUT.npz",
@@ -101,8 +99,11 @@ def through_window(name: str, source: Path, model: Path, out: Path) -> None:
         assert isinstance(panel, ProblemsPanel)
         panel.check.click()
         driver.settle()
-    elif name in ("convert", "prepare", "augment"):
+    elif name in ("convert", "prepare", "augment", "predict"):
         driver.menu("Dataset", "Prepare Features" if name == "prepare" else name.title())
+        if name == "predict":
+            task = driver.dialog().task
+            task.setCurrentIndex(task.findData("detect"))
         driver.confirm()
     elif name == "train":
         driver.menu("Model", "Train")
@@ -157,8 +158,7 @@ class Runner:
             self.run("prepare", "warm-up")
         if name in NEED_A_MODEL and not self.model.exists():
             self.run("train", "warm-up")
-        offered = [face for face in faces if face != "window" or WORKFLOWS[name].in_window]
-        return [name, *(self.run(name, face) if face in offered else "–" for face in faces)]
+        return [name, *(self.run(name, face) for face in faces)]
 
 
 def main() -> None:

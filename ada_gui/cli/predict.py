@@ -1,21 +1,23 @@
-"""Write a model's boxes as COCO results, in the dataset's ids. The dataset's own boxes play no part."""
+"""Write a model's boxes as COCO results in the dataset's ids, or as labels. Its own boxes play no part."""
 
 import argparse
 from pathlib import Path
 
-from ada_gui.cli.common import add_dataset_arguments, dataset_from, model_from, progress_bar
+from ada_gui.cli.common import add_dataset_arguments, dataset_from, model_from, note, progress_bar
+from ada_gui.core.errors import BadArgument
 from ada_gui.core.files import check_writable
 from ada_gui.core.model import DECODERS
-from ada_gui.formats import write_detections
+from ada_gui.formats import WRITABLE_FORMATS, write_detections
 from ada_gui.formats.sources import source_files
 from ada_gui.workflows.predict import Task, predict, with_model_classes
+from ada_gui.workflows.prelabel import MIN_SCORE, prelabel
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, help="a model file, or `starter`")
     add_dataset_arguments(parser)
-    add("-o", "--output", type=Path, required=True, metavar="RESULTS.json")
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help="a .json file, or a folder for --to")
     add(
         "--task",
         choices=("localize", "detect"),
@@ -26,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=DECODERS,
         help="how localize picks its box; f is the paper's (default: the model's)",
     )
+    add("--to", type=str.lower, choices=WRITABLE_FORMATS, help="write a labelled dataset in this format")
+    add("--min-score", type=float, help=f"with --to, the least score of a label (default: {MIN_SCORE})")
     add(
         "--weights",
         type=Path,
@@ -34,7 +38,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _write_labels(args: argparse.Namespace) -> int:
+    if args.decoder or args.task == "localize":
+        raise BadArgument("--to writes detections. Leave out --task localize and --decoder.")
+    model, dataset = model_from(args.model, args.weights), dataset_from(args)
+    min_score = MIN_SCORE if args.min_score is None else args.min_score
+    with progress_bar() as progress:
+        notes = prelabel(model, dataset, args.output, args.to, min_score=min_score, progress=progress)
+    for line in notes:
+        note(line)
+    print(f"Wrote labels for {len(dataset.images):,} images to {args.output}")
+    return 0
+
+
 def run(args: argparse.Namespace) -> int:
+    if args.to:
+        return _write_labels(args)
+    if args.min_score is not None:
+        raise BadArgument("--min-score goes with --to. COCO results keep every box, with its score.")
     model = model_from(args.model, args.weights)
     dataset = with_model_classes(dataset_from(args), model)
     check_writable(args.output, [*source_files(dataset), args.model, args.weights])

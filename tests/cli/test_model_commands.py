@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import ada_gui as ada
 from ada_gui.__main__ import main
 from ada_gui.core.model import load_model, save_model
 
@@ -28,6 +29,23 @@ def test_prepare_train_and_predict(sample_dataset, tmp_path, capsys):
     assert sorted((row["image_id"], row["category_id"]) for row in json.loads(results.read_text())) == sorted(
         (image.id, ids[name]) for image in sample_dataset.images for name in ("cat", "horse")
     )
+
+
+def test_predicted_labels_replace_the_datasets_own(sample_dataset, sample_model, tmp_path, capsys):
+    save_model(sample_model, tmp_path / "m.ada")
+    words = ["predict", str(tmp_path / "m.ada"), str(sample_dataset.source), "-o", str(tmp_path / "out")]
+    assert main([*words, "--to", "yolo", "--min-score", "0.7"]) == 0
+    written, found = ada.open_dataset(tmp_path / "out"), ada.predict(sample_model, sample_dataset)
+    assert written.classes == sample_dataset.classes and len(written.images) == 60
+    assert len(written.annotations) == (found.scores >= 0.7).sum() > 0
+    for more, cause in (
+        (["--to", "yolo"], "already exists"),
+        (["--to", "yolo", "--min-score", "50"], "from 0 to 1"),
+        (["--to", "yolo", "--task", "localize"], "writes detections"),
+        (["--min-score", "0.7"], "goes with --to"),
+    ):
+        assert main(words + more) == 1
+        assert cause in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,13 @@ from PySide6.QtWidgets import QPlainTextEdit, QTreeWidget
 
 from ada_gui.core.cache import cache_sizes
 from ada_gui.core.progress import Step, warn
-from ada_gui.formats import annotation_field, open_dataset
+from ada_gui.formats import annotation_field, open_dataset, read_detections
 from ada_gui.gui.shell import dataset_menu
 from ada_gui.gui.shell.augment import AugmentDialog
 from ada_gui.gui.shell.errors import log_unexpected_errors
 from ada_gui.gui.shell.exports import ConvertDialog
 from ada_gui.gui.shell.features import CacheDialog, PrepareDialog
+from ada_gui.gui.shell.predict import PredictDialog
 from ada_gui.gui.shell.problems import ProblemsPanel
 from ada_gui.gui.shell.recent import recent_datasets
 from tests.experiments import tiny_recipe, write_squares
@@ -148,6 +149,30 @@ def test_convert(user, window, squares, tmp_path):
     written = open_dataset(tmp_path / "out")
     assert written.format == "yolo"
     assert written.annotations.boxes == pytest.approx(window.state.dataset.annotations.boxes, abs=0.01)
+
+
+def test_predict_labels_bare_photos_and_saves_results(user, window, squares, tmp_path, tmp_path_factory):
+    truth = open_dataset(squares)
+    (tmp_path / "photos").mkdir()
+    for image in truth.images:
+        shutil.copy(image.path, tmp_path / "photos")
+    user.menu("Open Model", squares_model(tmp_path_factory.getbasetemp()))
+    user.open(tmp_path / "photos")
+    for output, place in enumerate(["labelled", "detections.json", "located.json"]):
+        user.menu("Predict", tmp_path / place)
+        user.settle()
+        dialog = next(one for one in window.findChildren(PredictDialog) if one.isVisible())
+        dialog.task.setCurrentIndex(output)
+        assert dialog.format.isEnabled() == (output == 0)
+        user.click(dialog.confirm)
+        user.settle()
+    labelled = open_dataset(tmp_path / "labelled")
+    found, located = (
+        read_detections(tmp_path / name, labelled) for name in ("detections.json", "located.json")
+    )
+    assert len(located) == len(truth.images) * len(window.state.model.classes)
+    assert len(labelled.annotations) > 0
+    assert labelled.annotations.boxes == pytest.approx(found.boxes[found.scores >= 0.5], abs=0.02)
 
 
 def test_augment(user, window, squares, tmp_path, tmp_path_factory):

@@ -33,6 +33,7 @@ class DatasetMenu(Workspace[QWidget]):
             ),
             Action("Dataset", "Convert…", self._convert, enabled=ready),
             Action("Dataset", "Augment…", self._augment, enabled=ready),
+            Action("Dataset", "Predict…", self._predict, enabled=lambda: ready() and state.model is not None),
             Action("Dataset", "Prepare Features…", self._prepare, enabled=ready, group="cache"),
             Action("Dataset", "Feature Cache…", self._show_cache, group="cache"),
         ]
@@ -76,6 +77,14 @@ class DatasetMenu(Workspace[QWidget]):
             AugmentDialog(self.state, self.window).open()
 
         self._after_loading("augment", show)
+
+    def _predict(self) -> None:
+        def show() -> None:
+            from ada_gui.gui.shell.predict import PredictDialog
+
+            PredictDialog(self.state, self.window).open()
+
+        self._after_loading("prelabel", show)
 
     def _after_loading(self, workflow: str, show: Callable[[], None]) -> None:
         """A workflow can take seconds to import, which the GUI thread must not spend."""

@@ -33,7 +33,7 @@ class ExportDialog(Sheet):
         self, state: State, parent: QWidget, title: str, words: str, *rows: tuple[str, QWidget]
     ) -> None:
         target = choice((FORMAT_NAMES.get(name, name.upper()), name) for name in WRITABLE_FORMATS)
-        fields = form(("Format", target), *rows)
+        fields = form(*rows, ("Format", target))
         super().__init__(parent, title, Label(words, wrap=True), fields, None, confirm="Choose a Place…")
         self._state, self._parent, self.format = state, parent, target
         state.dataset_changed.connect(self.reject)
@@ -41,13 +41,14 @@ class ExportDialog(Sheet):
     def writer(self) -> Writer:
         raise NotImplementedError
 
+    def choose_place(self, name: str) -> Path | None:
+        return dialogs.choose_save(self, "Name a New Folder", f"{name}-{self.format.currentData()}")
+
     def accept(self) -> None:
         state, parent, dataset, title = self._state, self._parent, self._state.dataset, self.windowTitle()
         assert dataset is not None
         write = self.writer()
-        out = dialogs.choose_save(
-            self, "Name a New Folder", f"{dataset.source.stem}-{self.format.currentData()}"
-        )
+        out = self.choose_place(dataset.source.stem)
         if out is None:
             return
 
@@ -63,8 +64,8 @@ class ExportDialog(Sheet):
 class ConvertDialog(ExportDialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         words = "Write the same labels in another format. You will be told of anything that it cannot hold."
-        copy = check_box("Copy the pictures too", True)
-        super().__init__(state, parent, "Convert", words, ("", copy))
+        copy = check_box("Copy them too", True)
+        super().__init__(state, parent, "Convert", words, ("Pictures", copy))
         self.copy = copy
 
     def writer(self) -> Writer:
