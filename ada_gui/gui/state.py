@@ -38,6 +38,8 @@ class State(QObject):
     changed = Signal()
     """Anything that could enable or disable an action. Emit it when your own actions need another look."""
     workspace_requested = Signal(str)
+    correction_requested = Signal(object)
+    """A `Target` to open in Review: an annotation, or a box that might be added."""
     notified = Signal(str)
     failed = Signal(str, object)
 
