@@ -1,5 +1,6 @@
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
 
 from ada_gui.core.model import load_model
 from ada_gui.gui.train.workspace import TrainWorkspace
@@ -77,3 +78,25 @@ def test_the_head_start_can_be_declined(view):
     assert view.form.options().head_start
     view.form.head_start.click()
     assert not view.form.options().head_start
+
+
+@pytest.mark.parametrize("name", ["method", "backbone", "patches", "l2"])
+def test_the_wheel_scrolls_the_form_unless_a_field_has_the_focus(user, view, name):
+    form, window = view.form, user.window
+    field, bar = getattr(form, name, None) or getattr(form.recipe, name), form.verticalScrollBar()
+    form.more.setChecked(True)
+    for box in (form.method, form.recipe.backbone):
+        box.setCurrentIndex(1)  # So that the wheel can turn it either way.
+    user.settle()
+
+    def turn_wheel():
+        form.ensureWidgetVisible(field)
+        before, notch = bar.value(), QPoint(0, 120 if bar.value() else -120)
+        QTest.wheelEvent(window.windowHandle(), QPointF(field.mapTo(window, field.rect().center())), notch)
+        return bar.value() != before
+
+    options = form.options()
+    assert turn_wheel() and form.options() == options and not field.hasFocus()
+    field.setFocus()
+    turn_wheel()
+    assert form.options() != options

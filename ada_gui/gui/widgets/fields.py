@@ -17,10 +17,13 @@ from PySide6.QtWidgets import (
 from ada_gui.gui import dialogs
 from ada_gui.gui.widgets.layout import button, column, row
 from ada_gui.gui.widgets.text import Label, tooltip
+from ada_gui.gui.widgets.wheel import DoubleSpinBox, SpinBox
 
 
 def whole_number(value: int, low: int, high: int, tip: str, step: int = 1) -> QSpinBox:
-    field = QSpinBox(minimum=low, maximum=high, singleStep=step)
+    field = SpinBox()
+    field.setRange(low, high)
+    field.setSingleStep(step)
     field.setToolTip(tooltip(tip))
     field.setKeyboardTracking(False)
     field.setValue(value)
@@ -28,7 +31,9 @@ def whole_number(value: int, low: int, high: int, tip: str, step: int = 1) -> QS
 
 
 def decimal(value: float, low: float, high: float, tip: str, step: float, digits: int = 2) -> QDoubleSpinBox:
-    field = QDoubleSpinBox(decimals=digits, singleStep=step)
+    field = DoubleSpinBox()
+    field.setDecimals(digits)
+    field.setSingleStep(step)
     field.setToolTip(tooltip(tip))
     field.setRange(low, high)
     field.setValue(value)

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 from ada_gui.core.resources import resource
 from ada_gui.gui.settings import remember_splitter
 from ada_gui.gui.widgets.text import Label, literal, tooltip
+from ada_gui.gui.widgets.wheel import ComboBox
 
 GAP = 8
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
@@ -118,7 +119,7 @@ def set_icon(widget: QToolButton, icon: str) -> None:
 
 def choice(options: Iterable[tuple[str, Any]] = (), *, tip: str = "") -> QComboBox:
     """A drop-down of (text, value) that long texts do not widen. `currentData()` is the value."""
-    box = QComboBox()
+    box = ComboBox()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(8)
     box.setMaxVisibleItems(24)

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QTransform,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from ada_gui.core.boxes import Box
 from ada_gui.core.dataset import Image
@@ -201,7 +201,7 @@ class PictureView(QWidget):
             self._hover(self._key_at(event.position(), inside=False))
             return
         travel = event.position() - drag.start
-        drag.moved = drag.moved or travel.manhattanLength() > 2
+        drag.moved = drag.moved or travel.manhattanLength() >= QApplication.startDragDistance()
         if not drag.moved:
             return
         shift = travel / self.to_screen().m11()

@@ -3,9 +3,9 @@
 import html
 from typing import Literal
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QToolTip
 
 from ada_gui.core.words import count as count
 
@@ -25,16 +25,27 @@ class Label(QLabel):
 
 
 class ElidedLabel(Label):
-    """One line that is cut short rather than widen the window."""
+    """One line that is cut short rather than widen the window. Its tooltip then has all of it."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and not self.toolTip() and self.is_cut():
+            QToolTip.showText(event.globalPos(), tooltip(self.text()), self)
+            return True
+        return super().event(event)
+
+    def is_cut(self) -> bool:
+        return self._fitting_text() != self.text()
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = self.contentsRect()
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width() + 1)
         with QPainter(self) as painter:
-            painter.drawText(area, self.alignment(), text)
+            painter.drawText(self.contentsRect(), self.alignment(), self._fitting_text())
+
+    def _fitting_text(self) -> str:
+        room = self.contentsRect().width() + 1
+        return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room)
 
 
 def tooltip(text: str) -> str:
