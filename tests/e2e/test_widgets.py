@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 from PIL import Image as Pillow
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from ada_gui.core.dataset import Image
 from ada_gui.gui import theme
+from ada_gui.gui.widgets.layout import panel, row
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.picture import PictureView
-from ada_gui.gui.widgets.plots import Plot
+from ada_gui.gui.widgets.plots import LazyPlot, Plot
+from ada_gui.gui.widgets.text import ElidedLabel
 from ada_gui.gui.widgets.tile import Tile
 from ada_gui.gui.widgets.tiles import TileView
 
@@ -89,3 +93,34 @@ def test_plots_follow_the_theme(user):
     for name, colors in (("Dark", theme.DARK), ("Light", theme.LIGHT)):
         user.menu(name)
         assert plot.backgroundBrush().color().name() == colors.panel
+
+
+@pytest.mark.parametrize("drawing", [True, False])
+def test_a_slip_of_the_mouse_neither_draws_nor_moves_a_box(user, picture, drawing):
+    edits, start = [], spot(picture, 50, 40)
+    picture.box_edited.connect(edits.append)
+    picture.set_editable(Overlay((20, 20, 80, 60)))
+    picture.drawing = drawing
+    user.drag(picture, start, start + QPoint(3, 2))
+    assert (edits, picture.editable) == ([], (20, 20, 80, 60))
+    user.drag(picture, start, start + QPoint(1, 1) * QApplication.startDragDistance())
+    assert len(edits) == 1
+
+
+def test_a_lazy_plot_is_built_and_drawn_only_once_it_is_shown(user):
+    drawn = []
+    lazy = LazyPlot(drawn.append)
+    lazy.redraw()
+    assert lazy.built is None and not drawn
+    shown(user, lazy)
+    user.qtbot.waitUntil(lambda: lazy.built is not None and lazy.built.isVisible())
+    lazy.redraw()
+    assert drawn == [lazy.built] * 2
+
+
+def test_a_label_that_is_cut_has_its_whole_text_as_a_tooltip(user):
+    label = ElidedLabel("word " * 400 + "end")
+    shown(user, panel(row(label)))
+    QApplication.sendEvent(label, QHelpEvent(QHelpEvent.Type.ToolTip, QPoint(), label.mapToGlobal(QPoint())))
+    assert "word end" in QToolTip.text()
+    QToolTip.hideText()

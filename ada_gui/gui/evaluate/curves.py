@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.arrays import Vector
@@ -131,19 +132,26 @@ class Curves(QWidget):
         self.classes = choice(tip="The class whose curves are drawn")
         self.classes.setMinimumWidth(160)
         self.readout = ElidedLabel(HINT, "muted")
-        self.precision = TracePlot("Recall (%)", "Precision (%)")
-        self.precision.setXRange(0, 100, padding=0.03)
-        self.by_iou = TracePlot("IoU threshold", "Percent", legend=True)
-        self.by_iou.setXRange(IOU_STEPS[0], IOU_STEPS[-1], padding=0.03)
-        self.by_iou.plotItem.legend.setOffset((8, -8))
         self._sheets: Sequence[Sheet] = ()
         self._lane = state.lane()
-        for plot in (self.precision, self.by_iou):
-            plot.described.connect(self.readout.setText)
         self.classes.activated.connect(self._refresh)
-        plots = row(self.precision, self.by_iou)
-        self.setLayout(column(row(self.classes, (self.readout, 1)), (plots, 1)))
+        self._plots = row()
+        self.setLayout(column(row(self.classes, (self.readout, 1)), (self._plots, 1)))
         self.setContentsMargins(0, 8, 0, 0)
+
+    @cached_property
+    def precision(self) -> TracePlot:
+        """Built when first drawn, as is `by_iou`: plots are slow to build, and this tab may never be seen."""
+        return self._place(TracePlot("Recall (%)", "Precision (%)"), 0, 100)
+
+    @cached_property
+    def by_iou(self) -> TracePlot:
+        plot = TracePlot("IoU threshold", "Percent", legend=True)
+        plot.plotItem.legend.setOffset((8, -8))
+        return self._place(plot, IOU_STEPS[0], IOU_STEPS[-1])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
 
     def show_sheets(self, sheets: Sequence[Sheet]) -> None:
         chosen, self._sheets = self.classes.currentText(), sheets
@@ -160,7 +168,15 @@ class Curves(QWidget):
         self.classes.setCurrentIndex(0 if label is None else max(self.classes.findData(label), 0))
         self._refresh()
 
+    def _place(self, plot: TracePlot, left: float, right: float) -> TracePlot:
+        plot.setXRange(left, right, padding=0.03)
+        plot.described.connect(self.readout.setText)
+        self._plots.addWidget(plot)
+        return plot
+
     def _refresh(self) -> None:
+        if not self.isVisible():
+            return
         sheets, label = self._sheets, self.classes.currentData()
         self._lane.request(
             lambda _: [sheet.card.curve(label) for sheet in sheets],

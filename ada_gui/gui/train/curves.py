@@ -8,7 +8,7 @@ from ada_gui.core.model import Model
 from ada_gui.core.progress import Step
 from ada_gui.gui.theme import series
 from ada_gui.gui.widgets.layout import card, column, row
-from ada_gui.gui.widgets.plots import Plot
+from ada_gui.gui.widgets.plots import LazyPlot, Plot
 from ada_gui.gui.widgets.text import Label
 
 MEASURES = {
@@ -29,28 +29,29 @@ class Curve(QWidget):
         super().__init__()
         axis, meaning = MEASURES[name]
         self.points: list[tuple[float, float]] = []
-        self.plot = Plot(axis)
+        self._color, self._by_pass = color, axis == "Pass"
+        self.plot = LazyPlot(self._draw, axis)
         self.plot.setMinimumHeight(110)
-        dots: dict[str, Any] = (
-            {"symbol": "o", "symbolSize": 5, "symbolBrush": color, "symbolPen": None}
-            if axis == "Pass"
-            else {}
-        )
-        self._line = self.plot.curve(color=color, **dots)
         self.latest = Label("", "section")
         heading = row(Label(name.capitalize(), "section"), None, self.latest)
         self.setLayout(column(card(heading, Label(meaning, "muted", wrap=True), (self.plot, 1))))
-        self._by_pass = axis == "Pass"
 
     def add(self, step: int, value: float) -> None:
         self.show_points([*self.points, (len(self.points) + 1 if self._by_pass else step, value)])
 
     def show_points(self, points: list[tuple[float, float]]) -> None:
         self.points = points
-        self._line.setData([x for x, _ in points], [y for _, y in points])
         self.latest.setText(f"{points[-1][1]:.4f}" if points else "")
+        self.plot.redraw()
+
+    def _draw(self, plot: Plot) -> None:
+        if not plot.listDataItems():
+            dots = {"symbol": "o", "symbolSize": 5, "symbolBrush": self._color, "symbolPen": None}
+            options: dict[str, Any] = dots if self._by_pass else {}
+            plot.curve(color=self._color, **options)
+        plot.listDataItems()[0].setData([x for x, _ in self.points], [y for _, y in self.points])
         for side in ("left", "bottom"):
-            self.plot.getAxis(side).setStyle(showValues=bool(points))
+            plot.getAxis(side).setStyle(showValues=bool(self.points))
 
 
 class Curves(QWidget):

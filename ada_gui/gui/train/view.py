@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step
+from ada_gui.core.words import listed
 from ada_gui.gui.jobs import Job
 from ada_gui.gui.shell.models import may_drop_model, save_current_model
 from ada_gui.gui.state import State
@@ -22,14 +23,13 @@ from ada_gui.workflows.train import train
 def describe(model: Model) -> str:
     training, recipe = model.training, model.recipe
     method = next(name for name, value in METHODS if value == model.method)
-    classes = ", ".join(model.classes[:20]) + ", …" * (len(model.classes) > 20)
     return (
         f"{method}  ·  loss {loss_name(model.loss)}  ·  augmentation: "
         f"{augmentation_name(training.augmentation)}"
         f"  ·  {recipe.name} recipe  ·  {recipe.backbone}\n"
         f"Trained on {count(training.annotations, 'box', 'boxes')} of {training.dataset}. "
         f"{training.summary}\n"
-        f"{count(len(model.classes), 'class', 'classes')}: {classes}"
+        f"{count(len(model.classes), 'class', 'classes')}: {listed(model.classes, 20)}"
     )
 
 

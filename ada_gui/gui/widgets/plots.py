@@ -1,12 +1,18 @@
 """pyqtgraph plots in the window's theme."""
 
 import html
+from collections.abc import Callable
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from ada_gui.gui.theme import colors
+from ada_gui.gui.widgets.layout import column
+
+AFTER_FIRST_PAINT_MS = 15
 
 
 class Plot(pg.PlotWidget):
@@ -53,3 +59,33 @@ class Plot(pg.PlotWidget):
         # Every new parent sends this event too, as does pyqtgraph's constructor, and restyling is slow.
         if event.type() == QEvent.Type.StyleChange and vars(self).get("_theme", colors()) != colors():
             self.restyle()
+
+
+class LazyPlot(QWidget):
+    """The place of a `Plot`, which is slow to build and so waits until the page around it has been shown."""
+
+    def __init__(
+        self, draw: Callable[[Plot], object], x_label: str = "", y_label: str = "", *, legend: bool = False
+    ) -> None:
+        super().__init__()
+        self.built: Plot | None = None
+        self._draw, self._build = draw, lambda: Plot(x_label, y_label, legend=legend)
+        self._place = column()
+        self.setLayout(self._place)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    @property
+    def plot(self) -> Plot:
+        if self.built is None:
+            self.built = self._build()
+            self._draw(self.built)
+            self._place.addWidget(self.built)
+        return self.built
+
+    def redraw(self) -> None:
+        if self.built is not None:
+            self._draw(self.built)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.built is None:
+            QTimer.singleShot(AFTER_FIRST_PAINT_MS, self, lambda: self.plot)
