@@ -18,6 +18,10 @@ from ada_gui.workflows.evaluate.run import Run, covering_split
 PAPER_DECODER: Decoder = "f"
 USUAL_SILENCE = 0.05
 """Any detector finds nothing on a few images. Above this share, it may never have been shown them."""
+LOW_ORACLE = 0.75
+"""Below this share at IoU 0.5, the proposals hold a class back whatever the model has learned."""
+FEWEST_TRIALS = 10
+"""With fewer images of a class, a low share could be chance."""
 IOU_STEPS = np.arange(2, 20) / 20
 """The thresholds of the curves against IoU."""
 
@@ -78,7 +82,7 @@ class Evaluation:
         detections, classes = self.run.detections, np.array(self.dataset.classes, object)
         sources = [(Path(each.file).name, each.message) for each in detections.problems]
         notes = [message if name == self.run.name else f"{name}: {message}" for name, message in sources]
-        notes += [*_image_notes(self.run), *self.run.notes]
+        notes += [*_image_notes(self.run), *self._proposal_notes(), *self.run.notes]
         if not len(detections):
             return [*notes, "There are no detections, so every annotation is missed."]
         detected, wanted = np.bincount(detections.label, minlength=len(classes)) > 0, self.matching.wanted > 0
@@ -89,6 +93,24 @@ class Evaluation:
                 f"Detected but with no annotation to find, and so in no class mean: {listed(absent)}."
             )
         return notes
+
+    def _proposal_notes(self) -> list[str]:
+        patches, classes = self.run.patches, self.dataset.classes
+        if patches is None or "oracle" not in self.localisations:
+            return []
+        trials = self.localisations["oracle"].trials
+        oracle, enough = (
+            trials.accuracy(0.5),
+            np.bincount(trials.label, minlength=len(classes)) >= FEWEST_TRIALS,
+        )
+        low = [label for label in np.argsort(oracle) if enough[label] and oracle[label] < LOW_ORACLE]
+        if not low:
+            return []
+        names = listed([f"{classes[label]} ({100 * oracle[label]:.1f})" for label in low], 3)
+        return [
+            f"Oracle @0.5 is low for {names}: the boxes may be too small for {patches:,} patches. "
+            f"Train with more (Patches in Train, or --patches {2 * patches})."
+        ]
 
 
 def _image_notes(run: Run) -> list[str]:

@@ -29,6 +29,8 @@ class Run:
     """Per annotation, the best IoU in a model's label space."""
     seen: Mask | None = None
     """Per image, whether the model was trained on it."""
+    patches: int | None = None
+    """Per picture, for a model of the fast recipe, whose proposals are only as fine as its patches."""
 
     def on_images(self, images: Indices) -> "Run":
         return self._moved(self.dataset.subset(images), images, np.arange(len(self.dataset.classes)))
