@@ -6,6 +6,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 from ada_gui.core.model import load_model
+from ada_gui.core.review import Target
 from ada_gui.gui.evaluate.workspace import EvaluateWorkspace
 from ada_gui.solver.metrics import Verdict
 from tests.experiments import write_squares
@@ -163,3 +164,64 @@ def test_a_model_is_scored_on_unseen_images_until_every_image_is_asked_for(
     user.settle()
     assert "that both runs were scored on" in view.scope.text() and not view.notes.isVisible()
     assert table.cell("ap", run=0).data() == table.cell("ap", run=1).data()
+
+
+def test_columns_name_their_iou_and_a_new_dataset_resets_the_thresholds(user, results, tmp_path):
+    view = results("first.json", FIRST)
+    view.iou.setValue(0.75)
+    user.press("B")
+    user.settle()
+    terms = view.tables["Classes"].figures.terms
+    assert [terms[key].title for key in ("top1@0.5", "ap", "coco_ap", "f1")] == [
+        "Top-1 @0.5",
+        "AP @0.75",
+        "COCO AP",
+        "F1 @0.75",
+    ]
+    assert view.sheets[0].card.min_score != 0.5
+    user.open(tmp_path / "truth.json")
+    card = results("first.json", FIRST).sheets[0].card
+    assert (card.iou, card.min_score) == (view.iou.value(), view.score.value()) == (0.5, 0.5)
+
+
+def test_fix_in_review_names_the_annotation_or_else_the_box_to_add(user, results):
+    view, state, targets = results("first.json", FIRST), user.window.state, []
+    state.correction_requested.connect(targets.append)
+    table = view.tables["Classes"]
+    click_cell(user, table, table.cell("precision", 0))
+    assert not view.gallery.inspect_button.isEnabled()
+    user.click(view.gallery.fix_button)
+    user.settle()
+    user.window.show_workspace("Evaluate")
+    user.press("]")
+    user.press("F")
+    dog_of_second_image = state.dataset.annotations.ids.tolist().index(22)
+    assert targets == [
+        Target("addition", 2, "cat", (100, 50, 130, 80)),
+        Target("annotation", dog_of_second_image),
+    ]
+
+
+def test_a_target_is_in_the_open_dataset_and_a_small_screen_shows_every_figure(
+    user, tmp_path, tmp_path_factory
+):
+    path, state, targets = squares_model(tmp_path_factory.getbasetemp()), user.window.state, []
+    user.window.resize(1280, 680)
+    user.open(write_squares(tmp_path / "squares", 16))
+    state.set_model(load_model(path), "file", path)
+    user.press("Ctrl+E")
+    user.settle()
+    view = user.window.workspace(EvaluateWorkspace).view
+    table = view.tables["Classes"]
+    table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # As with many classes.
+    view.iou.setValue(0.75)
+    user.settle()
+    assert table.horizontalHeader().length() <= table.viewport().width()
+    assert view.scope.height() >= view.scope.heightForWidth(view.scope.width())
+
+    click_cell(user, table, table.cell("oracle@0.5"))
+    cases = view.gallery.cases
+    state.correction_requested.connect(targets.append)
+    user.press("F")
+    box = cases.matching.annotations.boxes[cases.annotation[0]]
+    assert state.dataset.annotations.boxes[targets[0].at].tolist() == box.tolist()

@@ -7,14 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QTabBar, QWidget
 
-from ada_gui.core.boxes import Box, as_box
+from ada_gui.core.boxes import Box, as_box, clip
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.review import Target
 from ada_gui.gui.state import State
 from ada_gui.gui.theme import ANNOTATION, SUGGESTION, VERMILION, YELLOW, series
 from ada_gui.gui.widgets.layout import button, column, panel, row, splitter
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.picture import PictureView
-from ada_gui.gui.widgets.text import ElidedLabel, literal, tooltip
+from ada_gui.gui.widgets.text import ElidedLabel, Label, literal
 from ada_gui.gui.widgets.tile import Tile
 from ada_gui.gui.widgets.tiles import TileView
 from ada_gui.solver.metrics import Diagnosis, Verdict
@@ -42,7 +43,10 @@ class Gallery(QFrame):
         self._others: Sequence[Diagnosis] = ()
         self.cases: Cases | None = None
         self.title = ElidedLabel("", "section")
-        self.caption = ElidedLabel("", "muted", tip=LEGEND)
+        self.caption = Label("", "muted", wrap=True, tip=LEGEND)
+        # Room for two lines, so that the picture keeps its size from one case to the next.
+        self.caption.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self.caption.setMinimumWidth(1)
         self.pictures = [PictureView(state), PictureView(state)]
         self._names = [ElidedLabel("", "muted"), ElidedLabel("", "muted")]
         self._heads = [panel(row(Swatch(run), (name, 1))) for run, name in enumerate(self._names)]
@@ -51,16 +55,24 @@ class Gallery(QFrame):
         for _ in range(2):
             self.filter.addTab("")
         self.filter.setExpanding(False)
+        self.filter.setUsesScrollButtons(False)
         self.filter.currentChanged.connect(self._list)
         self.tiles = TileView(state, "grid", 104)
         self.tiles.setAccessibleName("Cases")
         self.tiles.current_changed.connect(self._show_case)
-        self.tiles.activated.connect(self.inspect)
-        self.inspect_button = button(
-            "Open in Inspect", self.inspect, "link", tip="See this annotation's game (I)"
+        self.tiles.activated.connect(lambda: self.inspect() if self.has_annotation() else self.fix())
+        self.fix_button = button(
+            "Fix in Review",
+            self.fix,
+            "link",
+            tip="Correct this annotation, or add the detection as a box that is missing (F)",
         )
+        self.inspect_button = button(
+            "Inspect", self.inspect, "link", tip="See this annotation's game. A detection alone has none (I)"
+        )
+        offers = row(self.filter, None, self.fix_button, self.inspect_button, gap=4)
         above = panel(column((row(*((pane, 1) for pane in self._panes)), 1), self.caption, gap=4))
-        below = panel(column(row(self.filter, None, self.inspect_button), (self.tiles, 1), gap=4))
+        below = panel(column(offers, (self.tiles, 1), gap=4))
         halves = splitter("evaluate-pictures", (above, 340), (below, 230), vertical=True)
         self.setLayout(column(self.title, (halves, 1), margin=10, gap=6))
 
@@ -70,7 +82,6 @@ class Gallery(QFrame):
         """`diagnoses` say which boxes each run's picture shows."""
         self._cards, self._run, self._all, self._others = cards, run, cases, diagnoses
         self.title.setText(cases.title if cases is not None else "")
-        self.title.setToolTip(tooltip(self.title.text()))
         for index, pane in enumerate(self._panes):
             pane.setVisible(index < max(len(cards), 1))
             self._heads[index].setVisible(len(cards) > 1)
@@ -92,15 +103,32 @@ class Gallery(QFrame):
         self.tiles.set_current(min(max(self.tiles.current + by, 0), self.tiles.count - 1))
         self._show_case()
 
+    def has_annotation(self) -> bool:
+        case = self.tiles.current
+        return self.cases is not None and case >= 0 and bool(self.cases.annotation[case] >= 0)
+
     def inspect(self) -> None:
-        whole, case = self._state.dataset, self.tiles.current
-        if whole is None or self.cases is None or case < 0:
-            return
-        # The run's dataset is a part of the open one, with indices of its own.
-        image = whole.images.index(self._dataset.images[self.cases.image(case)])
-        rows, annotation = whole.rows_of(image), self.cases.annotation[case]
-        same = rows[whole.annotations.origin[rows] == self._dataset.annotations.origin[annotation]]
-        self._state.inspect(image, same[0] if annotation >= 0 and len(same) else None)
+        whole, target = self._state.dataset, self._target()
+        if whole is not None and target is not None and target.type == "annotation":
+            self._state.inspect(whole.annotations.image[target.at], target.at)
+
+    def fix(self) -> None:
+        if (target := self._target()) is not None:
+            self._state.correction_requested.emit(target)
+
+    def _target(self) -> Target | None:
+        """The chosen case in the open dataset, of which the run's is a part with indices of its own."""
+        whole, cases, case = self._state.dataset, self.cases, self.tiles.current
+        if whole is None or cases is None or case < 0:
+            return None
+        picture = self._dataset.images[cases.image(case)]
+        image = whole.images.index(picture)
+        if self.has_annotation():
+            rows, origin = whole.rows_of(image), self._dataset.annotations.origin[cases.annotation[case]]
+            return Target("annotation", int(rows[whole.annotations.origin[rows] == origin][0]))
+        found, detection = cases.matching.detections, cases.detection[case]
+        box = as_box(clip(found.boxes[detection], picture.width, picture.height))
+        return Target("addition", image, self._dataset.classes[found.label[detection]], box)
 
     @property
     def _dataset(self) -> Dataset:
@@ -158,7 +186,8 @@ class Gallery(QFrame):
 
     def _show_case(self) -> None:
         case = self.tiles.current
-        self.inspect_button.setEnabled(case >= 0)
+        self.fix_button.setEnabled(case >= 0)
+        self.inspect_button.setEnabled(self.has_annotation())
         self.caption.setText(self._words(case) if case >= 0 else "")
         for run, picture in enumerate(self.pictures):
             if self.cases is None or case < 0 or run >= len(self._cards):

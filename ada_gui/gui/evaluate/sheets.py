@@ -15,6 +15,8 @@ Finder = Callable[[Sequence[Scorecard], int], Cases]
 """Finds the cases of one of the runs on show. It is asked again when a threshold changes."""
 
 JUDGED = [verdict for verdict in Verdict if verdict != Verdict.IGNORED]
+FOLLOW_IOU = ("voc07_ap", "ap", "precision", "recall", "f1")
+"""The figures that change with the chosen IoU threshold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +60,14 @@ def _sheet(card: Scorecard) -> Sheet:
     figures = np.array([np.r_[card.overall[key], values] for key, values in card.per_class.items()])
     coco, counts = card.evaluation.coco_scores.per_class, card.diagnosis.counts()
     tables = {
-        "Classes": Table({key: term(key) for key in card.per_class}, figures.T, cases.figure_cases),
+        "Classes": Table(
+            {key: _at_iou(term(key), card) if key in FOLLOW_IOU else term(key) for key in card.per_class},
+            figures.T,
+            cases.figure_cases,
+        ),
         "COCO": Table(COCO_TERMS, np.vstack([class_mean(coco), coco.T]), cases.coco_cases),
         "Errors": Table(
-            {verdict.name: VERDICTS[verdict] for verdict in JUDGED},
+            {verdict.name: _at_iou(VERDICTS[verdict], card) for verdict in JUDGED},
             np.vstack([counts.sum(axis=1), counts.T]).astype(float),
             lambda card, name, label: cases.verdict_cases(card, Verdict[name], label),
             counts=True,
@@ -69,3 +75,7 @@ def _sheet(card: Scorecard) -> Sheet:
         ),
     }
     return Sheet(card, tables, card.diagnosis.confusion(), card.evaluation.notes, card.best_f1[0])
+
+
+def _at_iou(plain: Term, card: Scorecard) -> Term:
+    return Term(f"{plain.title} @{card.iou:g}", f"{plain.meaning} (at the chosen IoU, {card.iou:g})")

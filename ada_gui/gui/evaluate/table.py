@@ -1,6 +1,8 @@
 """Figures by class, one line for each run. Choosing a cell asks for its pictures."""
 
+import textwrap
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ Role = Qt.ItemDataRole
 BAR = Role.UserRole
 ALL, GAINS = -1, -2
 NAME_WIDTH, LEAST_WIDTH = 132, 52
+FEW_COLUMNS, HEADER_LETTERS = 8, 7
 
 
 class Line(NamedTuple):
@@ -78,7 +81,7 @@ class FigureModel(QAbstractTableModel):
         )
         if role == Role.DisplayRole:
             key, falling = self._sorted_by
-            lines = title.rsplit(" ", 1)
+            lines = self.header_lines(title)
             if section and key == self.keys[section - 1]:
                 lines[0] = f"{'↓' if falling else '↑'}{lines[0]}"
             return "\n".join(lines)
@@ -107,6 +110,13 @@ class FigureModel(QAbstractTableModel):
         if role == Role.ForegroundRole and (np.isnan(value) or (counts and not value)):
             return QColor(colors().faint)
         return None
+
+    def header_lines(self, title: str) -> list[str]:
+        """Any threshold has the last line. A table of many columns wraps the rest, to fit a small screen."""
+        name, at, threshold = title.partition(" @")
+        if not at or len(self.keys) <= FEW_COLUMNS:
+            return title.rsplit(" ", 1)
+        return [*textwrap.wrap(name, HEADER_LETTERS, break_long_words=False), f"@{threshold}"]
 
     def wanted(self, label: int) -> int:
         wanted = self._sheets[0].card.evaluation.matching.wanted
@@ -206,7 +216,7 @@ class FigureTable(QTableView):
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
@@ -221,7 +231,7 @@ class FigureTable(QTableView):
 
     def show_sheets(self, sheets: Sequence[Sheet]) -> None:
         self.figures.fill(sheets, self.name)
-        titles = (term.title.rsplit(" ", 1) for term in self.figures.terms.values())
+        titles = (self.figures.header_lines(term.title) for term in self.figures.terms.values())
         self._widths = [
             max(LEAST_WIDTH, max(map(self.fontMetrics().horizontalAdvance, each)) + 16) for each in titles
         ]
@@ -248,10 +258,13 @@ class FigureTable(QTableView):
         self._fit()
 
     def _fit(self) -> None:
-        spare = max(self.viewport().width() - NAME_WIDTH - sum(self._widths), 0)
+        """Share the width among the columns that fit whole, since half of a number reads as another."""
+        room = self.viewport().width() - NAME_WIDTH
+        fitting = max(sum(edge <= room for edge in accumulate(self._widths)), 1)
+        spare = max(room - sum(self._widths[:fitting]), 0)
         self.setColumnWidth(0, NAME_WIDTH)
         for column, width in enumerate(self._widths, 1):
-            self.setColumnWidth(column, width + spare // len(self._widths))
+            self.setColumnWidth(column, width + spare // fitting)
 
     def _restore(self) -> None:
         self.clearSelection()

@@ -20,13 +20,14 @@ from ada_gui.gui.state import State
 from ada_gui.gui.widgets.empty import Banner, EmptyState
 from ada_gui.gui.widgets.fields import decimal
 from ada_gui.gui.widgets.layout import button, card, choice, column, panel, row, splitter
-from ada_gui.gui.widgets.text import ElidedLabel, Label, count, tooltip
+from ada_gui.gui.widgets.text import Label, count, tooltip
 from ada_gui.solver.metrics import Diagnosis
 from ada_gui.workflows.evaluate import Evaluation, save_scorecards
 from ada_gui.workflows.evaluate.cases import Cases, figure_cases, found_by_one_only
 from ada_gui.workflows.evaluate.scorecard import DEFAULT_IOU, DEFAULT_SCORE
 
 FIRST_FIGURE = "f1"
+NOTES_SHOWN = 2
 
 
 class EvaluateView(QWidget):
@@ -129,9 +130,12 @@ class EvaluateView(QWidget):
             tip="The annotations that only one of the two runs finds",
         )
         self.tabs.setCornerWidget(self.differences)
-        self.scope, self.notes = ElidedLabel("", "muted"), Banner()
+        self.scope, self.notes = Label("", "muted", wrap=True), Banner()
         figures = card((self.tabs, 1), self.scope, margin=10)
-        halves = splitter("evaluate", (figures, 830), (self.gallery, 510))
+        halves = splitter("evaluate", (figures, 860), (self.gallery, 480))
+        # The tables need their width on any screen, and the pictures can use whatever is left.
+        halves.setStretchFactor(0, 0)
+        halves.setStretchFactor(1, 1)
         self._results = panel(column(self.notes, (halves, 1)))
 
     def _evaluate_imported(self) -> None:
@@ -156,6 +160,9 @@ class EvaluateView(QWidget):
         self.images.addItems(["Automatic", *splits, "Every image"])
         self.run.clear()
         self.rival.clear()
+        self._min_score = DEFAULT_SCORE
+        _set_quietly(self.score, DEFAULT_SCORE)
+        _set_quietly(self.iou, DEFAULT_IOU)
         self.empty.say(
             "Score a model, or any detector's results",
             "Top-1, VOC and COCO figures, curves, confusions and types of error, each leading to the "
@@ -196,9 +203,7 @@ class EvaluateView(QWidget):
 
     def _set_score(self, score: float) -> None:
         self._min_score = score
-        self.score.blockSignals(True)
-        self.score.setValue(score)
-        self.score.blockSignals(False)
+        _set_quietly(self.score, score)
         self._rescore()
 
     def _rescore(self) -> None:
@@ -244,14 +249,13 @@ class EvaluateView(QWidget):
         evaluation = sheets[0].card.evaluation
         boxes = count(int(evaluation.matching.wanted.sum()), "box", "boxes")
         self.scope.setText(f"{evaluation.run.scope} {boxes} to find. Choose any figure to see its pictures.")
-        self.scope.setToolTip(tooltip(self.scope.text()))
         notes = [
             f"{sheet.card.evaluation.run.name}: {note}" if len(sheets) > 1 else note
             for sheet in sheets
             for note in sheet.notes
         ]
         more = (f"All {len(notes)} notes", lambda: dialogs.tell(self, "Notes", "\n\n".join(notes)))
-        self.notes.say(notes[0] if notes else "", more if len(notes) > 1 else None)
+        self.notes.say("\n".join(notes[:NOTES_SHOWN]), more if len(notes) > NOTES_SHOWN else None)
 
     def _ask(self, finder: Finder, run: int) -> None:
         self._question = (finder, run)
@@ -269,6 +273,12 @@ class EvaluateView(QWidget):
             return cases, [cases.context(card) for card in cards]
 
         self._case_lane.request(find, lambda found: self.gallery.show_cases(cards, run, *found))
+
+
+def _set_quietly(box: QDoubleSpinBox, value: float) -> None:
+    box.blockSignals(True)
+    box.setValue(value)
+    box.blockSignals(False)
 
 
 def _spin(least: float, most: float, decimals: int, value: float, tip: str) -> QDoubleSpinBox:

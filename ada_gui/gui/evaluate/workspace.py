@@ -38,6 +38,9 @@ class EvaluateWorkspace(Workspace["EvaluateView"]):
         def has_case() -> bool:
             return self.built is not None and self.built.gallery.tiles.current >= 0
 
+        def has_annotation() -> bool:
+            return self.built is not None and self.built.gallery.has_annotation()
+
         rows = [
             ("Evaluate Model", self._model, "Ctrl+E", lambda: state.ready and state.model is not None),
             ("Evaluate COCO Results…", lambda: self._detections(folder=False), "Ctrl+D", is_open),
@@ -46,7 +49,8 @@ class EvaluateWorkspace(Workspace["EvaluateView"]):
         own = [
             ("Next Picture", lambda: self.view.gallery.step(1), "]", has_case),
             ("Previous Picture", lambda: self.view.gallery.step(-1), "[", has_case),
-            ("Open Picture in Inspect", lambda: self.view.gallery.inspect(), "I", has_case),
+            ("Fix in Review", lambda: self.view.gallery.fix(), "F", has_case),
+            ("Open Picture in Inspect", lambda: self.view.gallery.inspect(), "I", has_annotation),
             ("Use the Score with the Best F1", lambda: self.view.use_best_f1(), "B", has_results),
         ]
         return [
