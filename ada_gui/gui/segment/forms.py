@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QHBoxLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
 from ada_gui.core.masks import MaskSet
 from ada_gui.gui import dialogs
+from ada_gui.gui.widgets.fields import FileField, whole_number
 from ada_gui.gui.widgets.layout import button, choice, column, form, row
 from ada_gui.gui.widgets.text import Label, count, tooltip
 from ada_gui.workflows.segment.model import FAST, PAPER, TrainOptions
@@ -24,6 +25,11 @@ class _Form(QDialog):
         self.void.setToolTip(
             tooltip("Mask values, #rrggbb colours or class names that mean no label, with commas between.")
         )
+        self.class_file = FileField("Any found beside the masks", "Class names (*.txt *.csv);;All files (*)")
+        self.class_file.setToolTip(tooltip("A file with a name, or name,r,g,b, on each line."))
+
+    def _class_path(self) -> Path | None:
+        return Path(self.class_file.path) if self.class_file.path else None
 
     def _arrange(self, words: str, fields: QFormLayout, verb: str) -> None:
         self.start = button(verb, self.accept, "primary")
@@ -52,14 +58,17 @@ class TrainForm(_Form):
                 ("Paper: CPMC, O2P and DivMBest", "paper"),
             ]
         )
-        self.solutions = QSpinBox(minimum=1, maximum=32, value=TrainOptions.solutions)
-        self.solutions.setToolTip(
-            tooltip("How many diverse labellings of each picture vote on its superpixels.")
+        self.solutions = whole_number(
+            TrainOptions.solutions,
+            1,
+            32,
+            "How many diverse labellings of each picture vote on its superpixels.",
         )
         self.o2p_scores = QCheckBox("Use the O2P scores beside the label histograms")
         self.o2p_scores.setChecked(True)
         fields = form(
             ("Learn from", self.pictures),
+            ("Class names", self.class_file),
             ("Void", self.void),
             ("Recipe", self.recipe),
             ("Solutions, M", self.solutions),
@@ -82,6 +91,7 @@ class TrainForm(_Form):
         return TrainOptions(
             recipe,
             self._void_words(),
+            self._class_path(),
             solutions=self.solutions.value(),
             o2p_scores=self.o2p_scores.isChecked(),
         )
@@ -110,6 +120,7 @@ class MapsForm(_Form):
             ("Masks", self._browsable(self.masks)),
             ("Held-out maps", self._browsable(self.held_maps)),
             ("Held-out masks", self._browsable(self.held_masks)),
+            ("Class names", self.class_file),
             ("Void", self.void),
         )
         words = (
@@ -137,4 +148,5 @@ class MapsForm(_Form):
             "held_out": (self.held_maps.text(), self.held_masks.text()) if self.held_maps.text() else None,
             "logits": self.logits.isChecked(),
             "void": self._void_words(),
+            "class_file": self._class_path(),
         }

@@ -28,8 +28,8 @@ LONGEST_SIDE = 1280
 MASK_OPACITY = 200
 THUMBNAIL_HEIGHT = 46
 NEITHER = "#ffffff"
-DIMMED = (0, 0, 0, 110)
-"""Flips are often a pixel wide, and would be lost on the bare picture."""
+VEIL = (128, 128, 128, 56)
+"""Flips are often a pixel wide. Grey mutes a bright picture behind them, without blackening a dark one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,5 +160,5 @@ class Panes(QWidget):
 
 def _flips(start: Labels, decoded: Labels, truth: Labels | None) -> NDArray[np.uint8]:
     verdict = 1 if truth is None else 1 + (decoded == truth) + 2 * (start == truth)
-    colours = [DIMMED, *(QColor(name).toTuple() for name in (NEITHER, SKY, ORANGE))]
+    colours = [VEIL, *(QColor(name).toTuple() for name in (NEITHER, SKY, ORANGE))]
     return np.array(colours, np.uint8)[np.where(start != decoded, verdict, 0)]

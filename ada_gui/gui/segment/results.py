@@ -1,18 +1,15 @@
-"""The figures of a decoded corpus: IoU by class, the paper's two plots and the reliability diagram."""
+"""The figures of a decoded corpus: its mean IoU, the IoU of each class, and the plots."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableWidget, QTableWidgetItem, QTabWidget, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from ada_gui.gui.theme import GREY, series
-from ada_gui.gui.widgets.empty import EmptyState
+from ada_gui.gui.segment.plots import Plots
 from ada_gui.gui.widgets.layout import card, column, row, splitter
-from ada_gui.gui.widgets.plots import Plot
 from ada_gui.gui.widgets.text import Label, tooltip
 from ada_gui.workflows.segment.model import Study
 
@@ -25,14 +22,25 @@ TIPS = {
     "Decoded": "The true mean IoU after the decoder's flips, up to the slider.",
     "Surrogate gain": "The mean IoU that the probabilities themselves expect. The decoders raise this.",
 }
+DIGITS, MOST_DIGITS = 2, 4
+"""Decoding often gains only tenths of a point."""
 
 
-def percent(value: float, sign: str = "") -> str:
-    return "–" if math.isnan(value) else f"{100 * value:{sign}z.1f}"
+def percent(value: float, sign: str = "", digits: int = DIGITS) -> str:
+    return "–" if math.isnan(value) else f"{100 * value:{sign}z.{digits}f}"
 
 
-def _dots(colour: str) -> dict[str, Any]:
-    return {"color": colour, "symbol": "o", "symbolSize": 6, "symbolBrush": colour, "symbolPen": None}
+def change(before: float, after: float) -> str:
+    """The difference of the two figures as they are shown, so that a row adds up."""
+    return percent((round(100 * float(after), DIGITS) - round(100 * float(before), DIGITS)) / 100, "+")
+
+
+def interval(low: float, high: float) -> str:
+    """With enough digits to tell its ends apart, or empty if it has no width."""
+    for digits in range(DIGITS, MOST_DIGITS + 1):
+        if (start := percent(low, "+", digits)) != (end := percent(high, "+", digits)):
+            return f" (95% interval {start} to {end})"
+    return ""
 
 
 class Results(QWidget):
@@ -56,32 +64,14 @@ class Results(QWidget):
         for place in range(4):
             self.table.horizontalHeaderItem(place).setTextAlignment(_alignment(place))  # type: ignore[union-attr]
 
-        self.flips = Plot("Surrogate gain", "True mean IoU", legend=True)
-        self.reliability = Plot("Confidence", "Accuracy", legend=True)
-        self.study = Plot("Diverse solutions, M", "3-fold mean IoU", legend=True)
-        for plot in (self.reliability, self.study):
-            plot.plotItem.legend.setOffset((-8, -4))
-        self.flips.plotItem.legend.setOffset((8, 1))
-        self.flips.plotItem.legend.setColumnCount(2)
-        self.marker = pg.ScatterPlotItem(size=12, brush=None, pen=pg.mkPen(GREY, width=2))
-        self._no_study = EmptyState("", "Train with the paper recipe to see how its IoU depends on M.")
-        self._study_page = QStackedWidget()
-        self._study_page.addWidget(self._no_study)
-        self._study_page.addWidget(self.study)
-        self.tabs = QTabWidget()
-        for page, name, tip in (
-            (self.flips, "Flips", "Whether the true IoU follows the surrogate gain as flips are made."),
-            (self.reliability, "Reliability", "Calibrated probabilities lie on the diagonal."),
-            (self._study_page, "Solutions", "Cross-validated IoU against the number of diverse solutions."),
-        ):
-            self.tabs.setTabToolTip(self.tabs.addTab(page, name), tooltip(tip))
+        self.plots = Plots()
         figures = row(
             *(
                 column(Label(name, "muted", tip=TIPS[name]), label, gap=0)
                 for name, label in self.figures.items()
             )
         )
-        parts = (card(figures, self.verdict, (self.table, 1)), 390), (card(self.tabs, margin=6), 250)
+        parts = (card(figures, self.verdict, (self.table, 1)), 390), (card(self.plots, margin=6), 250)
         self.setLayout(column(splitter("segment-results", *parts, vertical=True)))
 
     def show_scores(self, scores: "Scores", study: Study | None) -> None:
@@ -94,30 +84,7 @@ class Results(QWidget):
                 item.setToolTip(tooltip(name))
                 item.setData(Qt.ItemDataRole.DecorationRole, QColor(colour) if place == 0 else None)
                 self.table.setItem(index, place, item)
-        for plot in (self.flips, self.reliability, self.study):
-            plot.clear()
-        self.flips.addItem(self.marker)
-        for tab in (0, 1):
-            self.tabs.setTabEnabled(tab, scores.reliability is not None)
-        if (bins := scores.reliability) is not None:
-            self.tabs.setCurrentIndex(0)
-            for index, name in enumerate(("best", "greedy")):
-                curve = scores.decoders[name].curve  # type: ignore[index]
-                self.flips.curve(100 * curve.gain, 100 * curve.mean_iou, color=series(index), name=name)
-            truths = 100 * np.concatenate([one.curve.mean_iou for one in scores.decoders.values()])
-            room_for_legend = 0.3 * np.ptp(truths) + 0.01
-            self.flips.setYRange(truths.min(), truths.max() + room_for_legend)
-            self.reliability.curve((0, 1), (0, 1), color=GREY, dashed=True)
-            self.reliability.curve(
-                bins.confidence, bins.accuracy, name=f"error {bins.error:.1%}", **_dots(series(0))
-            )
-        self._study_page.setCurrentIndex(study is not None)
-        if study is not None:
-            for index, (name, values) in enumerate(
-                (("with O2P scores", study.with_scores), ("histograms", study.histograms))
-            ):
-                self.study.curve(study.solutions, 100 * np.array(values), name=name, **_dots(series(index)))
-            self.study.getAxis("bottom").setTicks([[(m, str(m)) for m in study.solutions]])
+        self.plots.show_scores(scores, study)
 
     def show_point(self, scores: "Scores", decoder: "Decoder", point: int) -> None:
         one, scored = scores.decoders[decoder], scores.reliability is not None
@@ -127,16 +94,13 @@ class Results(QWidget):
             self.figures.values(), (truth[0], truth[point], curve.gain[point]), strict=True
         ):
             label.setText(percent(value))
-        self.marker.setData([100 * curve.gain[point]], [100 * curve.mean_iou[point]])
+        self.plots.mark(curve.gain[point], curve.mean_iou[point])
         for index, (before, after) in enumerate(zip(*curve.iou[[0, point]], strict=True)):
-            for place, text in enumerate((percent(before), percent(after), percent(after - before, "+")), 1):
+            for place, text in enumerate((percent(before), percent(after), change(before, after)), 1):
                 self.table.item(index, place).setText(text)  # type: ignore[union-attr]
         verdict = "" if scored else "Without masks there is no true IoU."
         if one.interval is not None:
-            low, high = (percent(end, "+") for end in one.interval)
-            verdict = (
-                f"All flips: {percent(truth[-1] - truth[0], '+')} over MAP (95% interval {low} to {high})."
-            )
+            verdict = f"All flips: {change(truth[0], truth[-1])} over MAP{interval(*one.interval)}."
         self.verdict.setText(verdict)
         self.verdict.setToolTip(
             tooltip(f"The interval comes from resampling the pictures. {scores.corpus.tuning}")

@@ -1,10 +1,12 @@
 """The Segment page: a bar of steps, the pictures, their masks and the corpus's figures."""
 
+from pathlib import Path
+
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
 
 from ada_gui.core.dataset import Image
-from ada_gui.core.resources import resource
 from ada_gui.gui.segment.desk import Desk
 from ada_gui.gui.segment.panes import Panes
 from ada_gui.gui.segment.results import Results, percent
@@ -39,7 +41,7 @@ class SegmentView(QWidget):
                 ("export", "Export Masks…", "One index PNG for each picture, after all the decoder's flips."),
             )
         }
-        self.banner, self.empty = Banner(), EmptyState()
+        self.banner, self.waiting, self.empty = Banner(), Banner(), EmptyState()
         self.list, self.panes, self.results = TileView(state), Panes(state), Results()
         self.decoder = choice([(name, name) for name in ("best", "greedy", "map")], tip=DECODERS_TIP)
         self.decoder.setAccessibleName("Decoder")
@@ -58,7 +60,8 @@ class SegmentView(QWidget):
             splitter("segment", (card(self.list, margin=4), 230), (middle, 740), (self.results, 370))
         )
         self._bar = panel(row((self.summary, 1), *self.buttons.values()))
-        self.setLayout(column(self._bar, self.banner, (self._pages, 1), margin=8))
+        self.setLayout(column(self._bar, self.waiting, self.banner, (self._pages, 1), margin=8))
+        self.setAcceptDrops(True)
 
         desk.changed.connect(self._refresh)
         state.jobs.changed.connect(self._refresh)
@@ -66,6 +69,14 @@ class SegmentView(QWidget):
         self.decoder.currentIndexChanged.connect(self._show_decoder)
         self.slider.valueChanged.connect(self._show_point)
         self._refresh()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(_dropped_folder(event) is not None)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if (folder := _dropped_folder(event)) is not None:
+            event.acceptProposedAction()
+            self.desk.open_folder(folder)
 
     def next_decoder(self) -> None:
         self.decoder.setCurrentIndex((self.decoder.currentIndex() + 1) % self.decoder.count())
@@ -77,6 +88,10 @@ class SegmentView(QWidget):
         desk = self.desk
         for name, widget in self.buttons.items():
             widget.setEnabled(desk.can(name))
+        other = None if desk.running else self._state.jobs.current
+        words = f"Training and segmenting can start once “{other.title}” has ended." if other else ""
+        self.waiting.say(words, calm=True)
+        self.banner.button.setEnabled(desk.can("segment"))
         self.summary.setText("   ·   ".join(self._summary()))
         self._bar.setVisible(bool(self.summary.text()))
         self._pages.setCurrentIndex(desk.scores is not None)
@@ -90,6 +105,8 @@ class SegmentView(QWidget):
         desk, parts = self.desk, []
         if (data := desk.data) is not None:
             sizes = f"{count(len(data), 'picture')}, {count(sum(map(bool, data.masks)), 'mask')}"
+            if desk.scores is not None and desk.left_out:
+                sizes += f", {len(desk.scores.corpus.data):,} scored"
             parts.append(f"{data.source.resolve().name}: {sizes}")
         if desk.scores is not None and desk.maps_folder is not None:
             parts.append(f"Probability maps from {desk.maps_folder.name}")
@@ -101,26 +118,32 @@ class SegmentView(QWidget):
         return parts
 
     def _offer_next_step(self) -> None:
-        desk, job = self.desk, self._state.jobs.current
-        maps, model = ("Decode Probability Maps…", desk.decode_maps), ("Open Model…", desk.open_model)
-        if job is not None:
-            self.empty.say(f"{job.title}…", "The bar below shows how far it is, and can cancel it.")
+        desk = self.desk
+        maps, model = ("Decode Probability Maps…", "decode_maps"), ("Open Model…", "open_model")
+        if desk.running:
+            self._offer(f"{desk.running[0]}…", "The bar below shows how far it is, and can cancel it.")
         elif desk.data is None:
-            self.empty.say(
+            self._offer(
                 "Segment for the IoU that you are scored on",
                 "Taking each pixel's most probable class loses thin and rare things. Open pictures with "
                 "masks to train a model, or bring your own network's probabilities.",
-                ("Open Folder…", desk.open_folder),
-                ("Try the Sample", lambda: desk.open_folder(resource("sample"))),
+                ("Open Folder…", "open_folder"),
+                ("Try the Sample", "open_sample"),
                 maps,
             )
         elif desk.model is not None:
-            self.empty.say("Ready to segment", str(desk.model.about.tuning), ("Segment", desk.segment))
-        elif desk.can("train"):
+            self._offer("Ready to segment", str(desk.model.about.tuning), ("Segment", "segment"))
+        elif any(desk.data.masks):
             text = "Train one on this folder's masks, or open one that you saved."
-            self.empty.say("No model yet", text, ("Train…", desk.train), model, maps)
+            self._offer("No model yet", text, ("Train…", "train"), model, maps)
         else:
-            self.empty.say("No model yet", "These pictures have no masks to learn from.", model, maps)
+            self._offer("No model yet", "These pictures have no masks to learn from.", model, maps)
+
+    def _offer(self, title: str, text: str, *offers: tuple[str, str]) -> None:
+        """Each offer is a button's text and the name of the desk's action."""
+        self.empty.say(title, text, *((words, getattr(self.desk, name)) for words, name in offers))
+        for widget, (_, name) in zip(self.empty.buttons, offers, strict=True):
+            widget.setEnabled(self.desk.can(name))
 
     def _show_scores(self) -> None:
         desk, scores = self.desk, self.desk.scores
@@ -130,7 +153,10 @@ class SegmentView(QWidget):
             self.list.set_tiles(0)
             return
         total, ours = len(scores.corpus.data), desk.maps_folder is None
-        if desk.seen and scores.reliability is not None:
+        if desk.left_out:
+            text = f"Left out: the {count(desk.left_out, 'picture')} that the model learned from."
+            self.banner.say(text, ("Score them all", desk.segment), calm=True)
+        elif desk.seen and scores.reliability is not None:
             others = ("Score only the others", lambda: desk.segment(unseen_only=True))
             text = f"The model learned from {desk.seen:,} of these {total:,} pictures, which flatters it."
             self.banner.say(text, others if desk.seen < total else None)
@@ -150,7 +176,7 @@ class SegmentView(QWidget):
             before, after = (
                 decoders[name].mean_iou_of(slice(index, index + 1)) for name in ("map", self.desk.decoder)
             )
-            detail = f"IoU {percent(before)} → {percent(after)}"
+            detail = f"IoU {percent(before, digits=1)} → {percent(after, digits=1)}"
         return Tile(self._photos.get(image.id, image), str(image.id), detail)
 
     def _show_picture(self, index: int) -> None:
@@ -180,3 +206,8 @@ class SegmentView(QWidget):
         self.flips.setText(f"{flips[point]:,} of {count(flips[-1], 'flip')}")
         self.panes.show_labels(decoding.start, decoding.after(flips[point]), decoder)
         self.results.show_point(scores, decoder, point)
+
+
+def _dropped_folder(event: QDropEvent) -> Path | None:
+    paths = (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+    return next(filter(Path.is_dir, paths), None)

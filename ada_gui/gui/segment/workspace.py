@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 class SegmentWorkspace(Workspace["SegmentView"]):
     title = "Segment"
     needs_dataset = False
+    preload = ("ada_gui.workflows.segment.model",)
 
     def build(self) -> "SegmentView":
         from ada_gui.gui.segment.view import SegmentView
@@ -51,6 +52,9 @@ class SegmentWorkspace(Workspace["SegmentView"]):
             turn("More Flips", lambda: self.view.move_slider(5), "]"),
             turn("Show or Hide Flips", lambda: self.view.panes.show_flips.toggle(), "F"),
         ]
+
+    def choose_own_folder(self) -> None:
+        self.view.desk.open_folder()
 
     def can_quit(self) -> bool:
         return self.built is None or self.built.desk.may_drop_model()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
 
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -17,7 +18,21 @@ from ada_gui.gui.state import State
 from ada_gui.gui.widgets.text import count, literal
 from ada_gui.gui.workspace import Action, Workspace
 
+if TYPE_CHECKING:
+    from ada_gui.gui.shell.window import MainWindow
+
 LABEL_FILES = "Labels (*.json *.xml *.yaml *.yml *.csv *.txt *.data);;All files (*)"
+
+
+@runtime_checkable
+class HasOwnFolder(Protocol):
+    """A workspace that shows a folder of its own, and not the open dataset."""
+
+    def choose_own_folder(self) -> None: ...
+
+
+def main_window(widget: QWidget) -> "MainWindow":
+    return cast("MainWindow", widget.window())
 
 
 def import_detections(
@@ -85,7 +100,9 @@ class Files(Workspace[QWidget]):
         ]
 
     def choose_folder(self) -> None:
-        if path := dialogs.choose_folder(self.window, "Open a Dataset or a Folder of Photos"):
+        if (page := self._page_with_own_folder()) is not None:
+            page.choose_own_folder()
+        elif path := dialogs.choose_folder(self.window, "Open a Dataset or a Folder of Photos"):
             self.open(path)
 
     def choose_file(self) -> None:
@@ -102,6 +119,7 @@ class Files(Workspace[QWidget]):
 
     def open(self, path: Path, images: Path | None = None) -> None:
         """The dataset in use stays, with its running job, until the new one has been read."""
+        asked_from = self._page_with_own_folder()
 
         def read(progress: Progress) -> Dataset:
             from ada_gui.formats import open_dataset
@@ -116,6 +134,8 @@ class Files(Workspace[QWidget]):
                 note_recent(path, images)
                 self.picture_folder = images
                 self.state.set_dataset(dataset)
+                if asked_from is not None and asked_from is self._page_with_own_folder():
+                    self.state.workspace_requested.emit("Inspect")
 
         self.state.io.start(f"Opening {path.name}", read, keep)
 
@@ -134,3 +154,7 @@ class Files(Workspace[QWidget]):
             menu.addAction(literal(str(path)), partial(self.open, path, images))
         menu.addSeparator()
         menu.addAction(clear)
+
+    def _page_with_own_folder(self) -> HasOwnFolder | None:
+        page = main_window(self.window).showing
+        return page if isinstance(page, HasOwnFolder) else None
