@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from ada_gui.core.boxes import iou
+from ada_gui.core.dataset import Image, Problem
 from ada_gui.core.errors import AdaError
 from ada_gui.core.model import load_model
 from ada_gui.formats import open_dataset
 from ada_gui.solver import duality_gap, payoff_matrix, solve_matrix
 from ada_gui.workflows.inspect import Rules, game_arrays, inspect_game, measure_ambiguity
 from ada_gui.workflows.inspect.game import Board, play, with_every_round
+from ada_gui.workflows.inspect.mentions import image_of
 from ada_gui.workflows.inspect.toy import toy_board
 from ada_gui.workflows.inspect.variations import (
     STRENGTHS,
@@ -16,6 +20,7 @@ from ada_gui.workflows.inspect.variations import (
     smoothed_adversary,
 )
 from ada_gui.workflows.scenes import describer_of
+from tests.experiments import write_squares
 from tests.inspecting import squares_model, write_mixed
 
 
@@ -104,3 +109,22 @@ def test_ambiguity_is_each_games_expected_loss(model, tmp_path):
 def test_a_senseless_strength_is_refused(strength):
     with pytest.raises(AdaError, match="strength"):
         Rules(strength=strength)
+
+
+@pytest.mark.parametrize(
+    ("file", "message", "image"),
+    [
+        ("/d/images/val/1.jpg", "It is cut short.", 1),
+        ("", "/d/images/val/1.jpg: no such picture.", 1),
+        ("/d/labels.json", "A 'cat' box in 11.jpg is only one pixel wide or high.", 2),
+        ("/d/labels.json", "It names the picture 'x.jpg', not 11.jpg.", 2),
+        ("/d/labels/val/1.txt", "Skipped line 11: it is not a class and four numbers.", 1),
+        ("/d/labels.json", "Skipped the labels of 111.jpg: that picture was not found.", None),
+        ("", "Left out, having no usable box: cat.", None),
+    ],
+)
+def test_a_problem_is_traced_to_its_image(tmp_path, file, message, image):
+    paths = ("/d/images/train/1.jpg", "/d/images/val/1.jpg", "/d/images/val/11.jpg")
+    images = tuple(Image(n, path.rpartition("/")[2], path, 9, 9) for n, path in enumerate(paths))
+    dataset = replace(open_dataset(write_squares(tmp_path, 3)), images=images)
+    assert image_of(Problem(file, message), dataset) == image

@@ -14,8 +14,13 @@ from ada_gui.gui.state import State
 from ada_gui.gui.widgets.layout import button
 from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label, count, tooltip
+from ada_gui.workflows.inspect.mentions import image_of
 
 Index = QModelIndex | QPersistentModelIndex
+COVERAGE = (
+    "This list holds what was skipped, repaired or looked odd in reading the files. Errors in the labels, "
+    "such as duplicate boxes and identical images, are in Review."
+)
 
 
 class ProblemTable(QAbstractTableModel):
@@ -48,13 +53,16 @@ class ProblemsPanel(Sheet):
             lambda: self._check(),
             tip="Open each picture's file, to find the damaged ones",
         )
+        show = button("Show Image", lambda: self._show_image(), tip="Open the chosen row's image in Inspect")
         extras = [
+            show,
             check,
             button("Locate Picture Folder…", files.locate_pictures),
             button("Copy", lambda: self._copy()),
         ]
         super().__init__(parent, "Problems", words, (table, 1), extras=extras, size=(900, 480))
         self._state, self._files, self.words, self.check = state, files, words, check
+        self.table, self.show_button, self._lane = table, show, state.lane(self)
         self.rows = ProblemTable(self)
         table.setModel(self.rows)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -65,6 +73,8 @@ class ProblemsPanel(Sheet):
         table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         table.horizontalHeader().setStretchLastSection(True)
         table.setColumnWidth(0, 260)
+        table.doubleClicked.connect(self._show_image)
+        table.selectionModel().currentChanged.connect(lambda index: show.setEnabled(index.isValid()))
         state.problems_changed.connect(self._refresh)
         state.jobs.changed.connect(self._allow_check)
         self._refresh()
@@ -79,8 +89,24 @@ class ProblemsPanel(Sheet):
             )
         self.rows.endResetModel()
         found = f"Found {count(len(problems), 'problem')}. Your files were not changed."
-        self.words.setText(found if problems else "No problems were found.")
+        verdict = found if problems else "The files were read without a problem."
+        self.words.setText(f"{verdict}\n{COVERAGE}")
+        self.show_button.setEnabled(False)
         self._allow_check()
+
+    def _show_image(self) -> None:
+        state, dataset, index = self._state, self._state.dataset, self.table.currentIndex()
+        if dataset is None or not index.isValid():
+            return
+        problem = self.rows.problems[index.row()]
+
+        def show(image: int | None) -> None:
+            if image is None:
+                state.notify("This problem names no image of the open dataset.")
+            else:
+                state.inspect(image)
+
+        self._lane.request(lambda _: image_of(problem, dataset), show)
 
     def _allow_check(self) -> None:
         self.check.setEnabled(self._state.ready)
