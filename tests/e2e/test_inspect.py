@@ -1,4 +1,5 @@
 import json
+import shutil
 import xml.etree.ElementTree as ElementTree
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 from PIL import Image as Pillow
 from PySide6.QtCore import QPoint, QPointF, Qt
 
+from ada_gui.core.dataset import Problem
 from ada_gui.gui.inspect.toy import ToyDialog
 from ada_gui.gui.inspect.workspace import InspectWorkspace
+from ada_gui.gui.shell.problems import ProblemsPanel
 from ada_gui.gui.theme import ADVERSARY, DETECTION, PREDICTOR
 from ada_gui.solver import payoff_matrix, solve_matrix
 from tests.inspecting import ODD_CLASS, squares_model, write_mixed
@@ -183,3 +186,46 @@ def test_the_toy(user):
     user.qtbot.keyClick(toy.sliders[2], Qt.Key.Key_End)
     assert toy.game.equilibrium.adversary == pytest.approx([0, 0, 1])
     toy.close()
+
+
+def test_the_list_says_whose_ambiguity_its_badges_are(user, view):
+    state, badges = user.window.state, view.images.badges
+    assert not badges.isVisible()
+    state.set_ambiguity(np.full(len(state.dataset.annotations), 0.63))
+    assert badges.isVisible() and badges.text() == "Badges: the audit's ambiguity"
+    user.menu("Measure Ambiguity")
+    user.settle()
+    assert badges.text() == "Badges: this model's ambiguity"
+
+
+def test_a_missing_picture_leads_to_locating_the_folder(user, view, tmp_path, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    for picture in list(tmp_path.glob("*.png")):
+        shutil.move(picture, elsewhere)
+    press(user, "J")
+    assert view.panel.empty.buttons[0].text() == "Locate Picture Folder…"
+    user.paths.append(elsewhere)
+    user.click(view.panel.empty.buttons[0])
+    user.settle()
+    assert view.session.image.path == str(elsewhere / "0.png") and view.session.game is not None
+
+
+def test_a_small_screen_shows_how_many_boxes_the_game_has(user, view):
+    user.window.resize(1280, 680)
+    view.panel.extent.setText("100 of 1,000")
+    user.settle()
+    assert not view.panel.extent.is_cut()
+
+
+def test_a_problem_leads_to_its_image(user, view):
+    state = user.window.state
+    state.add_problems([Problem("labels.json", "A box in 11.png is odd.")])
+    press(user, "Ctrl+3")
+    user.menu("Problems")
+    panel = user.window.findChild(ProblemsPanel)
+    assert "Review" in panel.words.text()
+    cell = panel.table.visualRect(panel.rows.index(panel.rows.rowCount() - 1, 1)).center()
+    user.click(panel.table.viewport(), cell)
+    user.qtbot.mouseDClick(panel.table.viewport(), Qt.MouseButton.LeftButton, pos=cell)
+    user.settle()
+    assert view.isVisible() and view.stage.chooser.name.text() == "11.png"

@@ -1,5 +1,8 @@
 """The right-hand pane: the matrices, the game's numbers, its rules and its replay."""
 
+import os
+from collections.abc import Callable
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
@@ -11,7 +14,7 @@ from ada_gui.gui.inspect.session import Session
 from ada_gui.gui.inspect.strength import TIP, StrengthStrip
 from ada_gui.gui.widgets.empty import EmptyState
 from ada_gui.gui.widgets.layout import button, card, choice, column, panel, row
-from ada_gui.gui.widgets.text import ElidedLabel, Label, count
+from ada_gui.gui.widgets.text import ElidedLabel, Label
 from ada_gui.workflows.inspect.game import Game
 from ada_gui.workflows.inspect.rules import loss_name
 
@@ -23,7 +26,8 @@ READINGS = {
     "adversary's "
     "boxes. It is high when other boxes look more like the class than the annotation does.",
     "Expected loss": "The loss between the two players' boxes at the equilibrium. It is high when very "
-    "different boxes are all plausible: this is the ambiguity that the list can be sorted by.",
+    "different boxes are all plausible. This is the annotation's ambiguity under the model in use; an "
+    "audit's, in the list, comes from other models and can differ.",
     "y* potential": "How much more the annotation y* looks like the class than the best other box does. "
     "Well below zero, the model would have drawn the box elsewhere.",
     "y* loss": "The loss that answering with the annotation y* would expect against the adversary.",
@@ -64,9 +68,9 @@ class Readings(QWidget):
 
 
 class GamePanel(QStackedWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, locate_pictures: Callable[[], object]) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._locate_pictures = session, locate_pictures
         self.matrices, self.readings, self.replay = Matrices(), Readings(), Replay(session)
         self.loss = loss_choice()
         self.shown = choice(
@@ -75,7 +79,10 @@ class GamePanel(QStackedWidget):
             "nearest rivals. The game is always solved over all the boxes.",
         )
         self.shown.setCurrentIndex(self.shown.findData(session.rules.shown))
-        self.extent = ElidedLabel("", "muted")
+        self.extent = ElidedLabel("", "muted", tip="How many of the game's boxes the matrices show")
+        for box in (self.loss, self.shown):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+            box.setMinimumContentsLength(0)
         self.strength = StrengthStrip()
         self.strength_words = ElidedLabel("", "muted")
         self.as_trained = button("As trained", self.reset_strength, "link", tip="Back to strength 1")
@@ -125,6 +132,9 @@ class GamePanel(QStackedWidget):
         elif session.state.model is None:
             train = ("Train a Model", lambda: session.state.workspace_requested.emit("Train"))
             self.empty.say("No model yet", "A game needs a model to say what each class looks like.", train)
+        elif session.failure and not os.path.exists(session.image.path):
+            offers = ("Locate Picture Folder…", self._locate_pictures), ("Try Again", session.reopen)
+            self.empty.say("The picture was not found", session.failure, *offers)
         elif session.failure:
             self.empty.say("This game cannot be played", session.failure, ("Try Again", session.reopen))
         else:
@@ -141,7 +151,7 @@ class GamePanel(QStackedWidget):
         self.setCurrentWidget(self.page)
         self.matrices.show_game(game, self._session.round)
         self.readings.show_game(game)
-        self.extent.setText(f"{len(game.shown)} of {count(len(game.psi), 'box', 'boxes')}")
+        self.extent.setText(f"{len(game.shown)} of {len(game.psi):,}")
         loss = self._session.rules.loss
         if self.loss.findText(loss_name(loss)) < 0:
             self.loss.addItem(loss_name(loss), loss)

@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from ada_gui.core.arrays import Indices
+from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.words import listed
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.layout import card, choice, column, row
 from ada_gui.gui.widgets.text import Label, count
@@ -18,6 +19,11 @@ ORDERS = (
     ("Most boxes first", "boxes"),
 )
 ANY, UNANNOTATED = -1, -2
+BADGE_TIP = (
+    "A badge is the expected loss of the image's most ambiguous annotation. The audit measures it with "
+    "models of its own, so it can differ from the game on show, which the model in use plays. "
+    "Dataset > Measure Ambiguity measures it with that model."
+)
 
 
 class ImageList(QWidget):
@@ -28,6 +34,8 @@ class ImageList(QWidget):
         self._state = state
         self.listed: Indices = np.arange(0)
         """The images in the list, as indices into the dataset."""
+        self.measured: Vector | None = None
+        """The ambiguity that the model in use gave. Any other in the state is an audit's."""
         self._names: list[str] | None = None
         self.search = QLineEdit(placeholderText="Search by name", clearButtonEnabled=True)
         self.classes = choice(tip="Only the images that hold this class")
@@ -39,8 +47,11 @@ class ImageList(QWidget):
         self.tiles.empty_text = "No image matches. Clear the search or the filters."
         self.tiles.setAccessibleName("Images")
         self.total = Label("", "muted")
+        self.badges = Label("", "muted", wrap=True, tip=BADGE_TIP)
         controls = column(self.search, row((self.classes, 1), (self.splits, 1), gap=6), self.order, gap=6)
-        self.setLayout(column(card(controls, (self.tiles, 1), self.total, margin=8)))
+        self.setLayout(
+            column(card(controls, (self.tiles, 1), column(self.badges, self.total, gap=2), margin=8))
+        )
         self.setFocusProxy(self.tiles)
 
         self.search.textEdited.connect(self._filter)
@@ -110,7 +121,12 @@ class ImageList(QWidget):
         everything = len(self._state.dataset.images) if self._state.dataset else 0
         part = f"{len(self.listed):,} of " if len(self.listed) < everything else ""
         self.total.setText(part + count(everything, "image"))
+        self.badges.setText(f"Badges: {self._ambiguity_source()} ambiguity")
+        self.badges.setVisible(self._state.ambiguity is not None)
         self._follow_selection()
+
+    def _ambiguity_source(self) -> str:
+        return "this model's" if self._state.ambiguity is self.measured else "the audit's"
 
     def _matching(self) -> Indices:
         dataset, ambiguity = self._state.dataset, self._state.image_ambiguity
@@ -154,7 +170,9 @@ class ImageList(QWidget):
         names = [dataset.classes[label] for label in dict.fromkeys(labels.tolist())]
         known = ambiguity is not None and not np.isnan(ambiguity[index])
         badge = f"{ambiguity[index]:.2f}" if ambiguity is not None and known else ""
-        detail = ", ".join(names[:6]) or "no annotation"
+        detail = listed(names) or "no annotation"
         facts = [image.name, f"{image.width} × {image.height}, {count(len(labels), 'box', 'boxes')}", detail]
-        tip = "\n".join([*facts, f"Ambiguity {badge}"] if badge else facts)
+        if badge:
+            facts.append(f"{self._ambiguity_source().capitalize()} ambiguity, at its highest here: {badge}")
+        tip = "\n".join(facts)
         return Tile(image, image.short_name, detail, badge=badge, tip=tip)

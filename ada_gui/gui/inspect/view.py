@@ -1,5 +1,6 @@
 """Inspect's page: the image list, the picture and the game."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QPoint
@@ -23,13 +24,13 @@ EXPORT_SCALE = 2
 
 
 class InspectView(QWidget):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, locate_pictures: Callable[[], object]) -> None:
         super().__init__()
         self._state = state
-        self._measured: Vector | None = None
         self._playing = False
         self.session = Session(state, self)
-        self.images, self.stage, self.panel = ImageList(state), Stage(self.session), GamePanel(self.session)
+        self.images, self.stage = ImageList(state), Stage(self.session)
+        self.panel = GamePanel(self.session, locate_pictures)
         panes = splitter("inspect", (self.images, 250), (self.stage, 600), (self.panel, 490))
         panes.setStretchFactor(2, 1)
         self.setLayout(column(panes, margin=8))
@@ -53,7 +54,7 @@ class InspectView(QWidget):
 
         def keep(ambiguity: Vector) -> None:
             if state.model is model:
-                self._measured = ambiguity
+                self.images.measured = ambiguity
                 state.set_ambiguity(ambiguity)
 
         state.jobs.start(
@@ -97,5 +98,5 @@ class InspectView(QWidget):
 
     def _forget_ambiguity(self) -> None:
         """An audit's ambiguity does not depend on the model in use, but ours does."""
-        if self._measured is not None and self._state.ambiguity is self._measured:
+        if self.images.measured is not None and self._state.ambiguity is self.images.measured:
             self._state.set_ambiguity(None)
