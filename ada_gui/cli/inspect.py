@@ -8,6 +8,7 @@ from ada_gui.cli.recipes import positive
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import check_writable
+from ada_gui.core.words import listed
 from ada_gui.workflows.inspect.export import check_suffix, save_game
 from ada_gui.workflows.inspect.game import support
 from ada_gui.workflows.inspect.rules import Rules
@@ -66,6 +67,6 @@ def _annotation_row(dataset: Dataset, image: int, wanted: str | None) -> int | N
         return int(rows[0]) if len(rows) else None
     ids = [str(identifier) for identifier in dataset.annotations.ids[rows]]
     if wanted not in ids:
-        listed = ", ".join(ids[:30]) or "none"
-        raise AdaError(f"{dataset.images[image].name}: has no annotation {wanted!r}. Its ids are: {listed}.")
+        known = listed(ids, 30) or "none"
+        raise AdaError(f"{dataset.images[image].name}: has no annotation {wanted!r}. Its ids are: {known}.")
     return int(rows[ids.index(wanted)])

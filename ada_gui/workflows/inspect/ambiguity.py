@@ -9,6 +9,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, ImageError
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, silent, track, warn
+from ada_gui.core.words import listed
 from ada_gui.workflows.inspect.subject import Inspector, class_in
 from ada_gui.workflows.prepare import prepare
 
@@ -26,7 +27,7 @@ def measure_ambiguity(model: Model, dataset: Dataset, *, progress: Progress = si
     if unknown := [name for name in present if class_in(model, name) is None]:
         warn(
             progress,
-            f"The model lacks {', '.join(unknown[:10])}, so the closest classes that it has stood in.",
+            f"The model lacks {listed(unknown, 10)}, so the closest classes that it has stood in.",
         )
     images = np.unique(annotations.image[playable]).tolist()
     readable = set(prepare(dataset.subset(images), model.recipe, progress=progress).images)

@@ -13,6 +13,7 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.core.recipe import Describer, Scene
+from ada_gui.core.words import listed
 from ada_gui.workflows.games import annotation_game, rivals_of
 from ada_gui.workflows.inspect.game import Board, Game, play
 from ada_gui.workflows.inspect.rules import Rules
@@ -58,7 +59,7 @@ def class_in(model: Model, name: str) -> int | None:
 
 
 def unknown_class_error(model: Model, name: str, remedy: str) -> AdaError:
-    known = ", ".join(model.classes[:30]) + ", ..." * (len(model.classes) > 30)
+    known = listed(model.classes, 30)
     return AdaError(f"The model does not know the class {name!r}; it knows {known}. {remedy}.")
 
 
