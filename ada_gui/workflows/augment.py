@@ -12,13 +12,13 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.distribution import BoxDistribution
 from ada_gui.core.errors import BadArgument, ImageError
 from ada_gui.core.files import atomic_folder, check_new_folder
+from ada_gui.core.loss import Loss
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, silent, track, warn
-from ada_gui.core.recipe import Scene
 from ada_gui.core.words import listed
 from ada_gui.formats import WRITABLE_FORMATS, write_dataset
 from ada_gui.solver.game import solve_game
-from ada_gui.workflows.games import annotation_game, rivals_of
+from ada_gui.workflows.games import games_of
 from ada_gui.workflows.holdout import scoring_images
 from ada_gui.workflows.predict import matched_labels
 from ada_gui.workflows.prepare import readable_images
@@ -54,13 +54,13 @@ class AugmentOptions:
 
 
 def _adversary(
-    scene: Scene, dataset: Dataset, row: int, model: Model, theta: Vector, options: AugmentOptions
+    drawn: Vector, boxes: Boxes, psi: Vector, loss: Loss, options: AugmentOptions
 ) -> tuple[Boxes, Vector]:
-    boxes, features = annotation_game(scene, dataset.framed_boxes[row], rivals_of(dataset, row), keep=True)
+    """`drawn` is the annotation as it was read. The game's first box is that, cut to its picture."""
     allowed = paired_iou(boxes[0], boxes) >= options.min_iou
-    weights = (1 - options.keep) * solve_game(boxes[allowed], features[allowed] @ theta, model.loss).adversary
+    weights = (1 - options.keep) * solve_game(boxes[allowed], psi[allowed], loss).adversary
     weights[0] += options.keep
-    played = np.vstack([dataset.annotations.boxes[row], boxes[allowed][1:]])
+    played = np.vstack([drawn, boxes[allowed][1:]])
     return played[weights > 0], weights[weights > 0]
 
 
@@ -95,8 +95,9 @@ def adversarial_boxes(
         ]
         try:
             scene = describer.scene(dataset.images[index])
-            for row in rows:
-                played[row] = _adversary(scene, dataset, row, model, thetas[annotations.label[row]], options)
+            for row, boxes, features in games_of(scene, dataset, rows, keep=True):
+                psi = features @ thetas[annotations.label[row]]
+                played[row] = _adversary(annotations.boxes[row], boxes, psi, model.loss, options)
         except ImageError as error:
             warn(progress, str(error))
     starts = np.r_[0, np.cumsum([len(weights) for _, weights in played], dtype=np.intp)]

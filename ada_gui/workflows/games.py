@@ -1,5 +1,6 @@
 """Which boxes are in an annotation's game."""
 
+from collections.abc import Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -12,6 +13,7 @@ from ada_gui.core.recipe import Scene
 
 OVERLAP_IOU = 0.1
 """Below this a box is about something else. Over the whole picture, p strays to the background."""
+GAMES_AT_ONCE = 32
 
 
 @runtime_checkable
@@ -35,16 +37,38 @@ def belongs_to(boxes: Boxes, annotation: Vector, rivals: Boxes) -> Mask:
     return paired_iou(annotation, boxes) >= iou(boxes, rivals).max(axis=1, initial=0)
 
 
-def annotation_game(
-    scene: Scene, box: ArrayLike, rivals: ArrayLike = (), *, keep: bool = False
-) -> tuple[Boxes, Matrix]:
-    """Boxes and features: y* first, then the boxes that overlap it and fit no rival better."""
-    annotation, others = as_boxes(box)[0], as_boxes(rivals)
+def annotation_games(
+    scene: Scene, annotations: Sequence[tuple[ArrayLike, ArrayLike]], *, keep: bool = False
+) -> list[tuple[Boxes, Matrix]]:
+    """For each box and its rivals, boxes and features: y*, then those on it that fit no rival better.
 
-    def playing(boxes: Boxes) -> Mask:
-        return (paired_iou(annotation, boxes) >= OVERLAP_IOU) & belongs_to(boxes, annotation, others)
+    A picture's games are asked for together, since each call for features has a cost of its own.
+    """
+    owned, proposed = [], []
+    for box, rivals in annotations:
+        annotation, others = as_boxes(box)[0], as_boxes(rivals)
+        near = boxes_near(scene, annotation)
+        owned.append(np.vstack([annotation, near[_playing(near, annotation, others)]]))
+        proposed.append(_playing(scene.proposals, annotation, others))
+    if not owned:
+        return []
+    described = np.split(scene.features(np.vstack(owned), keep=keep), np.cumsum(list(map(len, owned))))
+    return [
+        (np.vstack([own, scene.proposals[chosen]]), np.vstack([features, scene.proposal_features[chosen]]))
+        for own, features, chosen in zip(owned, described, proposed, strict=False)
+    ]
 
-    near, proposed = boxes_near(scene, annotation), playing(scene.proposals)
-    own = np.vstack([annotation, near[playing(near)]])
-    features = np.concatenate([scene.features(own, keep=keep), scene.proposal_features[proposed]])
-    return np.concatenate([own, scene.proposals[proposed]]), features
+
+def games_of(
+    scene: Scene, dataset: Dataset, rows: Sequence[int], *, keep: bool = False
+) -> Iterator[tuple[int, Boxes, Matrix]]:
+    """The games of some of one picture's annotations, a few at a time so that a crowd fits in memory."""
+    for start in range(0, len(rows), GAMES_AT_ONCE):
+        batch = rows[start : start + GAMES_AT_ONCE]
+        annotations = [(dataset.framed_boxes[row], rivals_of(dataset, row)) for row in batch]
+        for row, game in zip(batch, annotation_games(scene, annotations, keep=keep), strict=True):
+            yield row, *game
+
+
+def _playing(boxes: Boxes, annotation: Vector, rivals: Boxes) -> Mask:
+    return (paired_iou(annotation, boxes) >= OVERLAP_IOU) & belongs_to(boxes, annotation, rivals)

@@ -20,6 +20,7 @@ from ada_gui.vision.lift.network import Lift
 from ada_gui.vision.lift.scene import DenseScene, class_columns
 from ada_gui.vision.paper import Proposer
 from ada_gui.vision.patch_store import PatchStore
+from ada_gui.vision.threads import serial_blas_during
 
 
 def _tensors(weights: Mapping[str, NDArray[Any]]) -> dict[str, torch.Tensor]:
@@ -62,6 +63,7 @@ class FastDescriber:
             raise AdaError("The model's lift is incomplete or damaged. Train the model again.") from error
         self._lift = lift.requires_grad_(False).to(best_device())
         self.columns: Indices = class_columns(lift.patch_classes.out_features)
+        serial_blas_during(self)
 
     def scene(self, image: Image) -> DenseScene:
         patches, frame = self._store.load(image), np.array([0.0, 0.0, image.width, image.height])

@@ -16,7 +16,7 @@ from ada_gui.vision.lift.network import Lift
 from ada_gui.vision.lift.objective import Truth, patch_loss, reader_loss
 from ada_gui.vision.lift.optimiser import Optimiser
 
-STAGE = "Fitting the lift"
+STAGE = "Learning to find objects"
 BATCH = 4
 COLD_STEPS, WARM_STEPS = 40, 20
 """Times the root of the number of pictures, from nothing and from another lift."""

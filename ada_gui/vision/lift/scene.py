@@ -18,7 +18,8 @@ FEWEST_SEEDS, MOST_SEEDS, SEED_SCORE = 48, 256, 0.15
 CLOUD_OBJECTS = 6
 SMALLEST_SIDE = 0.1
 """In patches."""
-READ_CHUNK = 256
+CPU_CHUNK, GPU_CHUNK = 256, 4096
+"""Boxes read at once. A CPU is limited by its caches, and a GPU by the number of calls."""
 MIDDLE = np.array([[0.15, 0.15, -0.15, -0.15]])
 
 
@@ -100,8 +101,8 @@ class DenseScene:
 
     @torch.inference_mode()
     def measure(self, boxes: Boxes) -> Measures:
-        parts = []
-        for chunk in self._tensor(self._in_patches(as_boxes(boxes))).split(READ_CHUNK, 1):
+        parts, size = [], CPU_CHUNK if self._device.type == "cpu" else GPU_CHUNK
+        for chunk in self._tensor(self._in_patches(as_boxes(boxes))).split(size, 1):
             read = self._lift.read(self._maps, chunk)
             parts.append((read.boxes, read.doubt, read.fit.sigmoid(), read.classes.softmax(-1), read.summary))
         found, doubt, fit, classes, summary = (

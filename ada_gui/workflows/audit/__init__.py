@@ -9,6 +9,7 @@ from ada_gui.core.errors import AdaError, BadArgument
 from ada_gui.core.findings import Audit, Finding
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import FAST, Recipe
+from ada_gui.vision.threads import serial_blas_during
 from ada_gui.workflows.audit.close_ups import choose_windows
 from ada_gui.workflows.audit.examination import Brief, Cases
 from ada_gui.workflows.audit.gathering import FOLDS, Gathered, assign_folds, gather
@@ -55,6 +56,7 @@ def audit(
         brief = Brief(
             dataset, judged, choose_windows(dataset, judged, recipe.patches), detections, class_weights, seed
         )
+        serial_blas_during(brief)  # The judges alternate between the pools of numpy and scipy.
         folds = assign_folds(brief, np.array(readable), progress)
         gathered = gather(brief, folds, options, progress)
         findings, doubted = _weigh(dataset, gathered, folds, progress)

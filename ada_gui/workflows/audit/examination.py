@@ -16,7 +16,7 @@ from ada_gui.solver.game import solve_game
 from ada_gui.vision.extraction import Window
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, with_decoys
 from ada_gui.workflows.audit.evidence import Claims, Examiner, Opinion, Scored, consult, examine, surroundings
-from ada_gui.workflows.games import annotation_game, rivals_of
+from ada_gui.workflows.games import games_of
 
 if TYPE_CHECKING:
     from ada_gui.vision.lift.scene import DenseScene
@@ -88,13 +88,12 @@ class Examination:
 
     def ambiguity(self) -> dict[int, float]:
         """Each judged annotation's expected loss at its equilibrium."""
-        dataset, result = self._brief.dataset, {}
-        for row in self._rows[self._brief.judged[self._rows]].tolist():
-            boxes, features = annotation_game(self._scene, dataset.framed_boxes[row], rivals_of(dataset, row))
-            result[row] = solve_game(
-                boxes, features @ self._examiner.theta[dataset.annotations.label[row]]
-            ).expected_loss
-        return result
+        dataset, theta = self._brief.dataset, self._examiner.theta
+        judged = self._rows[self._brief.judged[self._rows]].tolist()
+        return {
+            row: solve_game(boxes, features @ theta[dataset.annotations.label[row]]).expected_loss
+            for row, boxes, features in games_of(self._scene, dataset, judged)
+        }
 
     def annotations(self) -> Cases | None:
         """The judged annotations and their decoys. A decoy is seen in the same view as its annotation."""

@@ -14,7 +14,7 @@ from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.core.recipe import Describer, Scene
 from ada_gui.core.words import listed
-from ada_gui.workflows.games import annotation_game, rivals_of
+from ada_gui.workflows.games import annotation_games, rivals_of
 from ada_gui.workflows.inspect.game import Board, Game, play
 from ada_gui.workflows.inspect.rules import Rules
 from ada_gui.workflows.scenes import describer_of
@@ -46,7 +46,7 @@ class Subject:
         return Board(self.scene.proposals.astype(np.float64), potentials - potentials.max(), annotated=False)
 
     def _board_at(self, box: Box) -> Board:
-        boxes, features = annotation_game(self.scene, box, self.rivals)
+        boxes, features = annotation_games(self.scene, [(box, self.rivals)])[0]
         potentials = (features @ self.theta).astype(np.float64)
         return Board(boxes, potentials - potentials[0], annotated=True)
 
