@@ -87,8 +87,9 @@ def run(args: argparse.Namespace) -> int:
             audit = Audit((), np.full(len(dataset.annotations), np.nan))
             ranking = Ranking.of(audit, dataset.classes)
         else:
+            partial = bool(args.split or review.rater)
             audit, ranking = audit_and_remember(
-                dataset, detections=detections, seed=args.seed, progress=progress
+                dataset, detections=detections, seed=args.seed, partial=partial, progress=progress
             )
         if args.out:
             findings = audit.findings if args.all else audit.queue(args.threshold)
@@ -96,6 +97,8 @@ def run(args: argparse.Namespace) -> int:
         queue = Queue(review, faults, ranking)
         if args.report:
             write_report(queue, args.report, threshold=args.threshold, progress=progress)
+    for out in filter(None, (args.out, args.report)):
+        note(f"Wrote {out}")
 
     kept = queue.select(Filter(state="kept"))
     flagged = np.setdiff1d(np.flatnonzero(queue.flagged(args.threshold)), kept)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ada_gui.core.arrays import Boxes, Indices, Mask, freeze_arrays, group_rows
 from ada_gui.core.boxes import as_boxes, sizes
 from ada_gui.core.errors import AdaError
+from ada_gui.core.words import count, listed
 
 Id = int | str
 
@@ -78,7 +79,7 @@ class Annotations:
         return Annotations(*(getattr(self, column.name)[rows] for column in fields(self)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Images, their annotations and how they are split. Derive others with `subset`, `split` or `replace`."""
 
@@ -94,6 +95,10 @@ class Dataset:
     problems: tuple[Problem, ...] = ()
     provenance: Any = None
     """What the reader kept so that its format's writer can lose nothing. Only `formats` looks inside."""
+
+    def __repr__(self) -> str:
+        images, boxes = count(len(self.images), "image"), count(len(self.annotations), "box")
+        return f"<Dataset {self.source}: {images}, {boxes} of {listed(self.classes) or 'no class'}>"
 
     @cached_property
     def _rows_by_image(self) -> tuple[Indices, Indices]:
@@ -146,7 +151,7 @@ class Dataset:
         """The indices of these classes."""
         wanted = list(names)
         if unknown := [name for name in wanted if name not in self.classes]:
-            known = ", ".join(self.classes[:30]) or "none"
+            known = listed(self.classes, 30) or "none"
             raise AdaError(f"{self.source}: no class is called {unknown[0]!r}. Its classes are: {known}.")
         return np.array([self.classes.index(name) for name in wanted], np.intp)
 

@@ -19,6 +19,8 @@ class Step:
     """Points for live curves, such as the objective."""
     warning: str = ""
     """Something the user should hear, such as a skipped file. A warning does not move the bar."""
+    share: float | None = None
+    """About how much of the whole job's work is done, where that can be told."""
 
 
 Progress = Callable[[Step], None]

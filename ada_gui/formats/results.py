@@ -72,6 +72,11 @@ def read_detections(path: str | Path, dataset: Dataset, *, layout: str | None = 
     source = os.fspath(path)
     if not os.path.exists(source):
         raise AdaError(f"{source}: no such file or folder. Name COCO results or a folder of text files.")
+    if not dataset.classes:
+        raise AdaError(
+            f"{dataset.source}: has no classes, so the numbers in {source} name nothing. Open its labels, "
+            "or let a model write some with Dataset > Predict or `ada predict --to coco`."
+        )
     files = walk(source) if os.path.isdir(source) else [source]
     if texts := with_suffix(files, ".txt"):
         return _read_text(source, texts, dataset, layout)
@@ -84,11 +89,12 @@ def read_detections(path: str | Path, dataset: Dataset, *, layout: str | None = 
 
 
 def write_detections(path: str | Path, detections: Detections, dataset: Dataset) -> None:
-    """Write COCO results in the dataset's ids."""
+    """Write COCO results in the dataset's ids. Where it has no classes, the labels count from 1."""
     check_writable(Path(path), source_files(dataset))
+    class_ids = dataset.class_ids or range(1, detections.label.max(initial=0) + 2)
     columns = detections.image, detections.label, to_xywh(detections.boxes.astype(float)), detections.scores
     results = [
-        _Result(dataset.images[image].id, dataset.class_ids[label], box, score)
+        _Result(dataset.images[image].id, class_ids[label], box, score)
         for image, label, box, score in zip(*(column.tolist() for column in columns), strict=True)
     ]
     write_bytes(Path(path), msgspec.json.encode(results))

@@ -21,13 +21,16 @@ def tell(parent: QWidget, title: str, text: str, *, details: str = "", error: bo
     return box
 
 
-def ask(parent: QWidget, title: str, text: str, answers: Sequence[str]) -> str | None:
-    """One of the answers, of which the first is the default, or None for Cancel."""
+def ask(parent: QWidget, title: str, text: str, answers: Sequence[str], *, safe: str = "") -> str | None:
+    """One of the answers, of which the first is the default, or None for Cancel.
+
+    `safe` renames Cancel and makes it the default, where a stray Enter would lose work.
+    """
     box = _message_box(parent, title, text)
     box.setIcon(QMessageBox.Icon.Question)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.addButton(QMessageBox.StandardButton.Cancel)
-    box.setDefaultButton(buttons[0])
+    refusal = box.addButton(safe or "Cancel", QMessageBox.ButtonRole.RejectRole)
+    box.setDefaultButton(refusal if safe else buttons[0])
     box.exec()
     clicked = box.clickedButton()
     box.deleteLater()

@@ -20,6 +20,13 @@ STACK_BYTES = 16 << 20
 log = logging.getLogger("ada")
 
 
+def fraction_done(step: Step) -> float | None:
+    """Of the whole job if that is known, or else of the stage."""
+    if step.share is not None:
+        return step.share
+    return step.done / step.total if step.total else None
+
+
 class Failure:
     """Why a job failed, in words. It keeps no traceback object, so the job's memory is freed at once."""
 
@@ -55,19 +62,19 @@ class Job(QThread):
         self._result: Any = None
         self._failure: Failure | None = None
         self._last_sent = (0.0, "")
-        self._stage_start = (self.created, 0)
+        self._stretch_start = (self.created, 0.0)
         self._reported.connect(self._relay)
 
     def cancel(self) -> None:
         self.cancelled = True
 
     def seconds_left(self) -> float | None:
-        """Of the current stage, once it has run long enough to tell."""
-        since, done_then = self._stage_start
-        elapsed, done = time.monotonic() - since, self.step.done - done_then
-        if elapsed < 1 or done <= 0 or not self.step.total:
+        """Of the job if its steps have a share, or else of the stage, once there is enough to go by."""
+        since, then = self._stretch_start
+        elapsed, now = time.monotonic() - since, fraction_done(self.step)
+        if elapsed < 1 or now is None or now <= then:
             return None
-        return elapsed / done * (self.step.total - self.step.done)
+        return elapsed / (now - then) * (1 - now)
 
     def run(self) -> None:
         try:
@@ -104,8 +111,9 @@ class Job(QThread):
         if self.cancelled:
             return
         if not step.warning:
-            if step.stage != self.step.stage or step.done < self.step.done:
-                self._stage_start = (time.monotonic(), step.done)
+            new_stage = step.stage != self.step.stage or step.done < self.step.done
+            if new_stage and None in (step.share, self.step.share):
+                self._stretch_start = (time.monotonic(), fraction_done(step) or 0.0)
             self.step = step
         self.stepped.emit(step)
 
@@ -118,6 +126,8 @@ class Jobs(QObject):
     stepped = Signal(object)
     failed = Signal(str, object)
     """The title and `Failure` of a job that has no `on_error` of its own."""
+    stopped = Signal(str)
+    """The title of a running job that ended by being cancelled."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -185,6 +195,8 @@ class Jobs(QObject):
         job, self.current = self.current, None
         assert job is not None
         job.wait()
+        if job.cancelled:
+            self.stopped.emit(job.title)
         job.conclude()
         self._advance()
 

@@ -40,6 +40,8 @@ class State(QObject):
     workspace_requested = Signal(str)
     correction_requested = Signal(object)
     """A `Target` to open in Review: an annotation, or a box that might be added."""
+    opening_requested = Signal(object)
+    """The `Path` of a dataset to open in place of this one."""
     notified = Signal(str)
     failed = Signal(str, object)
 
@@ -69,6 +71,7 @@ class State(QObject):
             jobs.changed.connect(self.changed)
             jobs.failed.connect(self.failed)
             jobs.stepped.connect(self._note_warning)
+        self.jobs.stopped.connect(lambda title: self.notify(f"Stopped “{title}”"))
         self._lanes: list[Lane] = []
         self._lasting_lanes: list[Lane] = []
         for signal in (

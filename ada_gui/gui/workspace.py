@@ -3,11 +3,12 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.empty import Offer
 
 View = TypeVar("View", bound=QWidget)
 
@@ -84,6 +85,10 @@ class Workspace(Generic[View]):
 
     def actions(self) -> list[Action]:
         return []
+
+    def notice_over(self, showing: "Workspace[Any]") -> tuple[str, Offer] | None:
+        """What users of the page that is showing should know of this workspace."""
+        return None
 
     def can_leave_dataset(self) -> bool:
         """Asked before the dataset is closed or replaced: the moment to save, or to ask the user."""

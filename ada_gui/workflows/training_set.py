@@ -21,6 +21,7 @@ from ada_gui.workflows.holdout import picture_keys, seeded_share, training_image
 from ada_gui.workflows.prepare import prepare
 from ada_gui.workflows.scenes import open_describer
 
+DESCRIBING = "Describing boxes"
 VALIDATION_SHARE, MOST_VALIDATION, FEWEST_TO_VALIDATE = 0.1, 200, 30
 """Part of the training images is kept from the learners, to pick the decoder and calibrate the scores."""
 LIFTED_IMAGES = 500
@@ -116,7 +117,7 @@ class TrainingSet:
         self.describer: Describer = open_describer(self.recipe, self.lift, progress)
         self._lessons: dict[tuple[int, bool], Lesson] = {}
         self._bytes = 0
-        for index in track([*self.learning, *self.validation], "Describing boxes", progress):
+        for index in track([*self.learning, *self.validation], DESCRIBING, progress):
             if self._bytes < MEMORY_BYTES:
                 self.lesson(index, options.augmentation)
         size = self.lesson(self.learning[0], options.augmentation).features.shape[1]

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -65,3 +66,16 @@ def test_an_expected_failure_is_one_line(words, cause, sample_dataset, sample_mo
     assert main([word.format(data=sample_dataset.source, tmp=tmp_path) for word in words]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def test_python_writes_what_the_command_writes_for_bare_photos(sample_dataset, sample_model, tmp_path):
+    (tmp_path / "photos").mkdir()
+    shutil.copy(sample_dataset.images[0].path, tmp_path / "photos")
+    save_model(sample_model, tmp_path / "m.ada")
+    photos, ours, theirs = ada.open_dataset(tmp_path / "photos"), tmp_path / "a.json", tmp_path / "b.json"
+    ada.write_detections(ours, ada.predict(sample_model, photos), photos)
+    assert main(["predict", str(tmp_path / "m.ada"), str(photos.source), "-o", str(theirs)]) == 0
+    assert json.loads(ours.read_text()) == json.loads(theirs.read_text()) != []
+    with pytest.raises(ada.AdaError, match="has no classes"):
+        ada.read_detections(ours, photos)
+    assert repr(photos).endswith("photos: 1 image, 0 boxes of no class>")

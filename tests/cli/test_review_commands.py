@@ -1,16 +1,19 @@
 import csv
 import json
 import re
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from ada_gui.cli import audit
 from ada_gui.cli.main import run_command
+from ada_gui.core.findings import Audit
 from ada_gui.core.review import Decision, Target
-from ada_gui.formats import WRITABLE_FORMATS, open_dataset
+from ada_gui.formats import WRITABLE_FORMATS, open_dataset, write_dataset
 from ada_gui.formats.findings import read_findings
 from ada_gui.workflows.faults import find_faults
-from ada_gui.workflows.review import Filter, Queue, Review, items
+from ada_gui.workflows.review import Filter, Queue, Review, items, last_audit
 from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit, pets_ranking, write_coco
 
 
@@ -163,3 +166,15 @@ def test_compare_prints_agreement_and_writes_findings_and_a_report(tmp_path, cap
     assert [ranking.classes[label] for label in ranking.label] == ["fox"]
     assert "80.0%" in (tmp_path / "r.html").read_text(encoding="utf-8")
     assert ada("compare", first.source) == 1
+
+
+def test_a_splits_audit_does_not_replace_a_wider_one(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(
+        "ada_gui.workflows.audit.audit", lambda dataset, **_: Audit((), np.zeros(len(dataset.annotations)))
+    )
+    dataset = replace(make(tmp_path / "pets"), splits={"train": np.array([0, 1]), "test": np.array([2])})
+    write_dataset(dataset, tmp_path / "voc", "voc")
+    for words, title in ((["--split", "test"], "1"), ([], "3"), (["--split", "test"], "3")):
+        assert ada("audit", tmp_path / "voc", *words) == 0
+        assert last_audit(open_dataset(tmp_path / "voc")).title.startswith(f"Audit of {title} ")
+    assert capsys.readouterr().err.count("keeps the last audit") == 1

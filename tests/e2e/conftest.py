@@ -72,7 +72,7 @@ class User:
         self.window.activateWindow()
         return texts
 
-    def _answer(self, parent, title, text, answers):
+    def _answer(self, parent, title, text, answers, **_):
         self.questions.append(text)
         return self.answers.pop(0) if self.answers else answers[-1]
 

@@ -1,11 +1,13 @@
 import errno
 import os
 import shutil
+import threading
 
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
+from ada_gui.core.review import Target
 from ada_gui.formats import open_dataset
 from ada_gui.formats.findings import write_findings
 from ada_gui.gui.review import verdicts
@@ -241,3 +243,105 @@ def test_raters_in_one_file_with_no_pictures(user, tmp_path):
     assert "no picture" in view.detail.image_name.text() and view.detail.after.editable is not None
     press(user, "A", "A", "A", "A")
     assert labels_of(corrected_dataset(view.place.queue.review)[0]) == PETS_CORRECTED
+
+
+@pytest.fixture
+def held_audit(monkeypatch):
+    """An audit that ends when it is told to."""
+    finish = threading.Event()
+    monkeypatch.setattr(
+        "ada_gui.workflows.audit.audit", lambda dataset, **options: finish.wait(20) and pets_audit()
+    )
+    yield finish
+    finish.set()
+
+
+def test_an_audit_does_not_swap_the_box_that_is_being_looked_at(user, tmp_path, held_audit):
+    view = enter(user, write_coco(tmp_path))
+    user.press("Ctrl+B")
+    view.filters.show_every_box()
+    press(user, "]", "]")
+    item = view.place.item
+    held_audit.set()
+    user.settle()
+    assert view.place.item == item and view.notices.waiting.isVisible()
+    assert "4 findings" in user.window.statusBar().currentMessage()
+    user.press("D")
+    user.click(view.notices.waiting.button)
+    assert view.source.text().startswith("Audit of 3") and not view.notices.waiting.isVisible()
+    assert view.session.queue.review.decisions[item.target].action == "delete"
+
+
+def test_a_drawn_box_is_listed_and_keeping_it_keeps_it(user, view):
+    press(user, "F", "N")
+    user.drag(view.detail.after, at(view, 150, 115), at(view, 120, 95))
+    assert view.progress_text.text() == "1 of 5 decided"
+    drawn = view.place.item.target
+    assert view.verdicts.buttons["keep"].text().startswith("Keep")
+    for key, boxes in (("K", 3), ("D", 2), ("A", 3)):
+        view.place.go_to(drawn)
+        user.press(key)
+        assert len(on_disk(view)["a.png"]) == boxes
+
+
+def test_other_workspaces_can_offer_a_box(user, view):
+    state = view.session.state
+    missing = next(item for item in map(view.place.item_at, range(4)) if item.kind == "missing")
+    for target, expected in (
+        (missing.target._replace(box=tuple(side + 1 for side in missing.box)), "missing"),
+        (Target("addition", 0, "dog", (1, 1, 9, 9)), "drawn"),
+    ):
+        user.window.show_workspace("Inspect")
+        state.correction_requested.emit(target)
+        user.settle()
+        assert view.isVisible() and view.place.item.kind == expected
+        assert view.verdicts.buttons["keep"].text().startswith("Leave Out")
+    assert on_disk(view) == PETS
+    user.press("A")
+    assert on_disk(view)["a.png"][-1] == ("dog", (1, 1, 9, 9))
+    state.select(1)
+    user.menu("Add a Box to the Selected Image")
+    user.press("A")
+    assert on_disk(view)["b.png"][-1][1] == (40, 30, 120, 90)
+
+
+def test_other_pages_say_that_corrections_are_not_in_use_and_can_open_them(user, view, tmp_path):
+    window = user.window
+    press(user, "A", "K")
+    kept = view.place.item_at(1).target
+    assert not window.notice.isVisible()
+    window.show_workspace("Inspect")
+    user.settle()
+    assert "your 1 correction in Review" in window.notice.text.text() and window.notice.isVisible()
+    corrected = on_disk(view)
+    user.click(window.notice.button)
+    user.click(window.findChild(ExportDialog).export)
+    user.settle()
+    assert window.state.dataset.source == tmp_path / "labels-corrected" and not window.notice.isVisible()
+    assert list(labels_of(window.state.dataset).values()) == list(corrected.values())
+    assert {t: d.action for t, d in view.session.queue.review.decisions.items()} == {kept: "keep"}
+
+
+def test_the_export_dialog_objects_before_it_closes(user, view, tmp_path):
+    user.menu("Export Corrected Dataset")
+    dialog = user.window.findChild(ExportDialog)
+    dialog.place.setText(str(tmp_path / "pets"))
+    assert not dialog.export.isEnabled() and "not an empty folder" in dialog.obstacle.text()
+    dialog.format.setCurrentIndex(dialog.format.findData("yolo"))
+    user.settle()
+    assert "Not carried into yolo" in dialog.losses.text()
+    dialog.place.setText(str(tmp_path / "exports" / "first"))
+    user.click(dialog.export)
+    user.settle()
+    view._files.export()
+    assert user.window.findChildren(ExportDialog)[-1].place.text() == str(
+        tmp_path / "exports" / "labels-corrected"
+    )
+
+
+def test_the_keys_return_to_the_queue_when_a_filters_list_closes(user, view):
+    view.filters.state.setFocus()
+    view.filters.state.showPopup()
+    view.filters.state.hidePopup()
+    user.settle()
+    assert view.focusWidget() is view.list

@@ -102,7 +102,7 @@ def test_quitting_asks_about_an_unfinished_save(user, window, monkeypatch):
     job = window.state.io.start("Saving", endless)
     user.answers = [None]
     assert not window.close() and not job.cancelled
-    assert user.questions == ["“Saving” has not finished."]
+    assert user.questions == ["“Saving” has not finished, and going on would stop it."]
 
 
 def test_running_out_of_memory_ends_the_job_only(user, window):

@@ -40,10 +40,21 @@ def dataset(sample_dataset):
 
 
 @pytest.fixture(scope="module")
-def result(dataset, quick_options):
+def steps():
+    return []
+
+
+@pytest.fixture(scope="module")
+def result(dataset, quick_options, steps):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(audit_module, "EFFORT", 0.5)
-        return audit(dataset, recipe=quick_options.recipe)
+        return audit(dataset, recipe=quick_options.recipe, progress=steps.append)
+
+
+def test_progress_runs_once_from_nothing_to_all_over_the_folds(result, steps):
+    shares = [step.share for step in steps if step.share is not None]
+    assert shares[0] == 0 and shares[-1] == pytest.approx(1)
+    assert np.diff(shares).min() > -1e-9 and np.diff(shares).max() < 0.05
 
 
 def test_the_planted_errors_lead_the_queue(result, dataset):

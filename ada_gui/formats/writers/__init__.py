@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -72,11 +73,8 @@ def write_dataset(
         raise AdaError(f"{out}: {format} labels do not go into a {out.suffix} file. Name {place}.")
     _check(dataset, out, extra or {})
 
-    same = dataset.provenance is not None and dataset.provenance.format == format
     held = (extra or {}) if "extra" in target.holds else {}
-    export = Export(
-        dataset, dataset.provenance if same else None, None, copy_images and not lone, held, progress
-    )
+    export = Export(dataset, _source_in(dataset, format), None, copy_images and not lone, held, progress)
     notes = [f"{format} has no place for {name!r}." for name in (extra or {}) if name not in held]
     notes += _losses(export, format, target.holds, lone)
     if lone:
@@ -91,6 +89,17 @@ def write_dataset(
     if dataset.source.is_dir() and dataset.source.resolve() in out.resolve().parents:
         notes.append(f"The export lies inside {dataset.source}. Move it, or both will be read together.")
     return notes
+
+
+def expected_losses(dataset: Dataset, format: str) -> list[str]:
+    """What a folder in this format would not hold, as far as that is known without writing it."""
+    export = Export(dataset, _source_in(dataset, format), None, True, {}, silent)
+    return _losses(export, format, _TARGETS[format].holds, lone=False)
+
+
+def _source_in(dataset: Dataset, format: str) -> Any:
+    """The provenance, if it is of this format."""
+    return dataset.provenance if dataset.provenance and dataset.provenance.format == format else None
 
 
 def _check(dataset: Dataset, out: Path, extra: Mapping[str, Vector]) -> None:

@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from ada_gui.core.boxes import Box, as_box
+from ada_gui.core.boxes import Box, as_box, as_boxes, iou
 from ada_gui.core.dataset import Image
 from ada_gui.core.review import Decision, Target
 from ada_gui.gui.review.looks import extent, outcome_overlay
 from ada_gui.gui.review.pictures import Pictures
 from ada_gui.gui.review.place import Place
 from ada_gui.gui.review.session import Session
-from ada_gui.gui.theme import NO_PICTURE, SUGGESTION
+from ada_gui.gui.theme import ANNOTATION, NO_PICTURE, SUGGESTION
 from ada_gui.gui.widgets.layout import button, card, column, row
 from ada_gui.gui.widgets.overlays import Overlay, rectangle
 from ada_gui.gui.widgets.picture import PictureView
@@ -29,6 +29,7 @@ from ada_gui.workflows.review.items import (
 )
 
 _AHEAD = (1, 2, 3, -1)
+_NAMED_RIVALS, _RIVAL_IOU = 3, 0.1
 
 
 class Detail(QWidget):
@@ -47,7 +48,8 @@ class Detail(QWidget):
         self.heading, self.figures = ElidedLabel("", "heading"), Label("", "muted")
         self.figures.setToolTip(
             tooltip(
-                "Score: how likely the label is wrong; in a comparison, how large the disagreement is.\n"
+                "Score: how likely the label is wrong; in a comparison, how large the disagreement is. "
+                "Where labels are nearly clean, many high scores are the model's own blunders.\n"
                 "Ambiguity: how far careful annotators could differ on this box, from 0 to 1."
             )
         )
@@ -55,7 +57,8 @@ class Detail(QWidget):
         # Room for two lines, so that the pictures keep their size from one item to the next.
         self.reason.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.reason.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.game = button("Show its game", self.show_game, "link", tip="Open this box in Inspect (G).")
+        tip = "Open this box in Inspect (G), where the model in use plays its game."
+        self.game = button("Show its game", self.show_game, "link", tip=tip)
         self.draw = button("Draw a box", self.toggle_drawing, "link", tip="Add a box that is missing (N).")
         panes = row(
             (column(row(self.before_title, (self.image_name, 1)), (self.before, 1), gap=4), 1),
@@ -176,7 +179,9 @@ class Detail(QWidget):
         before = item.before()
         own = [Overlay(before.box, label=before.label)] if before else []
         self.before.set_overlays([*self._others(review.marks_before(item.image), item), *own])
-        others = self._others(review.marks_after(item.image if item.twin is None else item.twin), item)
+        others = self._others(
+            review.marks_after(item.image if item.twin is None else item.twin), item, after=True
+        )
         shown = outcome_overlay(item, outcome)
         if self.after.drawing:
             self.after.set_overlays([*others, shown] if shown else others)
@@ -188,16 +193,20 @@ class Detail(QWidget):
             self.after.set_editable(shown if item.is_box else None)
         self._say(item, decision, outcome)
 
-    def _others(self, marks: list[Mark], item: Item) -> list[Overlay]:
+    def _others(self, marks: list[Mark], item: Item, *, after: bool = False) -> list[Overlay]:
+        """The other boxes are faint. Those that cover most of this one have their class, as rivals for it."""
         own = Target("annotation", item.annotation) if item.annotation is not None else item.target
-        plain = Overlay((0, 0, 0, 0))
-        quiet = replace(plain, width=1, opacity=0.8) if item.box else plain
-        styles = ((mark, plain if mark.target == self._hovered else quiet) for mark in marks)
-        return [
-            replace(style, box=mark.box, label=mark.label if style is plain else "", key=mark.target)
-            for mark, style in styles
-            if mark.target != own
-        ]
+        marks, decisions = [mark for mark in marks if mark.target != own], self._place.queue.review.decisions
+        overlaps = iou(as_boxes(item.box or ()), as_boxes([mark.box for mark in marks])).sum(axis=0)
+        named = {index for index in np.argsort(-overlaps)[:_NAMED_RIVALS] if overlaps[index] > _RIVAL_IOU}
+        overlays = []
+        for index, mark in enumerate(marks):
+            corrected = after and mark.target in decisions and decisions[mark.target].edits
+            overlay = Overlay(mark.box, SUGGESTION if corrected else ANNOTATION, mark.label, key=mark.target)
+            if item.box and mark.target != self._hovered:
+                overlay = replace(overlay, width=1, opacity=0.8, label=mark.label * (index in named))
+            overlays.append(overlay)
+        return overlays
 
     def _say(self, item: Item, decision: Decision | None, outcome: Decision | None) -> None:
         queue = self._place.queue
@@ -239,8 +248,8 @@ class Detail(QWidget):
         if self.after.drawing:
             label = self._label_to_draw(item)
             target = Target("addition", item.image, label, box)
-            self._session.decide({target: Decision("add", label, box)}, target)
-            self._place.pick(target)
+            self._session.decide({target: Decision("add", label, box, finding="drawn")}, target)
+            self._place.include(target)
         else:
             current = self._place.queue.review.decisions.get(item.target)
             self._session.decide({item.target: reshape(item, current, box)}, item.target)

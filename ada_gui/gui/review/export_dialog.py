@@ -1,25 +1,34 @@
 """Where the corrected dataset goes, and in which format."""
 
+import os
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
 
-from ada_gui.formats import WRITABLE_FORMATS
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.errors import AdaError, explain
+from ada_gui.core.files import check_new_folder
+from ada_gui.core.progress import Progress
+from ada_gui.formats import WRITABLE_FORMATS, open_dataset
+from ada_gui.formats.writers import expected_losses
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.session import Session
+from ada_gui.gui.settings import recall, remember
 from ada_gui.gui.widgets.layout import button, choice, column, form, row
 from ada_gui.gui.widgets.text import Label, count
 from ada_gui.workflows.review import Review, export_review
 from ada_gui.workflows.review.export import Export, free_place
 
+_FOLDER_KEY = "export_folder"
 _ACTIONS = {"change": "changed", "add": "added", "delete": "deleted", "merge": "merged"}
 _NOUNS = {"image": ("image", "images"), "class": ("class", "classes")}
 
 
 class ExportDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: Session, parent: QWidget, *, then_open: bool = False) -> None:
         super().__init__(parent)
         assert session.queue is not None
         self.setWindowTitle("Export Corrected Dataset")
@@ -32,13 +41,20 @@ class ExportDialog(QDialog):
         self.format.setCurrentIndex(
             self.format.findData(dataset.format if dataset.format in WRITABLE_FORMATS else "coco")
         )
-        self.place = QLineEdit(str(free_place(dataset)))
+        self.place = QLineEdit(str(free_place(dataset, _last_folder(dataset))))
         self.place.setAccessibleName("New folder")
         self.copy_images = QCheckBox("Copy the pictures too")
         self.copy_images.setChecked(True)
+        self.then_open = QCheckBox("Open it afterwards, to train and evaluate on it")
+        self.then_open.setChecked(then_open)
+        self.obstacle, self.losses = Label("", "warning", wrap=True), Label("", "warning", wrap=True)
         self.export = button("Export", self._start, "primary")
         self.export.setDefault(True)
-        self.place.textChanged.connect(lambda text: self.export.setEnabled(bool(text.strip())))
+        self._lane = self._state.lane(self)
+        self.place.textChanged.connect(self._check_place)
+        self.format.currentIndexChanged.connect(self._check_format)
+        self.copy_images.toggled.connect(self.then_open.setEnabled)
+        self._state.dataset_changed.connect(self.reject)
         about = "The source stays as it is. A list of the changes is saved beside the new folder."
         if rater := self._review.rater:
             about += (
@@ -48,21 +64,59 @@ class ExportDialog(QDialog):
             ("Format", self.format),
             ("New folder", row((self.place, 1), button("Browse…", self._browse))),
             ("", self.copy_images),
+            ("", self.then_open),
         )
         buttons = row(None, button("Cancel", self.reject), self.export)
         words = column(
             Label(_summary(self._review), "section", wrap=True), Label(about, "muted", wrap=True), gap=4
         )
-        self.setLayout(column(words, rows, buttons, margin=16, gap=14))
+        self.setLayout(column(words, rows, self.obstacle, self.losses, buttons, margin=16, gap=14))
         self.setMinimumWidth(560)
+        self._check_place()
+        self._check_format()
+
+    @property
+    def _out(self) -> Path:
+        return Path(os.path.expanduser(self.place.text().strip()))
+
+    def _check_place(self) -> None:
+        obstacle = "" if self.place.text().strip() else "Name a new folder."
+        try:
+            if not obstacle:
+                check_new_folder(self._out)
+        except (AdaError, OSError) as error:
+            obstacle = explain(error) or str(error)
+        self._say(self.obstacle, obstacle)
+        self.export.setEnabled(not obstacle)
+
+    def _check_format(self) -> None:
+        dataset, format = self._review.dataset, self.format.currentData()
+        self._say(self.losses, "")
+        self._lane.request(
+            lambda _: expected_losses(dataset, format), lambda notes: self._say(self.losses, "\n".join(notes))
+        )
+
+    def _say(self, label: Label, text: str) -> None:
+        label.setText(text)
+        label.setVisible(bool(text))
+        self.resize(self.width(), self.heightForWidth(self.width()))
 
     def _browse(self) -> None:
         if folder := dialogs.choose_folder(self, "Put the New Folder In"):
             self.place.setText(str(free_place(self._review.dataset, folder)))
 
     def _start(self) -> None:
-        review, parent, out = self._review, self._parent, Path(self.place.text().strip()).expanduser()
+        state, review, parent, out = self._state, self._review, self._parent, self._out
         format, copy_images = self.format.currentData(), self.copy_images.isChecked()
+        then_open = copy_images and self.then_open.isChecked()
+        remember(_FOLDER_KEY, str(out.absolute().parent))
+
+        def write(progress: Progress) -> Export:
+            export = export_review(review, out, format, copy_images=copy_images, progress=progress)
+            with suppress(AdaError, OSError):  # The export stands, even if it cannot be opened by itself.
+                if any(decision.action == "keep" for decision in list(review.decisions.values())):
+                    review.pass_on(open_dataset(out, progress=progress))
+            return export
 
         def tell(export: Export) -> None:
             lines = [
@@ -72,13 +126,18 @@ class ExportDialog(QDialog):
             if export.stale:
                 lines.append(f"It also lists {count(len(export.stale), 'decision')} that no longer applied.")
             dialogs.tell(parent, "Exported", "\n\n".join([" ".join(lines), *export.notes]))
+            if then_open:
+                state.opening_requested.emit(export.out)
 
-        self._state.io.start(
-            "Exporting",
-            lambda progress: export_review(review, out, format, copy_images=copy_images, progress=progress),
-            tell,
-        )
+        state.io.start("Exporting", write, tell)
         self.accept()
+
+
+def _last_folder(dataset: Dataset) -> Path | None:
+    """Where the last export went, unless an export there would be read as part of this dataset."""
+    folder = Path(recall(_FOLDER_KEY))
+    usable = folder.is_absolute() and os.access(folder, os.W_OK)
+    return folder if usable and not folder.resolve().is_relative_to(dataset.source.resolve()) else None
 
 
 def _summary(review: Review) -> str:

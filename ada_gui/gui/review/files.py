@@ -50,10 +50,10 @@ class ReviewFiles:
         self._show()
         choose_raters(self._session, self._window)
 
-    def export(self) -> None:
+    def export(self, *, then_open: bool = False) -> None:
         from ada_gui.gui.review.export_dialog import ExportDialog
 
-        ExportDialog(self._session, self._window).open()
+        ExportDialog(self._session, self._window, then_open=then_open).open()
 
     def save_report(self) -> None:
         queue, comparison = self._session.queue, self._session.comparison

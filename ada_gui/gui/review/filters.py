@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from ada_gui.core.arrays import Indices
@@ -24,6 +24,8 @@ _STATES = (
 
 class FilterBar(QWidget):
     changed = Signal()
+    let_go = Signal()
+    """A list has closed or the slider was released, so the keys can go back to the items."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,6 +41,7 @@ class FilterBar(QWidget):
             box.setAccessibleName(name)
             box.setMinimumContentsLength(letters)
             box.activated.connect(self._change)
+            box.view().installEventFilter(self)
         self.score = QSlider(Qt.Orientation.Horizontal)
         self.score.setAccessibleName("Lowest score")
         self.score.setRange(0, 100)
@@ -48,6 +51,7 @@ class FilterBar(QWidget):
             tooltip("Flag the findings that score at least this. Plain faults are always listed.")
         )
         self.score.valueChanged.connect(self._change)
+        self.score.sliderReleased.connect(self.let_go)
         self._score_text = Label("", "muted")
         self.scope = button("", lambda: self.show_only(None), "link", tip="Back to the flagged items.")
         self.setLayout(row(self.kind, self.label, self.state, self._score_text, self.score, self.scope))
@@ -63,6 +67,11 @@ class FilterBar(QWidget):
             kind == EVERY_BOX,
             self._rows,
         )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Hide:
+            self.let_go.emit()
+        return False
 
     def set_queue(self, queue: Queue | None) -> None:
         self._queue = queue

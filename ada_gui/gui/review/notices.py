@@ -19,13 +19,16 @@ class Notices(QWidget):
     def __init__(self, session: Session, files: ReviewFiles, filters: FilterBar) -> None:
         super().__init__()
         self._session, self._files, self._filters = session, files, filters
-        self.unsaved, self.stale, self.outdated, self.finished = self._banners = [Banner() for _ in range(4)]
+        self._banners = [Banner() for _ in range(5)]
+        self.unsaved, self.waiting, self.stale, self.outdated, self.finished = self._banners
         self.setLayout(column(*self._banners, gap=4))
 
     def refresh(self, done: int, skipped: int, listed: int) -> None:
         session, queue = self._session, self._session.queue
         unsaved = f"The latest decisions are not saved yet. {session.save_error}"
         self.unsaved.say(unsaved * bool(session.save_error), ("Try again", session.save_again))
+        text = "New findings are ready." * (session.waiting is not None)
+        self.waiting.say(text, ("Show them", session.show_waiting), calm=True)
         stale = len(queue.review.stale) if queue else 0
         lapsed = count(stale, "decision no longer applies", "decisions no longer apply")
         text = f"The labels have changed, and {lapsed}."
@@ -35,10 +38,10 @@ class Notices(QWidget):
         self.outdated.say(text * bool(outdated), ("Audit again", self._files.audit))
         if done and skipped and done + skipped == listed and self._filters.filter.state != "skipped":
             show = partial(self._filters.choose, self._filters.state, "skipped")
-            self.finished.say(f"Only what you skipped is left: {skipped:,}.", ("List them", show))
+            self.finished.say(f"Only what you skipped is left: {skipped:,}.", ("List them", show), calm=True)
         else:
             text = "Everything in this list is decided." * (0 < done == listed)
-            self.finished.say(text, ("Export…", self._files.export))
+            self.finished.say(text, ("Export…", self._files.export), calm=True)
         self.setVisible(any(not banner.isHidden() for banner in self._banners))
 
     def _list_stale(self) -> None:
@@ -71,7 +74,7 @@ def _why_empty(session: Session, files: ReviewFiles, filters: FilterBar) -> tupl
     if not len(queue):
         return (
             "This dataset has no boxes",
-            "Open a labelled dataset, or compare this one with a set of labels.",
+            "Dataset > Predict writes a copy that the model in use has labelled, which you can correct here.",
             [],
         )
     if (wanted.kind, wanted.label, wanted.state) != (None, None, None) or wanted.rows is not None:

@@ -73,6 +73,14 @@ class Place(QObject):
         self.picked = None if self.index >= 0 and position == self.positions[self.index] else position
         self.moved.emit()
 
+    def include(self, target: Target) -> None:
+        """Pick a box that was just drawn, and list it."""
+        if (position := self.queue.position_of(target)) not in self.positions:
+            self.positions = np.append(self.positions, position)
+            self.index = max(self.index, 0)
+            self.listed.emit()
+        self.pick(target)
+
     def go_to(self, target: Target) -> None:
         """Its row in the list, if it has one."""
         rows = np.flatnonzero(self.positions == self.queue.position_of(target))

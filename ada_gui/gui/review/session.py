@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,11 +12,13 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, explain
+from ada_gui.core.findings import DEFAULT_THRESHOLD
 from ada_gui.core.progress import Progress
 from ada_gui.core.ranking import Ranking
 from ada_gui.core.review import Rater, Target
 from ada_gui.gui.jobs import Failure
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.text import count
 
 if TYPE_CHECKING:
     from ada_gui.gui.review.loading import Loaded
@@ -56,14 +59,24 @@ class Session(QObject):
         self.comparison: Comparison | None = None
         self.load_error = ""
         self.save_error = ""
+        self.in_use = False
+        """Whether the reviewer has moved to an item since the running job began, and is still there."""
+        self.waiting: Loaded | None = None
+        """Findings that came while the queue was in use. Swapping them in could turn a key on another box."""
         self.history = QUndoStack(self)
         self._reviews: dict[Rater | None, Review] = {}
         self._lane = state.lane()
         state.dataset_changed.connect(self._start_over)
+        for signal in (self.reset, self.decided):
+            signal.connect(lambda: vars(self).pop("corrections", None))
 
     @property
     def unsaved(self) -> list["Review"]:
         return [review for review in self._reviews.values() if review.unsaved]
+
+    @cached_property
+    def corrections(self) -> int:
+        return sum(decision.edits for decision in self.queue.review.decisions.values()) if self.queue else 0
 
     def show_last_audit(self) -> None:
         def stored(dataset: Dataset, progress: Progress) -> Ranking:
@@ -96,7 +109,22 @@ class Session(QObject):
 
     def start(self, title: str, source: Source) -> None:
         """Fill the queue from another source of findings. Decisions stay as they are."""
-        self.state.jobs.start(title, self._work(source), self._arrive)
+
+        def finish(loaded: "Loaded") -> None:
+            flagged = int((loaded.ranking.score >= DEFAULT_THRESHOLD).sum())
+            self.state.notify(f"{title}: done, with {count(flagged, 'finding')} to review")
+            if self.in_use:
+                self.waiting = loaded
+                self.decided.emit()
+            else:
+                self._arrive(loaded)
+
+        self.in_use = False
+        self.state.jobs.start(title, self._work(source), finish)
+
+    def show_waiting(self) -> None:
+        if self.waiting is not None:
+            self._arrive(self.waiting)
 
     def start_new_review(self) -> None:
         """In place of one that cannot be read, which is kept under another name."""
@@ -162,7 +190,7 @@ class Session(QObject):
         return work
 
     def _start_over(self) -> None:
-        self.queue = self.overview = self.comparison = None
+        self.queue = self.overview = self.comparison = self.waiting = None
         self.load_error = self.save_error = ""
         self._reviews = {}
         self.history.clear()
@@ -180,10 +208,11 @@ class Session(QObject):
             loaded.overview,
             loaded.comparison,
         )
-        self.load_error = ""
+        self.load_error, self.waiting = "", None
         if not np.isnan(loaded.ranking.ambiguity).all():
             self.state.set_ambiguity(loaded.ranking.ambiguity)
         self.reset.emit()
+        self.in_use = False
         self.state.changed.emit()
 
     def _fail(self, failure: Failure) -> None:

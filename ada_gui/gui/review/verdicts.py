@@ -14,7 +14,7 @@ from ada_gui.gui.review.class_picker import ClassPicker
 from ada_gui.gui.review.place import Place
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.widgets.layout import button, row
-from ada_gui.gui.widgets.text import ElidedLabel, count
+from ada_gui.gui.widgets.text import ElidedLabel, count, tooltip
 from ada_gui.workflows.review import Queue, items
 from ada_gui.workflows.review.decisions import Plan
 from ada_gui.workflows.review.items import Item
@@ -38,6 +38,7 @@ _BUTTONS = {
     "relabel": ("Relabel", "R", "Choose another class."),
     "skip": ("Skip", "S", "Decide later."),
 }
+_LEAVE_OUT = ("Leave Out", "K", "Do not add this box.")
 
 
 class Verdicts(QWidget):
@@ -51,6 +52,8 @@ class Verdicts(QWidget):
             )
             for name, (text, key, tip) in _BUTTONS.items()
         }
+        # The buttons must not move under the mouse when this one's text changes.
+        self.buttons["keep"].setMinimumWidth(button("Leave Out  (K)", lambda: None).sizeHint().width())
         self.note = ElidedLabel("", "muted")
         self.undo = button("Undo", session.undo, tip="Ctrl+Z")
         self.redo = button("Redo", session.redo, tip="Ctrl+Shift+Z")
@@ -59,6 +62,12 @@ class Verdicts(QWidget):
     def refresh(self) -> None:
         for name, each in self.buttons.items():
             each.setEnabled(self.can(name))
+        item = self._place.item if self._session.queue and self._chosen() is None else None
+        text, key, tip = (
+            _LEAVE_OUT if item and items.is_offer(item, self._decision(item)) else _BUTTONS["keep"]
+        )
+        self.buttons["keep"].setText(f"{text}  ({key})")
+        self.buttons["keep"].setToolTip(tooltip(tip))
         self.undo.setEnabled(self._session.history.canUndo())
         self.redo.setEnabled(self._session.history.canRedo())
         chosen = self._chosen()
@@ -92,6 +101,9 @@ class Verdicts(QWidget):
         picker.picked.connect(lambda label: self._apply(name, partial(items.relabel, label=label)))
         self._place.moved.connect(picker.close)
         picker.show_above(self.buttons["relabel"])
+
+    def _decision(self, item: Item) -> Decision | None:
+        return self._place.queue.review.decisions.get(item.target)
 
     def _undecided(self, chosen: Collection[int]) -> Indices:
         indices = np.sort(np.fromiter(chosen, np.intp, len(chosen)))

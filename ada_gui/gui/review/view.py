@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QProgressBar, QPushButton, QStackedWidget, QWidget
@@ -57,15 +58,18 @@ class ReviewView(QWidget):
         self._turn()
         self.setFocus()
 
-    def pick_selected(self) -> None:
-        """Open the annotation that is selected in the other workspaces."""
-        dataset, selection = self.session.state.dataset, self.session.state.selection
-        if dataset is None or selection is None or selection.annotation is None:
+    def pick(self, target: Target) -> None:
+        """Open a box of the dataset that the other workspaces show, of which a rater's may be a part."""
+        dataset, queue = self.session.state.dataset, self.session.queue
+        if dataset is None or queue is None:
             return
-        rows = self.place.queue.dataset.annotations.origin == dataset.annotations.origin[selection.annotation]
-        if rows.any():
+        if target.type == "annotation":
+            same = queue.dataset.annotations.origin == dataset.annotations.origin[target.at]
+        else:
+            same = np.array([image == dataset.images[target.at] for image in queue.dataset.images])
+        if same.any():
             self.show_page("Queue")
-            self.place.go_to(Target("annotation", int(rows.argmax())))
+            self.place.go_to(queue.counterpart(target._replace(at=int(same.argmax()))))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Up and Down walk the queue, and the picture's own keys work, whichever of the two has the focus."""
@@ -129,9 +133,7 @@ class ReviewView(QWidget):
         self.grid.selection_changed.connect(self._chose)
         self.grid.activated.connect(lambda: self.show_page("Queue"))
         self.overview.opened.connect(self._open_bar)
-        for box in (self.filters.kind, self.filters.label, self.filters.state):
-            box.view().pressed.connect(lambda _: self.setFocus())
-        self.filters.score.sliderReleased.connect(self.setFocus)
+        self.filters.let_go.connect(self.setFocus, Qt.ConnectionType.QueuedConnection)
         for each in (*self.verdicts.findChildren(QPushButton), *self.detail.findChildren(QPushButton)):
             # A click must not take the arrow keys away from the list.
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -167,6 +169,7 @@ class ReviewView(QWidget):
         self._count()
 
     def _moved(self) -> None:
+        self.session.in_use = self.isVisible() and self.place.position is not None
         self.list.set_current(self.place.index)
         if not self._choosing:
             self.grid.set_current(self.place.index)
@@ -217,3 +220,6 @@ class ReviewView(QWidget):
 
     def showEvent(self, event: QEvent) -> None:
         self._enable()
+
+    def hideEvent(self, event: QEvent) -> None:
+        self.session.in_use = False

@@ -1,14 +1,17 @@
 """The Review workspace's rows in the menus."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QWidget
 
+from ada_gui.core.review import Target
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.files import ReviewFiles
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.empty import Offer
+from ada_gui.gui.widgets.text import count
 from ada_gui.gui.workspace import Action, Workspace
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
         super().__init__(state, window)
         self.session = Session(state)
         self.files = ReviewFiles(self.session, window, self.show)
+        state.correction_requested.connect(self._correct)
 
     def build(self) -> "ReviewView":
         from ada_gui.gui.review.view import ReviewView
@@ -31,6 +35,13 @@ class ReviewWorkspace(Workspace["ReviewView"]):
 
     def actions(self) -> list[Action]:
         return [*self._on_the_dataset(), *self._on_the_item(), *self._on_the_view()]
+
+    def notice_over(self, showing: Workspace[Any]) -> tuple[str, Offer] | None:
+        if showing is self or not showing.needs_dataset or not self.session.corrections:
+            return None
+        corrections = count(self.session.corrections, "correction")
+        text = f"This page uses the labels as they were read, without your {corrections} in Review."
+        return text, ("Export and open the corrected dataset…", lambda: self.files.export(then_open=True))
 
     def can_leave_dataset(self) -> bool:
         self.session.save_again()
@@ -41,6 +52,22 @@ class ReviewWorkspace(Workspace["ReviewView"]):
                 return False
         return True
 
+    def _correct(self, target: Target) -> None:
+        dataset = self.state.dataset
+        self.then(lambda view: view.pick(target) if self.state.dataset is dataset else None)
+
+    def _edit_selected(self) -> None:
+        assert self.state.selection is not None and self.state.selection.annotation is not None
+        self._correct(Target("annotation", self.state.selection.annotation))
+
+    def _add_to_selected(self) -> None:
+        """Offer a box in the middle of the picture, to be dragged into place."""
+        dataset, selection = self.state.dataset, self.state.selection
+        assert dataset is not None and selection is not None
+        width, height = dataset.image_sizes[selection.image].tolist()
+        box = (width // 4, height // 4, width - width // 4, height - height // 4)
+        self._correct(Target("addition", selection.image, dataset.classes[0], box))
+
     def _on_the_dataset(self) -> list[Action]:
         state, session, files = self.state, self.session, self.files
 
@@ -49,6 +76,9 @@ class ReviewWorkspace(Workspace["ReviewView"]):
 
         def loaded() -> bool:
             return session.queue is not None
+
+        def labelled() -> bool:
+            return loaded() and state.dataset is not None and bool(state.dataset.classes and state.selection)
 
         def selected() -> bool:
             return loaded() and state.selection is not None and state.selection.annotation is not None
@@ -61,7 +91,8 @@ class ReviewWorkspace(Workspace["ReviewView"]):
             Action("Dataset", "Audit", files.audit, "Ctrl+B", ready),
             Action("Dataset", "Open Findings…", files.open_findings, "", ready),
             Action("Dataset", "Overview", lambda: self.show().show_page("Overview"), "", loaded),
-            Action("Dataset", "Edit the Selected Box", lambda: self.show().pick_selected(), "", selected),
+            Action("Dataset", "Edit the Selected Box", self._edit_selected, "", selected),
+            Action("Dataset", "Add a Box to the Selected Image", self._add_to_selected, "", labelled),
             Action("Dataset/Compare With", "Annotation File…", files.compare_with_file, "", ready),
             Action("Dataset/Compare With", "Folder…", files.compare_with_folder, "", ready),
             Action("Dataset/Compare With", "Another Rater in This File…", files.compare_raters, "", ready),

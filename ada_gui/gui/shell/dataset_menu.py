@@ -52,8 +52,10 @@ class DatasetMenu(Workspace[QWidget]):
         return saved and self.can_leave_dataset()
 
     def _may_stop(self, job: Job) -> bool:
-        words = f"“{job.title}” has not finished."
-        return job.cancelled or dialogs.ask(self.window, "A Job Is Running", words, ["Stop It"]) is not None
+        words = f"“{job.title}” has not finished, and going on would stop it."
+        return job.cancelled or bool(
+            dialogs.ask(self.window, "A Job Is Running", words, ["Stop It"], safe="Keep It Running")
+        )
 
     def show_problems(self) -> None:
         from ada_gui.gui.shell.problems import ProblemsPanel

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from ada_gui.gui.jobs import Jobs
+from ada_gui.gui.jobs import Jobs, fraction_done
 from ada_gui.gui.widgets.layout import button, row
 from ada_gui.gui.widgets.text import ElidedLabel, duration
 
@@ -27,13 +27,13 @@ class JobBar(QWidget):
         self.setVisible(job is not None)
         if job is None:
             return
-        step, left = job.step, job.seconds_left()
+        step, left, fraction = job.step, job.seconds_left(), fraction_done(job.step)
         parts = list(dict.fromkeys(filter(None, (job.title, step.stage))))
         if step.total:
             parts.append(f"{step.done:,} of {step.total:,}")
         if left is not None:
-            parts.append(f"{duration(left)} left")
+            parts.append(f"{duration(left)} left {'in this stage' if step.share is None else 'in all'}")
         self.text.setText(f"{job.title}  ·  stopping…" if job.cancelled else "  ·  ".join(parts))
-        self.bar.setRange(0, 1000 if step.total else 0)
-        self.bar.setValue(int(1000 * step.done / max(step.total, 1)))
+        self.bar.setRange(0, 0 if fraction is None else 1000)
+        self.bar.setValue(int(1000 * (fraction or 0)))
         self.cancel.setEnabled(not job.cancelled)

@@ -22,12 +22,15 @@ from ada_gui.gui.shell.status import JobBar
 from ada_gui.gui.shell.view_menu import ViewMenu
 from ada_gui.gui.shell.welcome import Welcome
 from ada_gui.gui.state import State
-from ada_gui.gui.widgets.empty import EmptyState
+from ada_gui.gui.widgets.empty import Banner, EmptyState
 from ada_gui.gui.widgets.layout import button, column, panel, row
 from ada_gui.gui.widgets.text import ElidedLabel, count
 from ada_gui.gui.workspace import Workspace
 
 Kind = TypeVar("Kind", bound=Workspace[Any])
+FIRST_SIZE = QSize(1500, 920)
+WINDOW_FRAME = QSize(8, 40)
+"""Room for the title bar and borders, whose size is unknown until the window shows."""
 
 
 class MainWindow(QMainWindow):
@@ -64,7 +67,10 @@ class MainWindow(QMainWindow):
         self.stack = QStackedWidget()
         self.stack.addWidget(self.welcome)
         self.stack.addWidget(self._loading)
-        self.setCentralWidget(panel(column(header, (self.stack, 1), gap=0)))
+        self.notice = Banner()
+        self._notice_row = panel(row(self.notice))
+        self._notice_row.setContentsMargins(8, 6, 8, 0)
+        self.setCentralWidget(panel(column(header, self._notice_row, (self.stack, 1), gap=0)))
         self.job_bar = JobBar(state.jobs)
         for bar in (JobBar(state.io), self.job_bar):
             self.statusBar().addPermanentWidget(bar)
@@ -77,6 +83,7 @@ class MainWindow(QMainWindow):
         recent.aboutToShow.connect(partial(self.files.list_recent, recent))
         self.tabs.currentChanged.connect(lambda: self._turn_page(focus=not self.tabs.hasFocus()))
         state.workspace_requested.connect(self.show_workspace)
+        state.opening_requested.connect(self.files.open)
         state.dataset_changed.connect(self._turn_page)
         state.problems_changed.connect(self._count_problems)
         state.changed.connect(self._refresh)
@@ -85,7 +92,7 @@ class MainWindow(QMainWindow):
 
         self.setAcceptDrops(True)
         if not self.restoreGeometry(recall_bytes("geometry")):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+            self.resize((self.screen().availableSize() - WINDOW_FRAME).boundedTo(FIRST_SIZE))
         self._turn_page()
 
     def begin(
@@ -195,4 +202,11 @@ class MainWindow(QMainWindow):
         # A workspace with data and a model of its own names them itself.
         self.summary.setVisible(self.pages[self.tabs.currentIndex()].needs_dataset)
         self.setWindowTitle(f"{dataset.source.name} – ADA" if dataset else "ADA")
+        self._show_notice()
         self.menus.refresh()
+
+    def _show_notice(self) -> None:
+        notices = (workspace.notice_over(self.showing) for workspace in self.workspaces if self.showing)
+        text, offer = next(filter(None, notices), ("", None))
+        self.notice.say(text, offer, calm=True)
+        self._notice_row.setVisible(bool(text))

@@ -19,8 +19,9 @@ LIKELY = 0.2
 def _misplacement(box: Vector, suggested: Vector, name: str) -> str:
     outward = (suggested - box) * [-1, -1, 1, 1]
     side = int(np.abs(outward / np.tile(sizes(box), 2)).argmax())
+    verb = "cut off" if outward[side] > 0 else "reach past"
     return (
-        f"The box {'cuts off' if outward[side] > 0 else 'reaches past'} the {name} at the {SIDES[side]} "
+        f"The box seems to {verb} the {name} at the {SIDES[side]} "
         f"by about {abs(outward[side]):.0f} px (IoU {paired_iou(box, suggested):.2f} with the suggestion)."
     )
 
@@ -36,7 +37,7 @@ def annotation_findings(dataset: Dataset, cases: Cases, posterior: Matrix) -> It
         reasons = (
             (_misplacement(box, moved, name), f"The box seems to fit its {name}."),
             (f"Labelled {name}, but it looks like {dataset.classes[other]}.", "No other class fits better."),
-            (f"No {name} can be seen here.", "There seems to be an object here."),
+            (f"The model finds no {name} here.", "There seems to be an object here."),
         )
         for kind, score, (to_box, to_label), (bad, fine) in zip(
             KINDS[:3], scores, repairs, reasons, strict=True

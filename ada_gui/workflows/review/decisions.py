@@ -124,6 +124,17 @@ class Review:
         other = Review(self.dataset, path)
         return other.decisions, other.stale
 
+    def pass_on(self, corrected: Dataset) -> None:
+        """Give an export's own review what was kept here, so that its audit does not ask again."""
+        kept = [
+            entry
+            for entry in list(self._entries.values())
+            if entry.decision and entry.decision.action == "keep"
+        ]
+        heir = Review(corrected, review_path(corrected))
+        found = zip(find_targets(corrected, kept), kept, strict=True)
+        heir.decide({t: e.decision for t, e in found if isinstance(t, Target) and t not in heir.decisions})
+
     def marks_before(self, image: int) -> list[Mark]:
         annotations, classes = self.dataset.annotations, self.dataset.classes
         return [

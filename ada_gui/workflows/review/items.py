@@ -24,7 +24,7 @@ KIND_NAMES = {
     "empty": "Empty box",
     "duplicate": "Duplicate box",
     "out_of_frame": "Out of frame",
-    "drawn": "Added",
+    "drawn": "New box",
     "unflagged": "Not flagged",
 }
 
@@ -68,7 +68,14 @@ def accept(item: Item, current: Decision | None) -> Decision | None:
     return item.suggestion or keep(item, current)
 
 
+def is_offer(item: Item, current: Decision | None) -> bool:
+    """Whether keeping the labels as they are leaves this box out. One that the reviewer drew is theirs."""
+    return item.target.type == "addition" and not (item.kind == "drawn" and current and current.edits)
+
+
 def keep(item: Item, current: Decision | None) -> Decision:
+    if current and item.target.type == "addition" and not is_offer(item, current):
+        return current
     return Decision("keep", finding=item.kind)
 
 
@@ -81,7 +88,7 @@ def delete(item: Item, current: Decision | None) -> Decision | None:
     if item.target.type == "annotation":
         return Decision("delete", finding=item.kind)
     if item.target.type == "addition":
-        return keep(item, current)
+        return Decision("keep", finding=item.kind)
     return item.suggestion if item.target.type == "image" else current
 
 

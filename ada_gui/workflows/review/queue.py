@@ -116,12 +116,25 @@ class Queue:
             self._refresh(plan)
 
     def position_of(self, target: Target) -> int:
-        """Where a target is. A box that was just drawn joins the end of the queue."""
+        """Where a target is. A new box joins the end of the queue."""
         if target.type == "annotation":
             return int(self._of_row[target.at])
         if target not in self._positions:
             self._append([target])
         return self._positions[target]
+
+    def counterpart(self, target: Target) -> Target:
+        """For a box to be added, the one that is already decided or suggested for its object, if any."""
+        if target.type != "addition":
+            return target
+        positions = np.flatnonzero(self._table["kind"] == KINDS.index("missing"))
+        here = positions[self.ranking.image[self._table["source"][positions]] == target.at]
+        known = [t for t in self.review.decisions if t.type == "addition" and t.at == target.at]
+        for other in (*known, *(self.item(position).target for position in here.tolist())):
+            overlap = paired_iou(as_boxes(other.box or ()), as_boxes(target.box or ()))
+            if other.label == target.label and (overlap >= _SAME_SUGGESTION_IOU).any():
+                return other
+        return target._replace(box=target.box and as_box(np.round(target.box, 2)))
 
     def flagged(self, threshold: float) -> Mask:
         return self._table["score"] >= threshold
@@ -214,9 +227,12 @@ class Queue:
         return self._annotation(kind, row, reason, score, suggestion)
 
     def _unprompted(self, target: Target) -> Item:
-        """A decision that answers nothing in this queue: a drawn box, or one added after an earlier audit."""
+        """A box that answers nothing in this queue: drawn, offered elsewhere, or from an older audit."""
+        decision = self.review.decisions.get(target)
+        label = (decision and decision.label) or target.label
+        add = Decision("add", label, target.box, finding="drawn")
         return Item(
-            "drawn", None, target, target.at, None, target.label, target.box, "Not in the source labels."
+            "drawn", None, target, target.at, None, label, target.box, "Not in the source labels.", add
         )
 
     def _name(self, position: int, target: Target) -> None:

@@ -24,10 +24,11 @@ from ada_gui.core.arrays import Indices, Mask
 from ada_gui.core.cache import digest
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
-from ada_gui.core.errors import explain
+from ada_gui.core.errors import AdaError, explain
 from ada_gui.core.findings import Audit
 from ada_gui.core.progress import Progress, silent, warn
 from ada_gui.core.ranking import COLUMNS, Ranking
+from ada_gui.core.words import count
 from ada_gui.formats.sources import source_files
 
 _VERSION = 1
@@ -56,17 +57,39 @@ def stored_path(dataset: Dataset, suffix: str, detail: object = None) -> Path:
 
 
 def audit_and_remember(
-    dataset: Dataset, *, detections: Detections | None = None, seed: int = 0, progress: Progress = silent
+    dataset: Dataset,
+    *,
+    detections: Detections | None = None,
+    seed: int = 0,
+    partial: bool = False,
+    progress: Progress = silent,
 ) -> tuple[Audit, Ranking]:
-    """Audit a dataset, and keep the result for when it is next opened."""
+    """Audit a dataset, and keep the result for when it is next opened.
+
+    `partial` says that it is a part of its source, such as a split, whose audit must not replace a wider one.
+    """
     from ada_gui.workflows.audit import audit
 
     result = audit(dataset, detections=detections, seed=seed, progress=progress)
     helped = " with a detector's results" if detections is not None else ""
-    title = f"Audit of {len(dataset.images):,} images{helped}, {time.strftime('%Y-%m-%d %H:%M')}"
+    title = f"Audit of {count(len(dataset.images), 'image')}{helped}, {time.strftime('%Y-%m-%d %H:%M')}"
     ranking = Ranking.of(result, dataset.classes, title)
-    remember_audit(dataset, ranking, progress)
+    if partial and _stored_audit_covers_more(dataset):
+        warn(
+            progress,
+            "The window keeps the last audit, which covers other images. Open Findings shows this one.",
+        )
+    else:
+        remember_audit(dataset, ranking, progress)
     return result, ranking
+
+
+def _stored_audit_covers_more(dataset: Dataset) -> bool:
+    try:
+        header, _ = read_document(stored_path(dataset, ".ada-audit"), "audit", _VERSION, _Header)
+    except (AdaError, OSError):
+        return False
+    return bool((find_images(dataset.images, header.images) < 0).any())
 
 
 def remember_audit(dataset: Dataset, ranking: Ranking, progress: Progress = silent) -> None:
