@@ -42,6 +42,8 @@ class State(QObject):
     """A `Target` to open in Review: an annotation, or a box that might be added."""
     opening_requested = Signal(object)
     """The `Path` of a dataset to open in place of this one."""
+    pictures_requested = Signal()
+    """The user wants to say where the dataset's pictures are."""
     notified = Signal(str)
     failed = Signal(str, object)
 

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from PySide6.QtWidgets import QWidget
@@ -85,6 +86,10 @@ class Workspace(Generic[View]):
 
     def actions(self) -> list[Action]:
         return []
+
+    def open_own_folder(self, folder: Path | None) -> None:
+        """For a page that needs no dataset: open its own data, asking for the folder if none is given."""
+        raise NotImplementedError
 
     def notice_over(self, showing: "Workspace[Any]") -> tuple[str, Offer] | None:
         """What users of the page that is showing should know of this workspace."""

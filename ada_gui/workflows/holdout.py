@@ -52,6 +52,12 @@ def scoring_images(dataset: Dataset) -> Indices:
     return claimed if len(claimed) < len(dataset.images) else claimed[:0]
 
 
+def is_all_for_training(dataset: Dataset) -> bool:
+    """Whether its training split has every image, so that by default none is left to evaluate on."""
+    training = _splits_named(dataset, TRAINING_SPLITS)
+    return bool(training) and len(dataset.splits[training[0]]) == len(dataset.images)
+
+
 def training_images(
     dataset: Dataset, holdout: float | None, seed: int, progress: Progress = silent
 ) -> tuple[Dataset, str]:

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
@@ -100,3 +103,12 @@ def test_the_wheel_scrolls_the_form_unless_a_field_has_the_focus(user, view, nam
     field.setFocus()
     turn_wheel()
     assert form.options() != options
+
+
+def test_a_dataset_that_is_all_train_gets_images_held_out(user, sample_dataset):
+    everything = np.arange(len(sample_dataset.images))
+    user.window.state.set_dataset(replace(sample_dataset, splits={"train2017": everything}))
+    form = user.window.workspace(TrainWorkspace).show().form
+    assert form.options().holdout == 0.2
+    user.window.state.set_dataset(replace(sample_dataset, splits={"train": everything[:50]}))
+    assert form.options().holdout is None

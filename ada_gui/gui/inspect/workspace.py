@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox
 
-from ada_gui.gui.shell.files import main_window
 from ada_gui.gui.workspace import Action, Workspace, always
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ class InspectWorkspace(Workspace["InspectView"]):
     def build(self) -> "InspectView":
         from ada_gui.gui.inspect.view import InspectView
 
-        return InspectView(self.state, main_window(self.window).files.locate_pictures)
+        return InspectView(self.state, self.state.pictures_requested.emit)
 
     def actions(self) -> list[Action]:
         state = self.state

@@ -17,6 +17,7 @@ from ada_gui.formats.writers import expected_losses
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.settings import recall, remember
+from ada_gui.gui.shell.exports import format_name
 from ada_gui.gui.widgets.layout import button, choice, column, form, row
 from ada_gui.gui.widgets.text import Label, count
 from ada_gui.workflows.review import Review, export_review
@@ -36,7 +37,8 @@ class ExportDialog(QDialog):
         self._state, self._review, self._parent = session.state, session.queue.review, parent
         dataset = self._review.dataset
         self.format = choice(
-            (f"{name} (as the source)" if name == dataset.format else name, name) for name in WRITABLE_FORMATS
+            (format_name(name) + " (as the source)" * (name == dataset.format), name)
+            for name in WRITABLE_FORMATS
         )
         self.format.setCurrentIndex(
             self.format.findData(dataset.format if dataset.format in WRITABLE_FORMATS else "coco")
@@ -63,8 +65,7 @@ class ExportDialog(QDialog):
         rows = form(
             ("Format", self.format),
             ("New folder", row((self.place, 1), button("Browse…", self._browse))),
-            ("", self.copy_images),
-            ("", self.then_open),
+            ("", column(self.copy_images, self.then_open)),
         )
         buttons = row(None, button("Cancel", self.reject), self.export)
         words = column(

@@ -1,9 +1,6 @@
 """The Segment page: a bar of steps, the pictures, their masks and the corpus's figures."""
 
-from pathlib import Path
-
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
 
 from ada_gui.core.dataset import Image
@@ -61,7 +58,6 @@ class SegmentView(QWidget):
         )
         self._bar = panel(row((self.summary, 1), *self.buttons.values()))
         self.setLayout(column(self._bar, self.waiting, self.banner, (self._pages, 1), margin=8))
-        self.setAcceptDrops(True)
 
         desk.changed.connect(self._refresh)
         state.jobs.changed.connect(self._refresh)
@@ -69,14 +65,6 @@ class SegmentView(QWidget):
         self.decoder.currentIndexChanged.connect(self._show_decoder)
         self.slider.valueChanged.connect(self._show_point)
         self._refresh()
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(_dropped_folder(event) is not None)
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        if (folder := _dropped_folder(event)) is not None:
-            event.acceptProposedAction()
-            self.desk.open_folder(folder)
 
     def next_decoder(self) -> None:
         self.decoder.setCurrentIndex((self.decoder.currentIndex() + 1) % self.decoder.count())
@@ -206,8 +194,3 @@ class SegmentView(QWidget):
         self.flips.setText(f"{flips[point]:,} of {count(flips[-1], 'flip')}")
         self.panes.show_labels(decoding.start, decoding.after(flips[point]), decoder)
         self.results.show_point(scores, decoder, point)
-
-
-def _dropped_folder(event: QDropEvent) -> Path | None:
-    paths = (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
-    return next(filter(Path.is_dir, paths), None)

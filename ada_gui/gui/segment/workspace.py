@@ -1,6 +1,7 @@
 """The Segment tab and its menu rows."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ada_gui.gui.workspace import Action, Workspace
@@ -53,8 +54,8 @@ class SegmentWorkspace(Workspace["SegmentView"]):
             turn("Show or Hide Flips", lambda: self.view.panes.show_flips.toggle(), "F"),
         ]
 
-    def choose_own_folder(self) -> None:
-        self.view.desk.open_folder()
+    def open_own_folder(self, folder: Path | None) -> None:
+        self.view.desk.open_folder(folder)
 
     def can_quit(self) -> bool:
         return self.built is None or self.built.desk.may_drop_model()

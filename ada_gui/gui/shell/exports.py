@@ -22,18 +22,23 @@ FORMAT_NAMES = {
     "retinanet": "RetinaNet CSV",
     "openimages": "Open Images",
 }
+Field = tuple[str, QWidget]
 Writer = Callable[[Dataset, Path, Progress], Sequence[str]]
 """Returns notes on what the format could not hold."""
+
+
+def format_name(format: str) -> str:
+    return FORMAT_NAMES.get(format, format.upper())
 
 
 class ExportDialog(Sheet):
     """Asks for a format and a new folder, and writes it in a job."""
 
     def __init__(
-        self, state: State, parent: QWidget, title: str, words: str, *rows: tuple[str, QWidget]
+        self, state: State, parent: QWidget, title: str, words: str, *rows: Field, first: Field | None = None
     ) -> None:
-        target = choice((FORMAT_NAMES.get(name, name.upper()), name) for name in WRITABLE_FORMATS)
-        fields = form(*rows, ("Format", target))
+        target = choice((format_name(name), name) for name in WRITABLE_FORMATS)
+        fields = form(*filter(None, [first]), ("Format", target), *rows)
         super().__init__(parent, title, Label(words, wrap=True), fields, None, confirm="Choose a Place…")
         self._state, self._parent, self.format = state, parent, target
         state.dataset_changed.connect(self.reject)
@@ -64,8 +69,8 @@ class ExportDialog(Sheet):
 class ConvertDialog(ExportDialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         words = "Write the same labels in another format. You will be told of anything that it cannot hold."
-        copy = check_box("Copy them too", True)
-        super().__init__(state, parent, "Convert", words, ("Pictures", copy))
+        copy = check_box("Copy the pictures too", True)
+        super().__init__(state, parent, "Convert", words, ("", copy))
         self.copy = copy
 
     def writer(self) -> Writer:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
+from typing import Any
 
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -18,21 +18,7 @@ from ada_gui.gui.state import State
 from ada_gui.gui.widgets.text import count, literal
 from ada_gui.gui.workspace import Action, Workspace
 
-if TYPE_CHECKING:
-    from ada_gui.gui.shell.window import MainWindow
-
 LABEL_FILES = "Labels (*.json *.xml *.yaml *.yml *.csv *.txt *.data);;All files (*)"
-
-
-@runtime_checkable
-class HasOwnFolder(Protocol):
-    """A workspace that shows a folder of its own, and not the open dataset."""
-
-    def choose_own_folder(self) -> None: ...
-
-
-def main_window(widget: QWidget) -> "MainWindow":
-    return cast("MainWindow", widget.window())
 
 
 def import_detections(
@@ -64,9 +50,17 @@ def import_detections(
 
 
 class Files(Workspace[QWidget]):
-    def __init__(self, state: State, window: QWidget, can_leave: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        state: State,
+        window: QWidget,
+        can_leave: Callable[[], bool],
+        showing: Callable[[], Workspace[Any] | None],
+    ) -> None:
         super().__init__(state, window)
-        self._can_leave = can_leave
+        self._can_leave, self._showing = can_leave, showing
+        state.opening_requested.connect(self.open)
+        state.pictures_requested.connect(self.locate_pictures)
         self.picture_folder: Path | None = None
         """The one that the user named for the open dataset, if any."""
 
@@ -100,8 +94,8 @@ class Files(Workspace[QWidget]):
         ]
 
     def choose_folder(self) -> None:
-        if (page := self._page_with_own_folder()) is not None:
-            page.choose_own_folder()
+        if (page := self._showing()) and not page.needs_dataset:
+            page.open_own_folder(None)
         elif path := dialogs.choose_folder(self.window, "Open a Dataset or a Folder of Photos"):
             self.open(path)
 
@@ -117,9 +111,15 @@ class Files(Workspace[QWidget]):
         if folder and self.state.dataset is not None:
             self.open(self.state.dataset.source, folder)
 
+    def open_dropped(self, path: Path) -> None:
+        if (page := self._showing()) and not page.needs_dataset and path.is_dir():
+            page.open_own_folder(path)
+        else:
+            self.open(path)
+
     def open(self, path: Path, images: Path | None = None) -> None:
         """The dataset in use stays, with its running job, until the new one has been read."""
-        asked_from = self._page_with_own_folder()
+        asked_from = self._showing()
 
         def read(progress: Progress) -> Dataset:
             from ada_gui.formats import open_dataset
@@ -134,7 +134,7 @@ class Files(Workspace[QWidget]):
                 note_recent(path, images)
                 self.picture_folder = images
                 self.state.set_dataset(dataset)
-                if asked_from is not None and asked_from is self._page_with_own_folder():
+                if asked_from and asked_from is self._showing() and not asked_from.needs_dataset:
                     self.state.workspace_requested.emit("Inspect")
 
         self.state.io.start(f"Opening {path.name}", read, keep)
@@ -154,7 +154,3 @@ class Files(Workspace[QWidget]):
             menu.addAction(literal(str(path)), partial(self.open, path, images))
         menu.addSeparator()
         menu.addAction(clear)
-
-    def _page_with_own_folder(self) -> HasOwnFolder | None:
-        page = main_window(self.window).showing
-        return page if isinstance(page, HasOwnFolder) else None

@@ -37,7 +37,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.state = state = State(self)
-        self.files = Files(state, self, self._can_leave_dataset)
+        self.files = Files(state, self, self._can_leave_dataset, lambda: self.showing)
         registered = [kind(state, self) for kind in WORKSPACES]
         self.pages = [workspace for workspace in registered if workspace.title]
         titles = [workspace.title for workspace in self.pages]
@@ -83,7 +83,6 @@ class MainWindow(QMainWindow):
         recent.aboutToShow.connect(partial(self.files.list_recent, recent))
         self.tabs.currentChanged.connect(lambda: self._turn_page(focus=not self.tabs.hasFocus()))
         state.workspace_requested.connect(self.show_workspace)
-        state.opening_requested.connect(self.files.open)
         state.dataset_changed.connect(self._turn_page)
         state.problems_changed.connect(self._count_problems)
         state.changed.connect(self._refresh)
@@ -139,7 +138,7 @@ class MainWindow(QMainWindow):
         for path in [path for path in paths if path.suffix == SUFFIX][:1]:
             self.models.open(path)
         for path in [path for path in paths if path.suffix != SUFFIX][:1]:
-            self.files.open(path)
+            self.files.open_dropped(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not all(workspace.can_quit() for workspace in self.workspaces):

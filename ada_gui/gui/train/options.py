@@ -9,8 +9,9 @@ from ada_gui.gui.inspect.game_panel import loss_choice
 from ada_gui.gui.widgets.fields import ClassPicker, check_box, decimal, whole_number
 from ada_gui.gui.widgets.layout import align_forms, choice, column, form, panel
 from ada_gui.gui.widgets.recipe_form import RecipeForm
-from ada_gui.gui.widgets.text import Label
+from ada_gui.gui.widgets.text import Label, tooltip
 from ada_gui.workflows.examples import AUGMENTATIONS
+from ada_gui.workflows.holdout import DEFAULT_HOLDOUT, is_all_for_training
 from ada_gui.workflows.train import TrainOptions
 
 METHODS = (
@@ -37,6 +38,7 @@ class OptionsForm(QScrollArea):
         usual = TrainOptions()
         self.classes, self.recipe, self.loss = ClassPicker(), RecipeForm(), loss_choice()
         self.classes.setMinimumHeight(110)
+        self.classes.setToolTip(tooltip("The counts leave out difficult, crowd and empty boxes."))
         self.method = choice(
             METHODS, tip="ADA learns against the adversary. The others are the paper's baselines."
         )
@@ -65,13 +67,17 @@ class OptionsForm(QScrollArea):
         )
         self.more = QCheckBox("More options")
         rare = form(
-            ("Held out", self.holdout),
             ("Effort", self.effort),
             ("Passes", self.passes),
             ("L2", self.l2),
             ("Seed", self.seed),
         )
-        learning = form(("Method", self.method), ("Loss", self.loss), ("Augmentation", self.augmentation))
+        learning = form(
+            ("Method", self.method),
+            ("Loss", self.loss),
+            ("Augmentation", self.augmentation),
+            ("Held out", self.holdout),
+        )
         rare_panel = panel(column(rare, self.head_start))
         rare_panel.hide()
         align_forms(learning, self.recipe.rows, rare)
@@ -100,6 +106,10 @@ class OptionsForm(QScrollArea):
             field.setEnabled(self.recipe.name.currentData() == "fast")
 
     def set_dataset(self, dataset: Dataset) -> None:
+        # Automatic would leave nothing for Evaluate, which is the next step here.
+        self.holdout.setCurrentIndex(
+            self.holdout.findData(DEFAULT_HOLDOUT) if is_all_for_training(dataset) else 0
+        )
         boxes = np.bincount(dataset.annotations.label[dataset.targets], minlength=len(dataset.classes))
         self.classes.set_classes({name: int(n) for name, n in zip(dataset.classes, boxes, strict=True) if n})
 

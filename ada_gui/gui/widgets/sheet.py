@@ -27,4 +27,4 @@ class Sheet(QDialog):
         self.confirm.setDefault(True)
         buttons = [button("Cancel", self.reject), self.confirm] if confirm else [self.confirm]
         self.setLayout(column(*items, row(*extras, None, *buttons), margin=16, gap=12))
-        self.resize(*size)
+        self.resize(size[0], max(size[1], self.heightForWidth(size[0])))
