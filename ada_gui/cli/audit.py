@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import ada_gui as ada
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, note, print_json, progress_bar
 from ada_gui.core.arrays import Indices
 from ada_gui.core.files import check_writable
 from ada_gui.core.findings import DEFAULT_THRESHOLD, KINDS, Audit
 from ada_gui.core.ranking import Ranking
+from ada_gui.core.words import count
 from ada_gui.formats import read_detections
 from ada_gui.formats.findings import write_findings
 from ada_gui.formats.sources import source_files
@@ -86,10 +88,12 @@ def run(args: argparse.Namespace) -> int:
         if args.faults_only:
             audit = Audit((), np.full(len(dataset.annotations), np.nan))
             ranking = Ranking.of(audit, dataset.classes)
+        elif review.rater:  # The window's last audit is of everyone's boxes.
+            audit = ada.audit(dataset, detections=detections, seed=args.seed, progress=progress)
+            ranking = Ranking.of(audit, dataset.classes)
         else:
-            partial = bool(args.split or review.rater)
             audit, ranking = audit_and_remember(
-                dataset, detections=detections, seed=args.seed, partial=partial, progress=progress
+                dataset, detections=detections, seed=args.seed, partial=bool(args.split), progress=progress
             )
         if args.out:
             findings = audit.findings if args.all else audit.queue(args.threshold)
@@ -139,11 +143,10 @@ def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]
 
 def _print_summary(queue: Queue, flagged: Indices) -> None:
     dataset = queue.dataset
-    print(
-        f"{len(flagged):,} flagged among {len(dataset.annotations):,} boxes on {len(dataset.images):,} images"
-    )
-    for kind, count in queue.count("kind", flagged).items():
-        print(f"  {count:>7,}  {KIND_NAMES[kind].lower()}")
+    boxes, images = count(len(dataset.annotations), "box"), count(len(dataset.images), "image")
+    print(f"{len(flagged):,} flagged among {boxes} on {images}")
+    for kind, number in queue.count("kind", flagged).items():
+        print(f"  {number:>7,}  {KIND_NAMES[kind].lower()}")
     first_finding = int(np.searchsorted(flagged, queue.flagged(math.inf).sum()))
     for title, positions in (
         ("Plain faults", flagged[:first_finding]),

@@ -47,7 +47,7 @@ def _write_labels(args: argparse.Namespace) -> int:
         notes = prelabel(model, dataset, args.output, args.to, min_score=min_score, progress=progress)
     for line in notes:
         note(line)
-    print(f"Wrote labels for {len(dataset.images):,} images to {args.output}")
+    print(f"Wrote {args.output}")
     return 0
 
 

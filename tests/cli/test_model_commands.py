@@ -2,11 +2,13 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 import ada_gui as ada
 from ada_gui.__main__ import main
+from ada_gui.core.dataset import Image
 from ada_gui.core.model import load_model, save_model
 
 
@@ -79,3 +81,17 @@ def test_python_writes_what_the_command_writes_for_bare_photos(sample_dataset, s
     with pytest.raises(ada.AdaError, match="has no classes"):
         ada.read_detections(ours, photos)
     assert repr(photos).endswith("photos: 1 image, 0 boxes of no class>")
+
+
+def test_predicted_labels_leave_out_what_the_model_could_not_judge(sample_dataset, sample_model, tmp_path):
+    (tmp_path / "bad.jpg").write_text("not a picture")
+    part = sample_dataset.subset(range(3))
+    images = [*part.images[:2], Image(9, "bad.jpg", str(tmp_path / "bad.jpg"), 64, 48)]
+    dataset = replace(part, images=images, classes=(*part.classes, "yak"), class_ids=(*part.class_ids, 99))
+    steps = []
+    with pytest.raises(ada.AdaError, match="do not go into"):
+        ada.prelabel(sample_model, dataset, tmp_path / "r.json", "yolo", progress=steps.append)
+    assert not steps
+    notes = ada.prelabel(sample_model, dataset, tmp_path / "out", "coco")
+    assert len(ada.open_dataset(tmp_path / "out").images) == 2
+    assert "1 picture that cannot be read" in notes[0] and "does not know yak" in notes[1]

@@ -177,4 +177,4 @@ def test_a_splits_audit_does_not_replace_a_wider_one(tmp_path, monkeypatch, caps
     for words, title in ((["--split", "test"], "1"), ([], "3"), (["--split", "test"], "3")):
         assert ada("audit", tmp_path / "voc", *words) == 0
         assert last_audit(open_dataset(tmp_path / "voc")).title.startswith(f"Audit of {title} ")
-    assert capsys.readouterr().err.count("keeps the last audit") == 1
+    assert capsys.readouterr().err.count("not kept for the window") == 1

@@ -12,7 +12,7 @@ from ada_gui.formats import open_dataset
 from ada_gui.formats.findings import write_findings
 from ada_gui.gui.review import verdicts
 from ada_gui.gui.review.class_picker import ClassPicker
-from ada_gui.gui.review.export_dialog import ExportDialog
+from ada_gui.gui.review.export_dialog import CorrectedExportDialog
 from ada_gui.gui.review.rater_dialog import RaterDialog
 from ada_gui.gui.review.workspace import ReviewWorkspace
 from ada_gui.workflows.review import corrected_dataset, open_review
@@ -56,7 +56,7 @@ def test_one_key_each_then_export(user, view, tmp_path):
     assert on_disk(view) == PETS_CORRECTED
     assert view.progress_text.text() == "4 of 4 decided" and view.notices.finished.isVisible()
     user.menu("Export Corrected Dataset")
-    user.click(user.window.findChild(ExportDialog).export)
+    user.click(user.window.findChild(CorrectedExportDialog).export)
     user.settle()
     assert "lists 4 changes" in user.messages()[0]
     assert list(labels_of(open_dataset(tmp_path / "labels-corrected")).values()) == list(
@@ -315,7 +315,7 @@ def test_other_pages_say_that_corrections_are_not_in_use_and_can_open_them(user,
     assert "your 1 correction in Review" in window.notice.text.text() and window.notice.isVisible()
     corrected = on_disk(view)
     user.click(window.notice.button)
-    user.click(window.findChild(ExportDialog).export)
+    user.click(window.findChild(CorrectedExportDialog).export)
     user.settle()
     assert window.state.dataset.source == tmp_path / "labels-corrected" and not window.notice.isVisible()
     assert list(labels_of(window.state.dataset).values()) == list(corrected.values())
@@ -324,7 +324,7 @@ def test_other_pages_say_that_corrections_are_not_in_use_and_can_open_them(user,
 
 def test_the_export_dialog_objects_before_it_closes(user, view, tmp_path):
     user.menu("Export Corrected Dataset")
-    dialog = user.window.findChild(ExportDialog)
+    dialog = user.window.findChild(CorrectedExportDialog)
     dialog.place.setText(str(tmp_path / "pets"))
     assert not dialog.export.isEnabled() and "not an empty folder" in dialog.obstacle.text()
     dialog.format.setCurrentIndex(dialog.format.findData("yolo"))
@@ -334,7 +334,7 @@ def test_the_export_dialog_objects_before_it_closes(user, view, tmp_path):
     user.click(dialog.export)
     user.settle()
     view._files.export()
-    assert user.window.findChildren(ExportDialog)[-1].place.text() == str(
+    assert user.window.findChildren(CorrectedExportDialog)[-1].place.text() == str(
         tmp_path / "exports" / "labels-corrected"
     )
 
@@ -345,3 +345,53 @@ def test_the_keys_return_to_the_queue_when_a_filters_list_closes(user, view):
     view.filters.state.hidePopup()
     user.settle()
     assert view.focusWidget() is view.list
+
+
+def test_two_boxes_can_be_added_to_one_image(user, view):
+    view.session.state.select(2)
+    for box in ((2, 2, 30, 30), (125, 85, 155, 115)):
+        user.menu("Add a Box to the Selected Image")
+        view.detail.after.box_edited.emit(box)
+    assert [box for _, box in on_disk(view)["c.png"][1:]] == [(2, 2, 30, 30), (125, 85, 155, 115)]
+
+
+def test_an_undone_drawing_leaves_the_list(user, view):
+    press(user, "F", "N")
+    user.drag(view.detail.after, at(view, 150, 115), at(view, 120, 95))
+    user.press("Ctrl+Z")
+    assert view.progress_text.text() == "0 of 4 decided" and view.place.item.kind == "misplaced"
+    user.press("Ctrl+Y")
+    assert view.progress_text.text() == "1 of 5 decided" and view.place.item.kind == "drawn"
+
+
+def test_a_drawn_box_stays_yours_when_an_audit_suggests_it(user, view, tmp_path):
+    view.place.go_to(Target("annotation", 4))
+    user.press("N")
+    view.detail.after.box_edited.emit((124, 10, 155, 41))
+    user.menu("Open Findings", tmp_path / "findings.json")
+    user.settle()
+    view.place.move_to(3)
+    assert view.place.item.kind == "missing"
+    user.press("K")
+    assert on_disk(view)["c.png"][1] == ("dog", (124, 10, 155, 41))
+
+
+def test_findings_wait_for_a_reviewer_who_left_and_came_back(user, tmp_path, held_audit):
+    view = enter(user, write_coco(tmp_path))
+    view.filters.show_every_box()
+    user.press("Ctrl+B")
+    for title in ("Inspect", "Review"):
+        user.window.show_workspace(title)
+    held_audit.set()
+    user.settle()
+    assert view.notices.waiting.isVisible()
+
+
+def test_an_export_that_lacks_later_decisions_is_not_opened(user, view, tmp_path):
+    user.press("A")
+    view._files.export_and_open()
+    user.window.findChild(CorrectedExportDialog).export.click()
+    view.verdicts.give("accept")
+    user.settle()
+    assert "Export again" in user.messages()[0]
+    assert user.window.state.dataset.source == tmp_path / "pets" / "labels.json"

@@ -59,18 +59,8 @@ def write_dataset(
     .xml or .csv is a lone label file, with no pictures. `extra` gives every annotation more numbers by name.
     """
     out = Path(out)
-    lone_suffixes = {target.suffix: name for name, target in reversed(_TARGETS.items())}
-    lone = out.suffix.lower() in lone_suffixes and not out.is_dir()
-    if format is None:
-        format = dataset.format if dataset.format in _TARGETS else "coco"
-        if lone and _TARGETS[format].suffix != out.suffix.lower():
-            format = lone_suffixes[out.suffix.lower()]
-    if format not in _TARGETS:
-        raise AdaError(f"{out}: ADA cannot write {format!r}. Choose one of {', '.join(_TARGETS)}.")
+    format, lone = output_form(dataset, out, format)
     target = _TARGETS[format]
-    if lone and target.suffix != out.suffix.lower():
-        place = f"a folder or a {target.suffix} file" if target.suffix else "a folder"
-        raise AdaError(f"{out}: {format} labels do not go into a {out.suffix} file. Name {place}.")
     _check(dataset, out, extra or {})
 
     held = (extra or {}) if "extra" in target.holds else {}
@@ -89,6 +79,23 @@ def write_dataset(
     if dataset.source.is_dir() and dataset.source.resolve() in out.resolve().parents:
         notes.append(f"The export lies inside {dataset.source}. Move it, or both will be read together.")
     return notes
+
+
+def output_form(dataset: Dataset, out: Path, format: str | None) -> tuple[str, bool]:
+    """The format that `write_dataset` would use, and whether as a lone file. It refuses a pair at odds."""
+    lone_suffixes = {target.suffix: name for name, target in reversed(_TARGETS.items())}
+    lone = out.suffix.lower() in lone_suffixes and not out.is_dir()
+    if format is None:
+        format = dataset.format if dataset.format in _TARGETS else "coco"
+        if lone and _TARGETS[format].suffix != out.suffix.lower():
+            format = lone_suffixes[out.suffix.lower()]
+    if format not in _TARGETS:
+        raise AdaError(f"{out}: ADA cannot write {format!r}. Choose one of {', '.join(_TARGETS)}.")
+    target = _TARGETS[format]
+    if lone and target.suffix != out.suffix.lower():
+        place = f"a folder or a {target.suffix} file" if target.suffix else "a folder"
+        raise AdaError(f"{out}: {format} labels do not go into a {out.suffix} file. Name {place}.")
+    return format, lone
 
 
 def expected_losses(dataset: Dataset, format: str) -> list[str]:

@@ -15,26 +15,25 @@ from ada_gui.core.progress import Progress
 from ada_gui.formats import WRITABLE_FORMATS, open_dataset
 from ada_gui.formats.writers import expected_losses
 from ada_gui.gui import dialogs
-from ada_gui.gui.review.session import Session
 from ada_gui.gui.settings import recall, remember
 from ada_gui.gui.shell.exports import format_name
+from ada_gui.gui.state import State
 from ada_gui.gui.widgets.layout import button, choice, column, form, row
 from ada_gui.gui.widgets.text import Label, count
 from ada_gui.workflows.review import Review, export_review
-from ada_gui.workflows.review.export import Export, free_place
+from ada_gui.workflows.review.export import Export, dataset_root, free_place
 
 _FOLDER_KEY = "export_folder"
 _ACTIONS = {"change": "changed", "add": "added", "delete": "deleted", "merge": "merged"}
 _NOUNS = {"image": ("image", "images"), "class": ("class", "classes")}
 
 
-class ExportDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget, *, then_open: bool = False) -> None:
+class CorrectedExportDialog(QDialog):
+    def __init__(self, state: State, review: Review, parent: QWidget, *, then_open: bool) -> None:
         super().__init__(parent)
-        assert session.queue is not None
         self.setWindowTitle("Export Corrected Dataset")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._state, self._review, self._parent = session.state, session.queue.review, parent
+        self._state, self._review, self._parent = state, review, parent
         dataset = self._review.dataset
         self.format = choice(
             (format_name(name) + " (as the source)" * (name == dataset.format), name)
@@ -110,6 +109,7 @@ class ExportDialog(QDialog):
         state, review, parent, out = self._state, self._review, self._parent, self._out
         format, copy_images = self.format.currentData(), self.copy_images.isChecked()
         then_open = copy_images and self.then_open.isChecked()
+        dataset, decisions = state.dataset, dict(review.decisions)
         remember(_FOLDER_KEY, str(out.absolute().parent))
 
         def write(progress: Progress) -> Export:
@@ -126,8 +126,13 @@ class ExportDialog(QDialog):
             ]
             if export.stale:
                 lines.append(f"It also lists {count(len(export.stale), 'decision')} that no longer applied.")
+            behind = review.decisions != decisions
+            if behind:
+                lines.append(
+                    "It may lack what you decided while it was being written. Export again for that."
+                )
             dialogs.tell(parent, "Exported", "\n\n".join([" ".join(lines), *export.notes]))
-            if then_open:
+            if then_open and not behind and state.dataset is dataset and not state.io.has_waiting:
                 state.opening_requested.emit(export.out)
 
         state.io.start("Exporting", write, tell)
@@ -138,7 +143,7 @@ def _last_folder(dataset: Dataset) -> Path | None:
     """Where the last export went, unless an export there would be read as part of this dataset."""
     folder = Path(recall(_FOLDER_KEY))
     usable = folder.is_absolute() and os.access(folder, os.W_OK)
-    return folder if usable and not folder.resolve().is_relative_to(dataset.source.resolve()) else None
+    return folder if usable and not folder.resolve().is_relative_to(dataset_root(dataset)) else None
 
 
 def _summary(review: Review) -> str:

@@ -50,10 +50,18 @@ class ReviewFiles:
         self._show()
         choose_raters(self._session, self._window)
 
-    def export(self, *, then_open: bool = False) -> None:
-        from ada_gui.gui.review.export_dialog import ExportDialog
+    def export(self) -> None:
+        assert self._session.queue is not None
+        self._export(self._session.queue.review, then_open=False)
 
-        ExportDialog(self._session, self._window, then_open=then_open).open()
+    def export_and_open(self) -> None:
+        assert self._session.own_review is not None
+        self._export(self._session.own_review, then_open=True)
+
+    def _export(self, review: "Review", *, then_open: bool) -> None:
+        from ada_gui.gui.review.export_dialog import CorrectedExportDialog
+
+        CorrectedExportDialog(self._state, review, self._window, then_open=then_open).open()
 
     def save_report(self) -> None:
         queue, comparison = self._session.queue, self._session.comparison

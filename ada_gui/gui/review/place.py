@@ -25,7 +25,7 @@ class Place(QObject):
         self.threshold = 0.0
         self.picked: int | None = None
         """A position that stands in for the current one until it is decided or the reviewer moves on."""
-        session.revisited.connect(self.go_to)
+        session.revisited.connect(self._revisit)
 
     @property
     def queue(self) -> Queue:
@@ -88,3 +88,16 @@ class Place(QObject):
             self.move_to(int(rows[0]))
         else:
             self.pick(target)
+
+    def _revisit(self, target: Target) -> None:
+        """A drawn box comes and goes with its step of the history."""
+        position = self.queue.position_of(target)
+        if self.queue.item(position).kind != "drawn":
+            self.go_to(target)
+        elif target in self.queue.review.decisions:
+            self.include(target)
+        else:
+            self.positions = self.positions[self.positions != position]
+            self.index, self.picked = min(self.index, len(self.positions) - 1), None
+            self.listed.emit()
+            self.moved.emit()

@@ -60,7 +60,7 @@ class Session(QObject):
         self.load_error = ""
         self.save_error = ""
         self.in_use = False
-        """Whether the reviewer has moved to an item since the running job began, and is still there."""
+        """Whether the reviewer has turned to an item since the running job began, and is still there."""
         self.waiting: Loaded | None = None
         """Findings that came while the queue was in use. Swapping them in could turn a key on another box."""
         self.history = QUndoStack(self)
@@ -74,9 +74,16 @@ class Session(QObject):
     def unsaved(self) -> list["Review"]:
         return [review for review in self._reviews.values() if review.unsaved]
 
+    @property
+    def own_review(self) -> "Review | None":
+        """That of the whole dataset, even while a rater's is showing."""
+        return self._reviews.get(None)
+
     @cached_property
     def corrections(self) -> int:
-        return sum(decision.edits for decision in self.queue.review.decisions.values()) if self.queue else 0
+        return (
+            sum(decision.edits for decision in self.own_review.decisions.values()) if self.own_review else 0
+        )
 
     def show_last_audit(self) -> None:
         def stored(dataset: Dataset, progress: Progress) -> Ranking:

@@ -1,6 +1,6 @@
 """The Review page: a queue with one item in detail, a grid of crops, and the overview."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 
 import numpy as np
@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QProgressBar, QPushButton, QStackedWidget, QWidget
 
 from ada_gui.core.review import Target
+from ada_gui.gui import dialogs
 from ada_gui.gui.review.detail import Detail
 from ada_gui.gui.review.files import ReviewFiles
 from ada_gui.gui.review.filters import FilterBar
@@ -48,6 +49,8 @@ class ReviewView(QWidget):
         )
         self.verdicts = Verdicts(session, self.place, self._chosen)
         self.page, self._choosing = "Queue", False
+        self._awaited: Callable[[], None] | None = None
+        """A `pick` that came before the queue had loaded."""
         self._lay_out()
         self._connect()
         self._reset()
@@ -58,18 +61,25 @@ class ReviewView(QWidget):
         self._turn()
         self.setFocus()
 
-    def pick(self, target: Target) -> None:
-        """Open a box of the dataset that the other workspaces show, of which a rater's may be a part."""
+    def pick(self, target: Target, *, new: bool = False) -> None:
+        """Open a box of the dataset that the other workspaces show, of which a rater's may be a part.
+
+        An addition that is not `new` stands for any that is already decided or suggested in its place.
+        """
         dataset, queue = self.session.state.dataset, self.session.queue
-        if dataset is None or queue is None:
+        assert dataset is not None
+        if queue is None:
+            self._awaited = partial(self.pick, target, new=new)
             return
         if target.type == "annotation":
             same = queue.dataset.annotations.origin == dataset.annotations.origin[target.at]
         else:
             same = np.array([image == dataset.images[target.at] for image in queue.dataset.images])
-        if same.any():
-            self.show_page("Queue")
-            self.place.go_to(queue.counterpart(target._replace(at=int(same.argmax()))))
+        if not same.any():
+            dialogs.tell(self, "Review", "That box is another rater's. Stop comparing to correct it.")
+            return
+        self.show_page("Queue")
+        self.place.go_to((queue.unused if new else queue.counterpart)(target._replace(at=int(same.argmax()))))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Up and Down walk the queue, and the picture's own keys work, whichever of the two has the focus."""
@@ -125,6 +135,7 @@ class ReviewView(QWidget):
         place = self.place
         self.session.reset.connect(self._reset)
         self.session.decided.connect(self._count)
+        self.session.decided.connect(self._note_use)
         self.session.state.changed.connect(self._enable)
         self.filters.changed.connect(lambda: place.relist(self.filters.filter))
         place.listed.connect(self._listed)
@@ -161,6 +172,9 @@ class ReviewView(QWidget):
         self.stop_comparing.setVisible(self.session.comparison is not None)
         if self.isVisible():
             self.setFocus()
+        awaited, self._awaited = self._awaited, None
+        if awaited and queue is not None:
+            awaited()
 
     def _listed(self) -> None:
         place = self.place
@@ -169,7 +183,7 @@ class ReviewView(QWidget):
         self._count()
 
     def _moved(self) -> None:
-        self.session.in_use = self.isVisible() and self.place.position is not None
+        self._note_use()
         self.list.set_current(self.place.index)
         if not self._choosing:
             self.grid.set_current(self.place.index)
@@ -218,8 +232,12 @@ class ReviewView(QWidget):
         if self._stack.currentWidget() is self.empty:
             explain_empty(self.empty, self.session, self._files, self.filters)
 
+    def _note_use(self) -> None:
+        self.session.in_use = self.isVisible() and self.place.position is not None
+
     def showEvent(self, event: QEvent) -> None:
         self._enable()
+        self._note_use()
 
     def hideEvent(self, event: QEvent) -> None:
         self.session.in_use = False

@@ -41,7 +41,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
             return None
         corrections = count(self.session.corrections, "correction")
         text = f"This page uses the labels as they were read, without your {corrections} in Review."
-        return text, ("Export and open the corrected dataset…", lambda: self.files.export(then_open=True))
+        return text, ("Export and open the corrected dataset…", self.files.export_and_open)
 
     def can_leave_dataset(self) -> bool:
         self.session.save_again()
@@ -52,9 +52,9 @@ class ReviewWorkspace(Workspace["ReviewView"]):
                 return False
         return True
 
-    def _correct(self, target: Target) -> None:
+    def _correct(self, target: Target, *, new: bool = False) -> None:
         dataset = self.state.dataset
-        self.then(lambda view: view.pick(target) if self.state.dataset is dataset else None)
+        self.then(lambda view: view.pick(target, new=new) if self.state.dataset is dataset else None)
 
     def _edit_selected(self) -> None:
         assert self.state.selection is not None and self.state.selection.annotation is not None
@@ -66,7 +66,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
         assert dataset is not None and selection is not None
         width, height = dataset.image_sizes[selection.image].tolist()
         box = (width // 4, height // 4, width - width // 4, height - height // 4)
-        self._correct(Target("addition", selection.image, dataset.classes[0], box))
+        self._correct(Target("addition", selection.image, dataset.classes[0], box), new=True)
 
     def _on_the_dataset(self) -> list[Action]:
         state, session, files = self.state, self.session, self.files

@@ -10,6 +10,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.review import Rater
+from ada_gui.core.words import listed
 from ada_gui.formats import annotation_field, annotation_fields
 from ada_gui.workflows.compare.agreement import DEFAULT_IOU, Comparison, compare_marks
 
@@ -33,7 +34,7 @@ def share_of(dataset: Dataset, rater: Rater) -> Dataset:
     """All the images, with one rater's annotations."""
     theirs = np.array([value == rater.value for value in annotation_field(dataset, rater.field)], bool)
     if not theirs.any():
-        values = ", ".join(raters_of(dataset, rater.field)[:20]) or "none"
+        values = listed(raters_of(dataset, rater.field), 20) or "none"
         raise AdaError(
             f"{dataset.source}: no box has {rater.field} {rater.value!r}. Its values are: {values}."
         )

@@ -67,16 +67,20 @@ def export_review(
     return Export(out, changes, changes_path, stale, notes)
 
 
+def dataset_root(dataset: Dataset) -> Path:
+    """The nearest folder that holds both the labels and the pictures, or else the source."""
+    source = dataset.source.resolve()
+    pictures = [Path(image.path).resolve().parent for image in dataset.images[:1]]
+    candidates = (source, *source.parents[:2])
+    return next((each for each in candidates if all(p.is_relative_to(each) for p in pictures)), source)
+
+
 def free_place(dataset: Dataset, folder: Path | None = None) -> Path:
     """An unused name for an export; by default outside the dataset, so that it is not read as part of it."""
     source = dataset.source.resolve()
     if folder is None:
-        pictures = [Path(image.path).resolve().parent for image in dataset.images[:1]]
-        root = next(
-            (each for each in (source, *source.parents[:2]) if all(p.is_relative_to(each) for p in pictures)),
-            source,
-        )
-        folder = root.parent if os.access(root.parent, os.W_OK) else Path.home()
+        beside = dataset_root(dataset).parent
+        folder = beside if os.access(beside, os.W_OK) else Path.home()
     names = (f"{source.stem}-corrected{f'-{number}' * (number > 1)}" for number in itertools.count(1))
     return next(folder / name for name in names if not (folder / name).exists())
 

@@ -68,9 +68,14 @@ def accept(item: Item, current: Decision | None) -> Decision | None:
     return item.suggestion or keep(item, current)
 
 
+def is_drawn(decision: Decision | None) -> bool:
+    return decision is not None and (decision.action, decision.finding) == ("add", "drawn")
+
+
 def is_offer(item: Item, current: Decision | None) -> bool:
     """Whether keeping the labels as they are leaves this box out. One that the reviewer drew is theirs."""
-    return item.target.type == "addition" and not (item.kind == "drawn" and current and current.edits)
+    theirs = is_drawn(current) or (item.kind == "drawn" and current is not None and current.edits)
+    return item.target.type == "addition" and not theirs
 
 
 def keep(item: Item, current: Decision | None) -> Decision:
@@ -104,7 +109,7 @@ def relabel(item: Item, current: Decision | None, label: str) -> Decision | None
         return current
     moved = current.box if current else None
     if item.target.type == "addition":
-        return Decision("add", label, moved or item.box, finding=item.kind)
+        return Decision("add", label, moved or item.box, finding="drawn" if is_drawn(current) else item.kind)
     if label == item.label and moved is None:
         return keep(item, current)
     return Decision("change", None if label == item.label else label, moved, finding=item.kind)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ada_gui.core.anchors import find_labels
 from ada_gui.core.arrays import Indices, Mask
-from ada_gui.core.boxes import as_box, as_boxes, paired_iou
+from ada_gui.core.boxes import Box, as_box, as_boxes, paired_iou
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.findings import DEFAULT_THRESHOLD, KINDS
 from ada_gui.core.pairs import Grouped, overlapping_pairs
@@ -16,7 +16,7 @@ from ada_gui.core.ranking import Ranking
 from ada_gui.core.review import Decision, Target
 from ada_gui.workflows.faults import Fault
 from ada_gui.workflows.review.decisions import Changes, Plan, Review
-from ada_gui.workflows.review.items import KIND_NAMES, Item
+from ada_gui.workflows.review.items import KIND_NAMES, Item, is_drawn
 
 ITEM_KINDS = tuple(KIND_NAMES)
 STATES = ("open", "skipped", "kept", "corrected")
@@ -129,12 +129,20 @@ class Queue:
             return target
         positions = np.flatnonzero(self._table["kind"] == KINDS.index("missing"))
         here = positions[self.ranking.image[self._table["source"][positions]] == target.at]
-        known = [t for t in self.review.decisions if t.type == "addition" and t.at == target.at]
-        for other in (*known, *(self.item(position).target for position in here.tolist())):
-            overlap = paired_iou(as_boxes(other.box or ()), as_boxes(target.box or ()))
-            if other.label == target.label and (overlap >= _SAME_SUGGESTION_IOU).any():
+        decided = [t for t in self.review.decisions if t.type == "addition" and t.at == target.at]
+        for other in (*decided, *(self.item(position).target for position in here.tolist())):
+            now = self.review.decisions.get(other) or Decision("keep")
+            overlap = paired_iou(as_boxes(now.box or other.box or ()), as_boxes(target.box or ()))
+            if (now.label or other.label) == target.label and (overlap >= _SAME_SUGGESTION_IOU).any():
                 return other
-        return target._replace(box=target.box and as_box(np.round(target.box, 2)))
+        return self.unused(target)
+
+    def unused(self, addition: Target) -> Target:
+        """An addition is known by its first box, so a new one must differ from those moved since."""
+        box = as_boxes(addition.box or ())[0].round(2)
+        while (target := addition._replace(box=as_box(box))) in self.review.decisions:
+            box[2] += 0.01
+        return target
 
     def flagged(self, threshold: float) -> Mask:
         return self._table["score"] >= threshold
@@ -245,7 +253,7 @@ class Queue:
         sources = self._table["source"][positions]
         suggested = Grouped(self.ranking.image[sources], self.ranking.boxes[sources])
         earlier = Grouped(
-            np.array([t.at for t in decided], np.intp), as_boxes([t.box for t in decided if t.box])
+            np.array([t.at for t in decided], np.intp), as_boxes(list(map(self._place_of, decided)))
         )
         which, match = overlapping_pairs(earlier, suggested, _SAME_SUGGESTION_IOU)
         alike = (
@@ -259,6 +267,11 @@ class Queue:
             answers = alike[pair] or self.review.decisions[target].edits
             if answers and target not in self._positions and position not in self._targets:
                 self._name(position, target)
+
+    def _place_of(self, addition: Target) -> Box:
+        """A suggestion stays where it was made. A drawn box is where the reviewer left it."""
+        decision = self.review.decisions[addition]
+        return as_box((decision.box if is_drawn(decision) else addition.box) or ())
 
     def _append(self, targets: Sequence[Target]) -> None:
         added = np.zeros(len(targets), _ROW)

@@ -66,7 +66,7 @@ def audit_and_remember(
 ) -> tuple[Audit, Ranking]:
     """Audit a dataset, and keep the result for when it is next opened.
 
-    `partial` says that it is a part of its source, such as a split, whose audit must not replace a wider one.
+    `partial` says that it is a split of its source, whose audit must not replace a wider one.
     """
     from ada_gui.workflows.audit import audit
 
@@ -77,7 +77,7 @@ def audit_and_remember(
     if partial and _stored_audit_covers_more(dataset):
         warn(
             progress,
-            "The window keeps the last audit, which covers other images. Open Findings shows this one.",
+            "This audit is not kept for the window, whose last one covers other images too.",
         )
     else:
         remember_audit(dataset, ranking, progress)
