@@ -9,6 +9,7 @@ from torch.nn import functional
 from ada_gui.vision.lift.network import Lift, Maps, paired_iou
 
 PATCHES_PER_OBJECT = 10
+MOST_BOOST = 30
 JITTERED, PROPOSED = 28, 20
 """Boxes per picture that the reader learns from: near annotations, and from the patches."""
 
@@ -57,6 +58,16 @@ def _assign(maps: Maps, truth: Truth) -> tuple[Tensor, Tensor, Tensor]:
     return owner, share.sqrt() * _pick(best, owner), excused > 0
 
 
+def _evened(score: Tensor, owner: Tensor, truth: Truth) -> Tensor:
+    """The patches' scores, raised so that an object with few or poor patches weighs as much as the average.
+
+    Otherwise a small object stays poorly served because it is poorly served, and is never found.
+    """
+    totals = score.new_zeros(truth.labels.shape).scatter_add_(1, owner, score)
+    average = totals.sum() / (totals > 0).sum().clamp(min=1)
+    return score * (average / _pick(totals, owner).clamp(min=1e-3)).clamp(1, MOST_BOOST)
+
+
 def patch_loss(maps: Maps, truth: Truth) -> Tensor:
     owner, score, excused = _assign(maps, truth)
     wanted = torch.zeros_like(maps.logits).scatter_(
@@ -68,9 +79,9 @@ def patch_loss(maps: Maps, truth: Truth) -> Tensor:
         )
     recognition = functional.binary_cross_entropy_with_logits(maps.logits, wanted, focus, reduction="sum")
     served = score > 0
-    placement = (
-        score[served] * (1 - paired_iou(maps.boxes[served], _pick(truth.boxes, owner)[served]))
-    ).sum()
+    overlap = paired_iou(maps.boxes[served], _pick(truth.boxes, owner)[served])
+    # The logarithm still pulls on a box that is far too large, as a small object's is at first.
+    placement = -(_evened(score, owner, truth)[served] * (overlap + 1e-3).log()).sum()
     return (recognition + 2 * placement) / score.sum().clamp(min=4)
 
 
