@@ -117,8 +117,12 @@ class Runner:
         from ada_gui.formats import open_dataset
 
         self.source, self.folder, self.model = source, folder, model or folder / "model.ada"
-        self.first_image = open_dataset(source).images[0].name
+        dataset = open_dataset(source)
+        self.first_image, self.has_boxes = dataset.images[0].name, len(dataset.annotations) > 0
         self.cache = os.environ.get("ADA_CACHE_DIR", str(folder / "cache"))
+
+    def can_run(self, name: str) -> bool:
+        return (self.source / "masks").is_dir() if name == "segment" else self.has_boxes
 
     def run(self, name: str, face: str) -> str:
         scratch = Path(tempfile.mkdtemp(dir=self.folder))
@@ -164,7 +168,7 @@ class Runner:
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument(
-        "--datasets", nargs="+", default=["sample", "bccd"], help="`sample`, or folders of DATA"
+        "--datasets", nargs="+", default=["sample", "bccd", "camvid/val"], help="`sample`, or folders of DATA"
     )
     parser.add_argument("--only", nargs="+", choices=WORKFLOWS, default=list(WORKFLOWS))
     parser.add_argument("--faces", nargs="+", choices=FACES, default=list(FACES))
@@ -172,9 +176,9 @@ def main() -> None:
     args = parser.parse_args()
     for dataset in args.datasets:
         source = resource("sample") if dataset == "sample" else args.data / dataset
-        names = [name for name in args.only if name != "segment" or (source / "masks").is_dir()]
         with tempfile.TemporaryDirectory() as folder:
             runner = Runner(source, Path(folder), args.model)
+            names = filter(runner.can_run, args.only)
             print_table([dataset, *args.faces], (runner.row(name, args.faces) for name in names))
 
 
