@@ -9,7 +9,7 @@ from ada_gui.core.files import check_writable
 from ada_gui.core.model import DECODERS
 from ada_gui.formats import WRITABLE_FORMATS, write_detections
 from ada_gui.formats.sources import source_files
-from ada_gui.workflows.predict import Task, predict, with_model_classes
+from ada_gui.workflows.predict import Task, predict
 from ada_gui.workflows.prelabel import MIN_SCORE, prelabel
 
 
@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     if args.min_score is not None:
         raise BadArgument("--min-score goes with --to. COCO results keep every box, with its score.")
     model = model_from(args.model, args.weights)
-    dataset = with_model_classes(dataset_from(args), model)
+    dataset = dataset_from(args)
     check_writable(args.output, [*source_files(dataset), args.model, args.weights])
     with progress_bar() as progress:
         task: Task = args.task or ("localize" if args.decoder else "detect")

@@ -50,8 +50,6 @@ def annotation_games(
         near = boxes_near(scene, annotation)
         owned.append(np.vstack([annotation, near[_playing(near, annotation, others)]]))
         proposed.append(_playing(scene.proposals, annotation, others))
-    if not owned:
-        return []
     described = np.split(scene.features(np.vstack(owned), keep=keep), np.cumsum(list(map(len, owned))))
     return [
         (np.vstack([own, scene.proposals[chosen]]), np.vstack([features, scene.proposal_features[chosen]]))

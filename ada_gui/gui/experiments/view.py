@@ -8,6 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
+from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
 from ada_gui.gui.experiments.results import Results
@@ -16,7 +17,6 @@ from ada_gui.gui.shell.status import JobBar
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.empty import EmptyState
 from ada_gui.gui.widgets.layout import button, card, column, panel, row, splitter
-from ada_gui.gui.widgets.recipe_form import with_digest
 from ada_gui.gui.widgets.text import ElidedLabel, Label, count, file_size
 from ada_gui.workflows import experiment as workflow
 from ada_gui.workflows.experiment.designs import DESIGNS

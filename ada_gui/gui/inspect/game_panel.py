@@ -1,7 +1,6 @@
 """The right-hand pane: the matrices, the game's numbers, its rules and its replay."""
 
 import os
-from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
@@ -68,9 +67,9 @@ class Readings(QWidget):
 
 
 class GamePanel(QStackedWidget):
-    def __init__(self, session: Session, locate_pictures: Callable[[], object]) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._locate_pictures = session, locate_pictures
+        self._session = session
         self.matrices, self.readings, self.replay = Matrices(), Readings(), Replay(session)
         self.loss = loss_choice()
         self.shown = choice(
@@ -133,8 +132,10 @@ class GamePanel(QStackedWidget):
             train = ("Train a Model", lambda: session.state.workspace_requested.emit("Train"))
             self.empty.say("No model yet", "A game needs a model to say what each class looks like.", train)
         elif session.failure and not os.path.exists(session.image.path):
-            offers = ("Locate Picture Folder…", self._locate_pictures), ("Try Again", session.reopen)
-            self.empty.say("The picture was not found", session.failure, *offers)
+            locate = ("Locate Picture Folder…", session.state.pictures_requested.emit)
+            self.empty.say(
+                "The picture was not found", session.failure, locate, ("Try Again", session.reopen)
+            )
         elif session.failure:
             self.empty.say("This game cannot be played", session.failure, ("Try Again", session.reopen))
         else:

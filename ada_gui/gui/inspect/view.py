@@ -1,6 +1,5 @@
 """Inspect's page: the image list, the picture and the game."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QPoint
@@ -24,13 +23,12 @@ EXPORT_SCALE = 2
 
 
 class InspectView(QWidget):
-    def __init__(self, state: State, locate_pictures: Callable[[], object]) -> None:
+    def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
         self._playing = False
         self.session = Session(state, self)
-        self.images, self.stage = ImageList(state), Stage(self.session)
-        self.panel = GamePanel(self.session, locate_pictures)
+        self.images, self.stage, self.panel = ImageList(state), Stage(self.session), GamePanel(self.session)
         panes = splitter("inspect", (self.images, 250), (self.stage, 600), (self.panel, 490))
         panes.setStretchFactor(2, 1)
         self.setLayout(column(panes, margin=8))

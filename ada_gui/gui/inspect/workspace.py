@@ -20,7 +20,7 @@ class InspectWorkspace(Workspace["InspectView"]):
     def build(self) -> "InspectView":
         from ada_gui.gui.inspect.view import InspectView
 
-        return InspectView(self.state, self.state.pictures_requested.emit)
+        return InspectView(self.state)
 
     def actions(self) -> list[Action]:
         state = self.state

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QProgressBar, QPushButton, QStackedWidget, QWidget
@@ -71,15 +70,14 @@ class ReviewView(QWidget):
         if queue is None:
             self._awaited = partial(self.pick, target, new=new)
             return
-        if target.type == "annotation":
+        if target.type == "annotation":  # A rater's share has every image, but rows of its own.
             same = queue.dataset.annotations.origin == dataset.annotations.origin[target.at]
-        else:
-            same = np.array([image == dataset.images[target.at] for image in queue.dataset.images])
-        if not same.any():
-            dialogs.tell(self, "Review", "That box is another rater's. Stop comparing to correct it.")
-            return
+            if not same.any():
+                dialogs.tell(self, "Review", "That box is another rater's. Stop comparing to correct it.")
+                return
+            target = Target("annotation", int(same.argmax()))
         self.show_page("Queue")
-        self.place.go_to((queue.unused if new else queue.counterpart)(target._replace(at=int(same.argmax()))))
+        self.place.go_to(queue.unused(target) if new else queue.counterpart(target))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Up and Down walk the queue, and the picture's own keys work, whichever of the two has the focus."""

@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.cache import cache_root, cache_sizes, clear_cache
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
 from ada_gui.gui.state import State
@@ -41,7 +40,7 @@ class PrepareDialog(Sheet):
         def work(progress: Progress) -> Dataset:
             from ada_gui.workflows.prepare import prepare
 
-            return prepare(dataset, with_digest(recipe), progress=progress)
+            return prepare(dataset, recipe, progress=progress)
 
         state.jobs.start(
             "Preparing",

@@ -14,7 +14,7 @@ from ada_gui.gui.shell.exports import ExportDialog, Writer
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.fields import decimal
 from ada_gui.gui.widgets.layout import choice
-from ada_gui.workflows.predict import predict, with_model_classes
+from ada_gui.workflows.predict import predict
 from ada_gui.workflows.prelabel import MIN_SCORE, prelabel
 
 WORDS = "Run the model in use on every picture. The dataset's own boxes play no part, and stay as they are."
@@ -47,7 +47,6 @@ class PredictDialog(ExportDialog):
             if task is None:
                 return prelabel(model, dataset, out, target, min_score=min_score, progress=progress)
             check_writable(out, [*source_files(dataset), model_path])
-            dataset = with_model_classes(dataset, model)
             write_detections(out, predict(model, dataset, task, progress=progress), dataset)
             return []
 

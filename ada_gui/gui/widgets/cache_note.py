@@ -3,7 +3,6 @@
 import numpy as np
 
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.pinning import with_digest
 from ada_gui.core.recipe import Recipe
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.text import Label, count, file_size
@@ -32,7 +31,7 @@ def _describe(dataset: Dataset, recipe: Recipe) -> str:
 
     stride = -(-len(dataset.images) // MOST_LOOKED_AT) or 1
     sample = dataset.subset(np.arange(0, len(dataset.images), stride))
-    absent, size = cache_estimate(sample, with_digest(recipe))
+    absent, size = cache_estimate(sample, recipe)
     if not absent:
         return "Nothing needs adding to the feature cache."
     factor = len(dataset.images) / len(sample.images)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from ada_gui.core.pinning import with_digest as with_digest
 from ada_gui.core.recipe import DINOV2, FAST, PAPER, Recipe
 from ada_gui.gui.widgets.fields import FileField, whole_number
 from ada_gui.gui.widgets.layout import choice, form
@@ -69,7 +68,7 @@ class RecipeForm(QWidget):
         self._start_from_recipe()
 
     def recipe(self) -> Recipe:
-        """Pass it through `with_digest`, on a worker thread, before extracting with it."""
+        """Not yet pinned to its weights: `with_digest` reads their file, which is a job's work."""
         fast, proposals = self.name.currentData() == "fast", self.proposals.currentData()
         usual = FAST if fast else PAPER
         return replace(
