@@ -25,7 +25,7 @@ from ada_gui import formats
 from ada_gui.core.dataset import Annotations, Dataset, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.core.pixels import read_pixels
-from ada_gui.formats import large_json
+from ada_gui.formats.files import large_json
 
 WORDS = (
     *b'0 -1 0.0 1e999 -1e999 1e308 nan NaN Infinity null true [] {} "" "0" [[]] [1,2] {"a":1} 1_0'.split(),

@@ -1,9 +1,9 @@
 """Other tools' files, read tolerantly and written back without loss. See docs/formats.md."""
 
+from ada_gui.formats.detections.results import DETECTION_LAYOUTS, read_detections, write_detections
+from ada_gui.formats.exporting import WRITABLE_FORMATS, write_dataset
 from ada_gui.formats.opening import open_dataset
-from ada_gui.formats.results import DETECTION_LAYOUTS, read_detections, write_detections
 from ada_gui.formats.source_fields import annotation_field, annotation_fields, stated_areas
-from ada_gui.formats.writers import WRITABLE_FORMATS, write_dataset
 
 __all__ = [
     "DETECTION_LAYOUTS",

@@ -7,14 +7,21 @@ from pathlib import Path
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
-from ada_gui.formats import coco, cvat, labelme, plain_text, tables, voc, yolo, yolo_layout
-from ada_gui.formats.assemble import Conventions, assemble
-from ada_gui.formats.draft import Draft
-from ada_gui.formats.members import unlabelled
-from ada_gui.formats.paths import is_picture, walk, with_suffix
-from ada_gui.formats.pictures import folder_of, holds_masks
-from ada_gui.formats.reading import BadFile
+from ada_gui.formats.coco import reader as coco
+from ada_gui.formats.cvat import reader as cvat
+from ada_gui.formats.files.contents import BadFile
+from ada_gui.formats.files.paths import is_picture, walk, with_suffix
+from ada_gui.formats.labelme import reader as labelme
+from ada_gui.formats.reading.assemble import Conventions, assemble
+from ada_gui.formats.reading.draft import Draft
+from ada_gui.formats.reading.members import unlabelled
+from ada_gui.formats.reading.pictures import folder_of, holds_masks
 from ada_gui.formats.recognise import kind_of_opened, label_sets
+from ada_gui.formats.tables import reader as tables
+from ada_gui.formats.text import reader as plain_text
+from ada_gui.formats.voc import reader as voc
+from ada_gui.formats.yolo import layout as yolo_layout
+from ada_gui.formats.yolo import reader as yolo
 
 _READERS = {
     "coco": (coco.CONVENTIONS, coco.read),

@@ -4,11 +4,12 @@ import os
 import re
 from collections import defaultdict
 
-from ada_gui.formats import yolo, yolo_layout
-from ada_gui.formats.paths import is_picture, suffix
-from ada_gui.formats.pictures import folder_of
-from ada_gui.formats.reading import BadFile, read_head
-from ada_gui.formats.table_layout import find_layout
+from ada_gui.formats.files.contents import BadFile, read_head
+from ada_gui.formats.files.paths import is_picture, suffix
+from ada_gui.formats.reading.pictures import folder_of
+from ada_gui.formats.tables.layout import find_layout
+from ada_gui.formats.yolo import layout as yolo_layout
+from ada_gui.formats.yolo import reader as yolo
 
 PREFERENCE = ("coco", "config", "voc", "cvat", "labelme", "yolo", "text", "csv", "retinanet", "openimages")
 """Which labels a folder opens with when it holds several kinds. "config" is YOLO's YAML or .data file."""

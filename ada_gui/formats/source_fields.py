@@ -9,9 +9,14 @@ from ada_gui.core.arrays import Vector
 from ada_gui.core.boxes import area
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
-from ada_gui.formats import coco, cvat, labelme, tables, voc, yolo
-from ada_gui.formats.assemble import Provenance
-from ada_gui.formats.draft import stamp_of
+from ada_gui.formats.coco import reader as coco
+from ada_gui.formats.cvat import reader as cvat
+from ada_gui.formats.labelme import reader as labelme
+from ada_gui.formats.reading.assemble import Provenance
+from ada_gui.formats.reading.draft import stamp_of
+from ada_gui.formats.tables import reader as tables
+from ada_gui.formats.voc import reader as voc
+from ada_gui.formats.yolo import reader as yolo
 
 _FIELDS = {
     "coco": coco.fields,

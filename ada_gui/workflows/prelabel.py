@@ -9,7 +9,7 @@ from ada_gui.core.files import check_new_folder
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.words import count, listed
-from ada_gui.formats.writers import output_form, write_dataset
+from ada_gui.formats.exporting import output_form, write_dataset
 from ada_gui.workflows.predict import matched_labels, predict, with_model_classes
 from ada_gui.workflows.prepare import prepare
 

@@ -4,10 +4,10 @@ from PIL import Image
 
 from ada_gui.core.errors import AdaError
 from ada_gui.core.masks import VOID, voc_colour
-from ada_gui.formats.class_file import read_class_file
-from ada_gui.formats.legend import find_legend
-from ada_gui.formats.masks import open_masks, read_labels, write_labels
-from ada_gui.formats.probabilities import ProbabilityMaps
+from ada_gui.formats.masks.class_file import read_class_file
+from ada_gui.formats.masks.folders import open_masks, read_labels, write_labels
+from ada_gui.formats.masks.legend import find_legend
+from ada_gui.formats.masks.probabilities import ProbabilityMaps
 from tests.segments import make_folder, save, scene
 
 PIXELS, LABELS = scene(0)

@@ -13,7 +13,7 @@ from ada_gui.core.errors import AdaError, explain
 from ada_gui.core.files import check_new_folder
 from ada_gui.core.progress import Progress
 from ada_gui.formats import WRITABLE_FORMATS, open_dataset
-from ada_gui.formats.writers import expected_losses
+from ada_gui.formats.exporting import expected_losses
 from ada_gui.gui import dialogs
 from ada_gui.gui.settings import recall, remember
 from ada_gui.gui.shell.exports import format_name

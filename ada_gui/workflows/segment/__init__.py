@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ada_gui.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from ada_gui.formats.masks import open_masks
+    from ada_gui.formats.masks.folders import open_masks
     from ada_gui.workflows.segment.maps import segment_maps
     from ada_gui.workflows.segment.model import Segmenter, TrainOptions, load_segmenter, save_segmenter
     from ada_gui.workflows.segment.outcome import export_masks, score

@@ -16,7 +16,7 @@ from ada_gui.core.dataset import Image
 from ada_gui.core.errors import AdaError, ImageError
 from ada_gui.core.masks import Labels, Legend, MaskSet, resize_nearest, true_areas
 from ada_gui.core.progress import Progress, track, warn
-from ada_gui.formats.masks import read_labels
+from ada_gui.formats.masks.folders import read_labels
 from ada_gui.solver.segment import Decoder, Decoding, decode
 from ada_gui.solver.segment.pooling import Regions, Table
 from ada_gui.workflows.segment.model import Tuning

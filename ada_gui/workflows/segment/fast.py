@@ -9,7 +9,7 @@ from ada_gui.core.cache import image_digest
 from ada_gui.core.dataset import Image
 from ada_gui.core.masks import Legend, MaskSet
 from ada_gui.core.progress import Progress, track
-from ada_gui.formats.masks import read_labels
+from ada_gui.formats.masks.folders import read_labels
 from ada_gui.solver.segment.pooling import Regions, pool_pixels
 from ada_gui.solver.segment.regression import calibrated
 from ada_gui.vision.segment.features import FeatureMaps

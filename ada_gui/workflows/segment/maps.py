@@ -6,9 +6,9 @@ from pathlib import Path
 from ada_gui.core.errors import AdaError
 from ada_gui.core.masks import MaskSet
 from ada_gui.core.progress import Progress, silent, track, warn
-from ada_gui.formats.legend import legend_of_channels
-from ada_gui.formats.masks import match_masks, read_labels
-from ada_gui.formats.probabilities import ProbabilityMaps
+from ada_gui.formats.masks.folders import match_masks, read_labels
+from ada_gui.formats.masks.legend import legend_of_channels
+from ada_gui.formats.masks.probabilities import ProbabilityMaps
 from ada_gui.solver.segment.pooling import pool_pixels
 from ada_gui.solver.segment.regression import calibrated
 from ada_gui.workflows.segment.corpus import Corpus

@@ -13,7 +13,7 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.files import atomic_folder
 from ada_gui.core.masks import true_areas
 from ada_gui.core.progress import Progress, Step, silent, track
-from ada_gui.formats.masks import write_labels
+from ada_gui.formats.masks.folders import write_labels
 from ada_gui.solver.segment import DECODERS, Decoder
 from ada_gui.solver.segment.scores import (
     FlipCurve,

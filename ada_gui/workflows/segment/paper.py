@@ -11,7 +11,7 @@ from ada_gui.core.dataset import Image
 from ada_gui.core.errors import AdaError
 from ada_gui.core.masks import Labels, Legend, MaskSet, resize_nearest, true_areas
 from ada_gui.core.progress import Progress, track
-from ada_gui.formats.masks import read_labels
+from ada_gui.formats.masks.folders import read_labels
 from ada_gui.solver.segment import cpmc, o2p
 from ada_gui.solver.segment.pooling import Regions
 from ada_gui.solver.segment.regression import calibrated, fit_softmax, predict_softmax

@@ -7,7 +7,7 @@ from ada_gui.core.cache import image_digest
 from ada_gui.core.errors import ImageError
 from ada_gui.core.masks import MaskSet
 from ada_gui.core.progress import Progress, silent, track
-from ada_gui.formats.masks import read_labels
+from ada_gui.formats.masks.folders import read_labels
 from ada_gui.vision.segment.features import FeatureMaps
 from ada_gui.workflows.segment.corpus import Corpus
 from ada_gui.workflows.segment.model import Segmenter

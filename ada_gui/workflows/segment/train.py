@@ -6,8 +6,8 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.masks import MaskSet
 from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress, silent, warn
-from ada_gui.formats.legend import find_legend
-from ada_gui.formats.masks import open_masks
+from ada_gui.formats.masks.folders import open_masks
+from ada_gui.formats.masks.legend import find_legend
 from ada_gui.vision.segment.features import FeatureMaps
 from ada_gui.workflows.segment.model import Segmenter, TrainOptions
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from ada_gui.core.errors import AdaError
-from ada_gui.formats import annotation_field, annotation_fields, large_json, open_dataset, stated_areas
+from ada_gui.formats import annotation_field, annotation_fields, open_dataset, stated_areas
+from ada_gui.formats.files import large_json
 from tests.formats.datasets.samples import (
     DOG,
     boxes_of,

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from ada_gui.core.errors import AdaError, Cancelled
-from ada_gui.formats import assemble, draft, open_dataset
+from ada_gui.formats import open_dataset
+from ada_gui.formats.reading import assemble, draft
 from tests.formats.datasets.samples import (
     DOG,
     bndbox,

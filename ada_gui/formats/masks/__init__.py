@@ -1,0 +1,1 @@
+"""Class masks and probability maps, for segmentation."""

@@ -1,0 +1,1 @@
+"""What every reader shares: a draft of the labels, and the steps from there to a dataset."""

@@ -1,0 +1,222 @@
+"""From a reader's draft to a dataset: the repairs and the numbering that every format shares."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
+from ada_gui.core.dataset import Annotations, Dataset, Id, Image
+from ada_gui.core.errors import AdaError
+from ada_gui.formats.files.contents import MAX_BOXES_PER_IMAGE, MAX_COORDINATE
+from ada_gui.formats.files.paths import folder_split
+from ada_gui.formats.reading.draft import Draft, Entry, Rows, Stamp
+from ada_gui.formats.reading.frames import reach_of_boxes, settle_frames
+from ada_gui.formats.reading.members import Splits, follow_lists, pictured_entries, spare_pictures, unlabelled
+from ada_gui.formats.reading.numbering import annotation_ids, image_ids, order_classes
+from ada_gui.formats.reading.pictures import find_pictures
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What a format means by the things that it leaves unsaid."""
+
+    name: str
+    file_per_image: bool = False
+    declares_sizes: bool = False
+    counts_from_one: bool = False
+    """Corners are pixel numbers from 1, both ends included."""
+    unlabelled_is_empty: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Provenance:
+    """The dataset as it was read, and where each part of it is in the source's files."""
+
+    format: str
+    images: Sequence[Image]
+    entries: Sequence[Entry]
+    """One for each image."""
+    left_out: Sequence[Entry]
+    """What the labels list that did not become an image."""
+    repeats: Sequence[tuple[Entry, Id]]
+    """Entries that label an image a second time, each with that image's id."""
+    annotations: Annotations
+    places: Indices
+    areas: Vector
+    classes: tuple[str, ...]
+    class_ids: tuple[Id, ...]
+    stamps: Mapping[str, Stamp]
+    settings: Mapping[str, Any]
+    sizes_guessed: bool
+
+
+def assemble(
+    draft: Draft, conventions: Conventions, source: Path, images: str | None, *, thorough: bool = False
+) -> Dataset:
+    draft.settings["declares_sizes"] = conventions.declares_sizes
+    rows = draft.take_rows()
+    splits: Splits = defaultdict(list)
+    kept = _choose_entries(draft, conventions, rows, images, splits)
+    settle_frames(draft, kept, rows, thorough=thorough)
+    usable = _numeric(draft, rows)
+    guessed = _guess_absent_sizes(draft, kept, rows)
+    kept = [index for index in kept if draft.entries[index].sized]
+    entries = [draft.entries[index] for index in kept]
+    for entry in entries:
+        if not entry.name.isascii():
+            entry.name = entry.name.encode(errors="replace").decode()  # file names need not be Unicode
+    position = np.full(len(draft.entries), -1)
+    position[kept] = np.arange(len(kept))
+    usable &= position[rows["entry"]] >= 0
+    if not usable.all():
+        rows = rows[usable]
+
+    classes, class_ids, label_of = order_classes(draft, rows)
+    image_of = position[rows["entry"]]
+    frames = np.array([[entry.width for entry in entries], [entry.height for entry in entries]], float).T
+    annotations = Annotations(
+        annotation_ids(draft, usable, rows),
+        image_of,
+        label_of[rows["label"]],
+        _pixel_boxes(draft, conventions, rows, frames[image_of]),
+        rows["difficult"].copy(),
+        rows["crowd"].copy(),
+        np.arange(len(rows)),
+    )
+    pictures = [
+        Image(image_id, entry.name, entry.path or _expected(entry, images), entry.width, entry.height)
+        for image_id, entry in zip(image_ids(draft, entries), entries, strict=True)
+    ]
+    left_out = [draft.entries[index] for index in np.flatnonzero(position < 0) if draft.entries[index].file]
+    if conventions.file_per_image:
+        left_out += [Entry("", file, split=folder_split(file, draft.root)) for file in draft.unreadable]
+    repeats = [
+        (draft.entries[index], pictures[position[owner]].id)
+        for index, owner in draft.repeats
+        if position[owner] >= 0
+    ]
+    provenance = Provenance(
+        conventions.name,
+        pictures,
+        entries,
+        [] if draft.only_listed else left_out,
+        repeats,
+        annotations,
+        rows["place"].copy(),
+        rows["area"].copy(),
+        classes,
+        class_ids,
+        draft.stamps,
+        draft.settings,
+        guessed,
+    )
+    members = {name: position[list(dict.fromkeys(indices))] for name, indices in splits.items() if name}
+    present = {name: found[found >= 0] for name, found in members.items() if (found >= 0).any()}
+    present = {} if list(present) == ["default"] else present  # CVAT's word for no split
+    problems = draft.log.problems()
+    return Dataset(
+        source, conventions.name, pictures, classes, class_ids, annotations, present, problems, provenance
+    )
+
+
+def _choose_entries(
+    draft: Draft, conventions: Conventions, rows: Rows, images: str | None, splits: Splits
+) -> list[int]:
+    pool = find_pictures(draft, images, file_per_image=conventions.file_per_image)
+    if images is not None and draft.entries and not any(entry.path for entry in draft.entries):
+        raise AdaError(
+            f"{images}: holds none of the dataset's pictures, such as {draft.entries[0].name}. "
+            "Name the folder that does."
+        )
+    kept = pictured_entries(draft, rows, splits, file_per_image=conventions.file_per_image)
+    kept = follow_lists(draft, kept, pool, splits)
+    if conventions.file_per_image and draft.is_folder and not draft.only_listed:
+        for path in spare_pictures(draft, kept, pool):
+            if conventions.unlabelled_is_empty:
+                kept.append(draft.add_entry(unlabelled(path, draft.root)))
+                splits["" if draft.split_lists else draft.entries[-1].split].append(kept[-1])
+            elif images is None:
+                draft.log.add(path, "Left out: it has no label file, and no split lists it.")
+    if any(not draft.entries[index].file for index in kept):
+        kept.sort(key=lambda index: draft.entries[index].path)
+    counts = np.bincount(rows["entry"], minlength=len(draft.entries))
+    crowded = set(np.flatnonzero(counts > MAX_BOXES_PER_IMAGE).tolist())
+    for index in crowded:
+        entry = draft.entries[index]
+        template = "Skipped {}: it has {:,} boxes, and the limit is {:,}. Cut it into tiles."
+        draft.log.add(entry.file, template, entry.name, counts[index], MAX_BOXES_PER_IMAGE)
+    return [index for index in kept if index not in crowded]
+
+
+def _numeric(draft: Draft, rows: Rows) -> Mask:
+    usable = ~_either(~(np.abs(rows["corners"]) < MAX_COORDINATE))
+    _report(draft, rows[~usable], "Skipped a {!r} box in {}: a coordinate is absent or is not a number.")
+    return usable
+
+
+def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows) -> bool:
+    """With no picture at all, labels in pixels still open, for scoring and comparing."""
+    if not kept or draft.entries[kept[0]].path:
+        return False
+    remedy = "Name the picture folder (--images)."
+    unsized = np.array([not entry.sized for entry in draft.entries])
+    if (rows["relative"] & unsized[rows["entry"]]).any():
+        raise AdaError(f"{draft.source}: no pictures were found, and its boxes need their sizes. {remedy}")
+    draft.log.add(draft.source, "No pictures were found, so only the labels are open. {}", remedy)
+    if not unsized.any():
+        return False
+    reach = reach_of_boxes(rows, len(draft.entries))
+    for index in np.flatnonzero(unsized):
+        draft.entries[index].width, draft.entries[index].height = np.ceil(reach[index]).astype(int).tolist()
+    draft.log.add(
+        draft.source, "Images of unknown size, each taken to end at its boxes: {:,}.", unsized.sum()
+    )
+    return True
+
+
+def _pixel_boxes(draft: Draft, conventions: Conventions, rows: Rows, frames: Matrix) -> Boxes:
+    """The rows' boxes by ADA's convention. `frames` holds the size of each row's image."""
+    boxes = rows["corners"].copy()
+    relative = np.flatnonzero(rows["relative"])
+    boxes[relative] *= np.tile(frames[relative], 2)
+    low, high = boxes[:, :2], boxes[:, 2:]
+    dragged = np.flatnonzero(_either(high < low))
+    _report(draft, rows[dragged], "A {!r} box in {} has its corners in reverse order; they were swapped.")
+    boxes[dragged] = np.sort(boxes[dragged].reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+    flat = "is only one pixel wide or high" if conventions.counts_from_one else "has no width or no height"
+    _report(draft, rows[_either(high == low)], f"A {{!r}} box in {{}} {flat}.")
+    if conventions.counts_from_one:
+        from_zero = (low >= 0) & (low < 1)
+        template = "A {!r} box in {} starts at pixel 0, where VOC counts from 1; it is put at the edge."
+        _report(draft, rows[_either(from_zero)], template)
+        low[:] = np.where(from_zero, 0, low - 1)
+    # Tools disagree by a pixel on where a picture ends, which is not worth a word.
+    beyond = np.flatnonzero(_either((low < -1) | (high > frames + 1)))
+    outside = _either((high[beyond] <= 0) | (low[beyond] >= frames[beyond]))
+    _report(draft, rows[beyond[outside]], "A {!r} box in {} lies outside the picture.")
+    _report(draft, rows[beyond[~outside]], "A {!r} box in {} reaches past the picture's edge.")
+    return boxes
+
+
+def _either(columns: Mask) -> Mask:
+    """`any(axis=1)`, which numpy does slowly over a few columns."""
+    return reduce(np.logical_or, columns.T)
+
+
+def _report(draft: Draft, rows: Rows, template: str) -> None:
+    names = list(draft.labels) if len(rows) else []
+    for index, label in zip(rows["entry"].tolist(), rows["label"].tolist(), strict=True):
+        entry = draft.entries[index]
+        draft.log.add(entry.file, template, names[label], entry.name)
+
+
+def _expected(entry: Entry, images: str | None) -> str:
+    """Where an absent picture would be."""
+    name = entry.name.replace("\\", "/").replace("\0", "")
+    return name if name[:1] == "/" else f"{images or entry.file.rpartition(os.sep)[0]}{os.sep}{name}"

@@ -1,0 +1,214 @@
+"""What a reader collects, before pictures are found and boxes are checked."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ada_gui.core.dataset import Id, Problem
+from ada_gui.core.progress import Progress, silent, track
+from ada_gui.formats.files.contents import BadFile, tidy_name
+from ada_gui.formats.files.paths import folder_split, split_in
+
+LISTED_PER_KIND = 500
+"""Past this many problems of one kind, the rest are only counted."""
+
+ROW = np.dtype(
+    [
+        ("entry", np.int32),
+        ("label", np.int32),
+        ("corners", np.float64, 4),
+        ("place", np.int32),  # which of its file's objects, lines or shapes this is
+        ("area", np.float64),  # as the source states it; NaN if it does not
+        ("difficult", bool),
+        ("crowd", bool),
+        ("relative", bool),  # the corners are shares of the picture's size
+    ]
+)
+Rows = NDArray[np.void]
+Stamp = tuple[int, int]
+
+
+class Entry(msgspec.Struct, gc=False):
+    """One image as the labels describe it."""
+
+    name: str
+    file: str
+    """The label file; empty for a picture that has none."""
+    width: int = 0
+    height: int = 0
+    id: Id | None = None
+    place: int = 0
+    """Which of its file's images this is."""
+    split: str = ""
+    path: str = ""
+    """The picture, once it is found."""
+    spelt: str = ""
+    """The name before any repair."""
+
+    @property
+    def sized(self) -> bool:
+        return self.width > 0 and self.height > 0
+
+
+@dataclass(frozen=True)
+class SplitList:
+    """A file that says which images make up a split."""
+
+    split: str
+    file: str
+    names: Sequence[str]
+
+
+class ProblemLog:
+    """Problems in the order met. A message's template is its kind."""
+
+    def __init__(self) -> None:
+        self._listed: list[Problem] = []
+        self._tallies: dict[str, tuple[str, int]] = {}
+        self._counts: Counter[str] = Counter()
+        self._first_unlisted: dict[str, Problem] = {}
+
+    def add(self, file: str, template: str, *values: object) -> None:
+        self._counts[template] += 1
+        if self._counts[template] <= LISTED_PER_KIND:
+            self._listed.append(Problem(file, template.format(*values)))
+        elif template not in self._first_unlisted:
+            self._first_unlisted[template] = Problem(file, template.format(*values))
+
+    def tally(self, file: str, message: str) -> None:
+        """For a habit of a whole dataset: it is listed once, with a count."""
+        first, count = self._tallies.get(message, (file, 0))
+        self._tallies[message] = first, count + 1
+
+    def skip(self, error: BadFile) -> None:
+        self.add(error.file, "Skipped: it {}", error.cause)
+
+    def problems(self) -> tuple[Problem, ...]:
+        rest = (
+            Problem(first.file, f"{self._counts[kind] - LISTED_PER_KIND:,} more like this: {first.message}")
+            for kind, first in self._first_unlisted.items()
+        )
+        habits = (
+            Problem(file, message if count == 1 else f"{message} ({count:,} times in all.)")
+            for message, (file, count) in self._tallies.items()
+        )
+        return (*self._listed, *habits, *rest)
+
+
+@dataclass
+class Draft:
+    source: str
+    """The folder or file that was opened, as an absolute path."""
+    root: str
+    files: list[str]
+    """Everything under the folder that was opened, or beside the file."""
+    progress: Progress = silent
+    log: ProblemLog = field(default_factory=ProblemLog)
+    entries: list[Entry] = field(default_factory=list)
+    labels: dict[str, int] = field(default_factory=dict)
+    """Class names in the order met."""
+    class_ids: list[Id] = field(default_factory=list)
+    """Of the classes that the dataset declares, which come first and keep their order."""
+    late_ids: dict[int, int] = field(default_factory=dict)
+    """By label, the ids that some undeclared classes must have."""
+    annotation_ids: list[NDArray[Any]] = field(default_factory=list)
+    split_lists: list[SplitList] = field(default_factory=list)
+    only_listed: bool = False
+    """Whether images that no split lists belong to some other dataset."""
+    stamps: dict[str, Stamp] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Whatever else the format's writer must give back."""
+    unreadable: list[str] = field(default_factory=list)
+    repeats: list[tuple[int, int]] = field(default_factory=list)
+    """Entries whose picture an entry of another file already has, each with that entry."""
+    blocks: list[Rows] = field(default_factory=list)
+    _pending: list[tuple[Any, ...]] = field(default_factory=list)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.source == self.root
+
+    def read_each(self, files: Sequence[str], read: Callable[["Draft", str], None]) -> None:
+        """Read label files, skipping the bad ones."""
+        refused = []
+        for file in track(files, "Reading labels", self.progress):
+            entries, id_blocks = len(self.entries), len(self.annotation_ids)
+            try:
+                stamp = stamp_of(file)
+                read(self, file)
+                self.stamps[file] = stamp
+            except BadFile as error:
+                refused.append(error)
+                self.unreadable.append(file)
+                self.log.skip(error)
+                if len(self.entries) > entries:
+                    self._flush()
+                    self.blocks = [block[block["entry"] < entries] for block in self.blocks]
+                    del self.entries[entries:], self.annotation_ids[id_blocks:]
+        if refused and len(refused) == len(files):
+            raise refused[0]
+
+    def split_of(self, file: str) -> str:
+        """The split that a file of many images is named or placed for. A file opened alone has none."""
+        return "" if file == self.source else folder_split(file, self.root) or split_in(file)
+
+    def declare(self, name: str, class_id: Id | None = None) -> int:
+        """Add a class that the dataset lists, and return its label. Call it before any `label`."""
+        class_id = len(self.class_ids) + 1 if class_id is None else class_id
+        while tidy_name(name) in self.labels:
+            name = f"{name} ({class_id})"
+            self.log.add(self.source, "Two classes have one name; the second is shown as {!r}.", name)
+        self.class_ids.append(class_id)
+        return self.label(name)
+
+    def label(self, name: str) -> int:
+        if name not in self.labels and (tidy := tidy_name(name)) != name:
+            self.log.tally(self.source, f"The class {name!a} is read as {tidy!r}.")
+            name = tidy
+        return self.labels.setdefault(name, len(self.labels))
+
+    def add_entry(self, entry: Entry) -> int:
+        entry.spelt = entry.name
+        self.entries.append(entry)
+        return len(self.entries) - 1
+
+    def add_box(
+        self,
+        entry: int,
+        label: int,
+        corners: Sequence[float],
+        place: int,
+        *,
+        difficult: bool = False,
+        crowd: bool = False,
+        relative: bool = False,
+    ) -> None:
+        self._pending.append((entry, label, corners, place, np.nan, difficult, crowd, relative))
+        if len(self._pending) >= 20_000:
+            self._flush()
+
+    def take_rows(self) -> Rows:
+        """Every box, in the order read. The draft lets go of them."""
+        self._flush()
+        rows = np.concatenate(self.blocks)
+        self.blocks.clear()
+        return rows
+
+    def _flush(self) -> None:
+        self.blocks.append(np.array(self._pending, ROW))
+        self._pending.clear()
+
+
+def stamp_of(file: str) -> Stamp:
+    """Changes when the file does."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return -1, -1
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,1 @@
+"""Text files with a box in pixels on each line."""

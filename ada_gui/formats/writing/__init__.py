@@ -1,0 +1,1 @@
+"""What every writer shares: the plan of an export, and the names of its files."""
