@@ -10,10 +10,9 @@ from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import AdaError, ImageError
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, silent, track
+from ada_gui.core.splits import images_for, splits_for
 
 DEFAULT_HOLDOUT = 0.2
-TRAINING_SPLITS = ("train", "trainval")
-SCORING_SPLITS = ("test", "val")
 
 
 def picture_keys(images: Sequence[Image], progress: Progress = silent) -> list[str]:
@@ -39,35 +38,37 @@ def seeded_share(keys: Sequence[str], share: float, seed: int) -> Mask:
     return groups < min(round(share * distinct), distinct - 1)
 
 
-def _splits_named(dataset: Dataset, stems: Sequence[str]) -> list[str]:
-    """Splits such as `train2017` or `Valid`, in the order of the stems, the plainest name first."""
-    names = sorted((name for name, members in dataset.splits.items() if len(members)), key=len)
-    return [name for stem in stems for name in names if name.lower().startswith(stem)]
+def scoring_splits(dataset: Dataset) -> list[str]:
+    """The test splits, then the validation splits."""
+    return [*splits_for(dataset.splits, "test"), *splits_for(dataset.splits, "val")]
 
 
 def scoring_images(dataset: Dataset) -> Indices:
     """The images of the validation and test splits, unless those are all that there is."""
-    members = [dataset.splits[name] for name in _splits_named(dataset, SCORING_SPLITS)]
-    claimed = np.unique(np.concatenate([np.empty(0, np.intp), *members]))
+    claimed = images_for(dataset.splits, "val", "test")
     return claimed if len(claimed) < len(dataset.images) else claimed[:0]
 
 
 def is_all_for_training(dataset: Dataset) -> bool:
-    """Whether its training split has every image, so that by default none is left to evaluate on."""
-    training = _splits_named(dataset, TRAINING_SPLITS)
-    return bool(training) and len(dataset.splits[training[0]]) == len(dataset.images)
+    """Whether its training splits have every image, so that by default none is left to evaluate on."""
+    training = images_for(dataset.splits, "train")
+    return 0 < len(training) == len(dataset.images) and not len(scoring_images(dataset))
 
 
 def training_images(
     dataset: Dataset, holdout: float | None, seed: int, progress: Progress = silent
 ) -> tuple[Dataset, str]:
-    """The training split, or else all that no test split claims, or else all but a seeded share."""
-    training, scoring = _splits_named(dataset, TRAINING_SPLITS), _splits_named(dataset, SCORING_SPLITS)
-    rest = np.setdiff1d(np.arange(len(dataset.images)), scoring_images(dataset))
+    """The training splits, or else the rest, less what is kept for scoring; or all but a seeded share."""
+    training, scoring = splits_for(dataset.splits, "train"), scoring_images(dataset)
     if training:
-        part, words = dataset.split(training[0]), f"the {training[0]} split"
-    elif len(rest) < len(dataset.images):
-        part, words = dataset.subset(rest), f"all but the {' and '.join(scoring)} split"
+        listed = dataset.splits[training[0]] if len(training) == 1 else images_for(dataset.splits, "train")
+        own = listed[~np.isin(listed, scoring)]
+        part, words = dataset.subset(own if len(own) else listed), f"the {' and '.join(training)} split"
+        if left_out := len(listed) - len(part.images):
+            words += f", less {left_out} that a validation or test split also has"
+    elif len(scoring):
+        part = dataset.subset(np.setdiff1d(np.arange(len(dataset.images)), scoring))
+        words = f"all but the {' and '.join(scoring_splits(dataset))} split"
     else:
         part, words = dataset, "the dataset"
         holdout = DEFAULT_HOLDOUT if holdout is None else holdout
@@ -88,9 +89,7 @@ def unseen_images(model: Model, dataset: Dataset, progress: Progress = silent) -
     """The test split, or the validation split, or the whole dataset, less the model's training pictures."""
     annotated = np.bincount(dataset.annotations.image, minlength=len(dataset.images)) > 0
     # Some datasets keep their test split's labels back.
-    splits = [
-        name for name in _splits_named(dataset, SCORING_SPLITS) if annotated[dataset.splits[name]].any()
-    ]
+    splits = [name for name in scoring_splits(dataset) if annotated[dataset.splits[name]].any()]
     for name in [*splits, None]:
         part = dataset.split(name) if name else dataset
         seen = seen_images(model, part, progress)

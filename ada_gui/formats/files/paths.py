@@ -1,7 +1,6 @@
 """Folders, and file names as labels spell them. These are plain strings, as pathlib is slow in bulk."""
 
 import os
-import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterable
@@ -9,10 +8,10 @@ from collections.abc import Iterable
 from ada_gui.core.errors import AdaError
 from ada_gui.core.pixels import SUFFIXES
 from ada_gui.core.progress import Progress, Step, silent
+from ada_gui.core.splits import split_word
 from ada_gui.formats.files.contents import MAX_FILES
 
 _CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "@eaDir", "$RECYCLE.BIN"}
-_SPLIT = re.compile(r"(?<![a-z])(trainval|train(ing)?|val(id(ation)?)?|test(ing)?)\d*(?![a-z])", re.I)
 
 
 def walk(folder: str, progress: Progress = silent, *, deep: bool = True) -> list[str]:
@@ -100,11 +99,10 @@ def split_in(file: str) -> str:
     name = file_stem(file)
     if name.startswith("instances_"):
         return name.removeprefix("instances_")
-    match = _SPLIT.search(name)
-    return match[0] if match else ""
+    return split_word(name)
 
 
 def folder_split(file: str, root: str) -> str:
     """The split that a folder between the root and a file is named after, or nothing."""
     folders = os.path.dirname(file).removeprefix(root).split(os.sep) if file.startswith(root) else []
-    return next((name for name in reversed(folders) if _SPLIT.fullmatch(name)), "")
+    return next((name for name in reversed(folders) if name and split_word(name) == name), "")

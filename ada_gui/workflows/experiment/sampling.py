@@ -14,8 +14,8 @@ from ada_gui.workflows.experiment.designs import Comparison
 from ada_gui.workflows.experiment.options import ExperimentOptions
 from ada_gui.workflows.holdout import (
     DEFAULT_HOLDOUT,
-    SCORING_SPLITS,
     picture_keys,
+    scoring_splits,
     seeded_share,
     training_images,
 )
@@ -53,12 +53,7 @@ def _pools(dataset: Dataset, seed: int, progress: Progress) -> tuple[Dataset, Da
         training, _ = training_images(dataset, holdout, seed)
         seen = set(picture_keys(training.images))
         rest = dataset.subset([index for index, key in enumerate(keys) if key not in seen])
-        named = [
-            rest.split(name)
-            for stem in SCORING_SPLITS
-            for name in rest.splits
-            if name.lower().startswith(stem)
-        ]
+        named = map(rest.split, scoring_splits(rest))
         for test in (*named, rest):
             if test.targets.any():
                 return training, test
