@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -23,6 +24,13 @@ def private_folders(tmp_path_factory):
                 folder = Path(os.environ[f"XDG_{variable}_HOME"]) / "ada"
                 patch.setattr(platformdirs, f"user_{kind}_path", lambda *_, folder=folder, **__: folder)
         yield
+
+
+@pytest.fixture(autouse=True)
+def private_reviews(private_folders):
+    """A review follows its pictures and labels, so one test's would turn up in the next."""
+    yield
+    shutil.rmtree(platformdirs.user_data_path("ada", appauthor=False) / "reviews", ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -59,8 +59,12 @@ class Annotations:
     crowd: Mask
     origin: Indices
     """The row in the dataset as it was read, by which an export finds what else it said; -1 if new."""
+    keys: Indices = field(default_factory=lambda: np.arange(0))
+    """Ascending numbers that stay with their boxes through edits and into subsets. The rows, unless given."""
 
     def __post_init__(self) -> None:
+        if len(self.keys) != len(self.image):
+            object.__setattr__(self, "keys", np.arange(len(self.image)))
         freeze_arrays(self)
 
     def __len__(self) -> int:
@@ -74,6 +78,10 @@ class Annotations:
         unset = np.zeros(count, bool)
         images, labels = np.asarray(image, np.intp), np.asarray(label, np.intp)
         return cls(np.arange(1, count + 1), images, labels, rows, unset, unset, np.full(count, -1))
+
+    def row_of(self, key: int) -> int | None:
+        row = int(np.searchsorted(self.keys, key))
+        return row if row < len(self) and self.keys[row] == key else None
 
     def take(self, rows: Indices | Mask) -> "Annotations":
         return Annotations(*(getattr(self, column.name)[rows] for column in fields(self)))
