@@ -70,7 +70,7 @@ def test_a_cell_leads_to_its_pictures_and_on_to_inspect(user, results):
     user.press("]")
     user.settle()
     assert view.gallery.caption.text().startswith("2.png  ·  Wrong class: cat 0.60 on <b>dog")
-    assert view.gallery.pictures[0].picture.pixelColor(0, 0).red() == 120
+    assert view.gallery.pictures[0].picture.levels[0][0, 0, 0] == 120
     user.press("Right")
     user.settle()
     assert (view.gallery.title.text().split(" · ")[:2], shown(view)) == (["Recall", "cat"], [(2, "MISSED")])

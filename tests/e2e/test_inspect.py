@@ -166,7 +166,7 @@ def test_a_picture_that_changed_or_vanished_is_noticed(user, view, tmp_path):
     press(user, "J")
     assert "1.png" in view.panel.empty.text.text() and "1.png" in view.stage.picture.message
     press(user, "K")
-    assert view.stage.picture.picture.pixelColor(5, 5).name() == "#00ff00"
+    assert view.stage.picture.picture.levels[0][5, 5].tolist() == [0, 255, 0]
     assert view.session.game.board.potentials.tolist() != before.tolist()
 
 

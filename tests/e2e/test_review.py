@@ -240,7 +240,7 @@ def test_raters_in_one_file_with_no_pictures(user, tmp_path):
     user.click(user.window.findChild(RaterDialog).compare)
     user.window.activateWindow()
     user.settle()
-    assert "no picture" in view.detail.image_name.text() and view.detail.after.editable is not None
+    assert "no such picture" in view.detail.after.message and view.detail.after.editable is not None
     press(user, "A", "A", "A", "A")
     assert labels_of(corrected_dataset(view.place.queue.review)[0]) == PETS_CORRECTED
 

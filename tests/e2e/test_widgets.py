@@ -71,6 +71,25 @@ def test_a_click_finds_the_smallest_box_and_zoom_keeps_its_point(user, picture):
     assert (spot(picture, 50, 40) - before).manhattanLength() <= 3
 
 
+def test_a_very_large_picture_is_sharp_close_up_and_smooth_from_afar(user, tmp_path):
+    stripes = np.tile(np.array([0, 255], np.uint8), (300, 5000))
+    Pillow.fromarray(stripes).save(tmp_path / "wide.png")
+    view = PictureView(user.window.state)
+    view.show_image(Image(1, "wide.png", str(tmp_path / "wide.png"), 10_000, 300))
+    shown(user, view)
+
+    def seen(*xs):
+        user.settle()
+        screen = view.grab().toImage()
+        return [screen.pixelColor(spot(view, x + 0.5, 150)).red() for x in xs]
+
+    assert view.picture.scale < 1 and seen(9000, 9001) == pytest.approx([128, 128], abs=12)
+    view.zoom(100, QPointF(spot(view, 9000, 150)))
+    assert seen(9000, 9001, 9002) == [0, 255, 0]
+    view.fit()
+    assert seen(1000, 5003) == pytest.approx([128, 128], abs=2)
+
+
 @pytest.mark.parametrize("mode", ["list", "grid"])
 def test_tiles_ask_only_for_what_is_on_screen(user, red, mode):
     asked = set()

@@ -1,7 +1,6 @@
 """The paper's Figures 2 and 4, drawn for the annotation being inspected."""
 
 import numpy as np
-from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.arrays import Boxes, Vector
@@ -12,6 +11,7 @@ from ada_gui.gui.inspect.session import Session
 from ada_gui.gui.theme import ADVERSARY, SUGGESTION
 from ada_gui.gui.widgets.layout import card, column
 from ada_gui.gui.widgets.overlays import Overlay
+from ada_gui.gui.widgets.pyramid import Pyramid
 from ada_gui.gui.widgets.text import Label
 from ada_gui.workflows.inspect.game import support
 from ada_gui.workflows.inspect.variations import JITTER_SPREAD, TOP, jittered, top_by_iou, top_by_score
@@ -38,7 +38,7 @@ class Distributions(QWidget):
         self.words = Label(self.WORDS, "muted", wrap=True)
         self.setLayout(column(card((self.gallery, 1), self.words)))
 
-    def draw(self, session: Session, picture: QImage | None) -> None:
+    def draw(self, session: Session, picture: Pyramid | None) -> None:
         game, image, cuttings = session.game, session.image, []
         self.words.setText(NEEDS_ANNOTATION if game and not game.board.annotated else self.WORDS)
         if game and image and game.board.annotated:
@@ -59,7 +59,7 @@ class Distributions(QWidget):
                     strategy_marks(boxes, weights, ADVERSARY),
                 ),
             ]
-        self.gallery.show_cuttings(picture, image, cuttings)
+        self.gallery.show_cuttings(picture, cuttings)
 
 
 class TopFive(QWidget):
@@ -81,7 +81,7 @@ class TopFive(QWidget):
         ]
         self.setLayout(column(card(*sections)))
 
-    def draw(self, session: Session, picture: QImage | None) -> None:
+    def draw(self, session: Session, picture: Pyramid | None) -> None:
         game, subject = session.game, session.subject
         rows: list[list[Cutting]] = [[], [], []]
         if game and subject:
@@ -98,4 +98,4 @@ class TopFive(QWidget):
                 pairs = zip(ranking.boxes, ranking.values, strict=True)
                 cuttings += [Cutting(as_box(box), f"{value:.2f}") for box, value in pairs]
         for gallery, cuttings in zip(self.rows, rows, strict=True):
-            gallery.show_cuttings(picture, session.image, cuttings)
+            gallery.show_cuttings(picture, cuttings)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.boxes import Box
-from ada_gui.core.dataset import Image
 from ada_gui.gui.theme import ADVERSARY, colors
 from ada_gui.gui.widgets.overlays import Overlay, draw_overlays, fitting, rectangle
+from ada_gui.gui.widgets.pyramid import Pyramid
 
 GAP = 8
 
@@ -35,16 +35,11 @@ class Gallery(QWidget):
         self.setMinimumHeight(70)
         self.slots = slots
         self.cuttings: Sequence[Cutting] = ()
-        self._picture: QImage | None = None
-        self._to_pixels = QTransform()
+        self._picture: Pyramid | None = None
         self._lit: int | None = None
 
-    def show_cuttings(self, picture: QImage | None, image: Image | None, cuttings: Sequence[Cutting]) -> None:
-        self._picture, self.cuttings = picture, cuttings if picture and image else ()
-        if picture and image:
-            self._to_pixels = QTransform.fromScale(
-                picture.width() / image.width, picture.height() / image.height
-            )
+    def show_cuttings(self, picture: Pyramid | None, cuttings: Sequence[Cutting]) -> None:
+        self._picture, self.cuttings = picture, cuttings if picture else ()
         self.update()
 
     def light(self, key: int | None) -> None:
@@ -93,7 +88,7 @@ class Gallery(QWidget):
                 region = rectangle(cutting.region)
                 to_screen = fitting(region, cell)
                 frame = to_screen.mapRect(region)
-                painter.drawImage(frame, self._picture, self._to_pixels.mapRect(region))
+                self._picture.draw(painter, to_screen, frame)
                 draw_overlays(painter, cutting.overlays, to_screen, frame)
                 if cutting.key is not None and cutting.key == self._lit:
                     painter.setPen(QPen(QColor(ADVERSARY), 3))

@@ -22,9 +22,9 @@ from ada_gui.core.arrays import Mask, Matrix, Vector
 from ada_gui.gui.inspect.scales import DIVERGING, SEQUENTIAL, Scale, colorize
 from ada_gui.gui.inspect.session import UNLIT, Lit
 from ada_gui.gui.theme import ADVERSARY, PREDICTOR, colors, faded
-from ada_gui.gui.widgets.overlays import to_qimage
-from ada_gui.gui.widgets.picture import ARROWS
+from ada_gui.gui.widgets.pyramid import to_qimage
 from ada_gui.gui.widgets.text import tooltip
+from ada_gui.gui.widgets.viewer import ARROWS
 from ada_gui.workflows.inspect.game import PLAYED, Game
 
 BARS = 26

@@ -11,7 +11,7 @@ from ada_gui.core.dataset import Image
 from ada_gui.core.progress import Progress
 from ada_gui.gui.jobs import Failure
 from ada_gui.gui.state import State
-from ada_gui.gui.widgets.decoding import full_picture
+from ada_gui.gui.widgets.decoding import load_picture
 from ada_gui.workflows.inspect.game import Game, play, with_every_round
 from ada_gui.workflows.inspect.rules import Rules
 from ada_gui.workflows.inspect.subject import Inspector, Subject
@@ -127,7 +127,7 @@ class Session(QObject):
         inspector = self._inspector
 
         def work(progress: Progress) -> None:
-            full_picture(image)
+            load_picture(image)
             if inspector is not None:
                 inspector.scene(image, progress)
 

@@ -18,13 +18,16 @@ from ada_gui.gui.settings import recall, remember
 from ada_gui.gui.theme import ADVERSARY, ANNOTATION, DETECTION, PREDICTOR
 from ada_gui.gui.widgets.fields import check_box
 from ada_gui.gui.widgets.layout import button, card, column, panel, row
-from ada_gui.gui.widgets.overlays import Overlay
+from ada_gui.gui.widgets.overlays import Overlay, rectangle
 from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.text import ElidedLabel, Label, count, tooltip
 from ada_gui.workflows.inspect.game import support
 from ada_gui.workflows.inspect.variations import SMOOTHING_GAMES, SMOOTHING_NOISE, coverage
 
 CROPS = 6
+SMALL = 0.2
+"""The share of its picture's longer side below which the players' boxes cannot be told apart unzoomed."""
+FRAME_MARGIN = 0.8
 MOST_OTHERS = 300
 LOWEST_SCORE = 0.3
 LAYERS = {
@@ -108,7 +111,16 @@ class Stage(QWidget):
     def _open(self) -> None:
         self.picture.show_image(self._session.image)
         self._offer_annotation()
+        self._frame()
         self._refresh()
+
+    def _frame(self) -> None:
+        """A small object is shown close up, and any other in its whole picture."""
+        picture, box = self.picture, self.picture.editable
+        if box and max(rectangle(box).size().toTuple()) < SMALL * max(picture.bounds.size().toTuple()):
+            picture.zoom_to(box, FRAME_MARGIN)
+        else:
+            picture.fit()
 
     def _offer_annotation(self) -> None:
         dataset, annotation = self._state.dataset, self._session.annotation
@@ -126,7 +138,7 @@ class Stage(QWidget):
             layer = colorize(
                 coverage(session.game.board.boxes[played], weights[played], image.width, image.height), HEAT
             )
-        self.picture.set_layer(layer, smooth=False)
+        self.picture.set_layer(layer)
         self.layers["detections"].setVisible(self._state.detections is not None)
         self.restore.setVisible(session.moved_box is not None)
         self._draw_boxes()
@@ -175,7 +187,7 @@ class Stage(QWidget):
         if session.game is not None:
             weights, smoothed = session.pictured_adversary()
             cuttings = adversary_crops(session.game.board.boxes, weights)
-        self.crops.show_cuttings(picture, session.image, cuttings)
+        self.crops.show_cuttings(picture, cuttings)
         self.crops_title.setText("The adversary, smoothed" if smoothed else "The adversary plays")
         heaviest = f"the heaviest {CROPS} of " if len(cuttings) > CROPS else ""
         self.crops_words.setText(heaviest + count(len(cuttings), "box", "boxes") if cuttings else "")

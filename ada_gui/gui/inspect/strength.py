@@ -11,7 +11,7 @@ from ada_gui.core.arrays import Matrix
 from ada_gui.core.boxes import paired_iou
 from ada_gui.gui.inspect.scales import OVERLAP, colorize
 from ada_gui.gui.theme import colors, faded
-from ada_gui.gui.widgets.overlays import to_qimage
+from ada_gui.gui.widgets.pyramid import to_qimage
 from ada_gui.gui.widgets.text import tooltip
 from ada_gui.workflows.inspect.game import PLAYED, Board
 from ada_gui.workflows.inspect.variations import STRENGTHS

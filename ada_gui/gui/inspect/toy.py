@@ -3,8 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QImage
 from PySide6.QtWidgets import QDialog, QSlider, QWidget
 
 from ada_gui.core.boxes import Box, as_box
@@ -18,6 +19,7 @@ from ada_gui.gui.theme import ADVERSARY, ANNOTATION
 from ada_gui.gui.widgets.layout import button, card, column, form, row
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.picture import PictureView
+from ada_gui.gui.widgets.pyramid import Pyramid
 from ada_gui.gui.widgets.text import Label, tooltip
 from ada_gui.workflows.inspect.game import PLAYED, play
 from ada_gui.workflows.inspect.rules import Rules
@@ -33,6 +35,13 @@ STORY = (
 TICKS = 100
 
 
+def _duck() -> Pyramid:
+    drawing = QIcon(str(resource("icons/duck.svg"))).pixmap(2 * SIZE[0]).toImage()
+    drawing.convertTo(QImage.Format.Format_RGBA8888)
+    pixels = np.frombuffer(drawing.constBits(), np.uint8).reshape(drawing.height(), drawing.width(), 4)
+    return Pyramid.of(pixels.copy(), SIZE)
+
+
 class ToyDialog(QDialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(parent)
@@ -41,7 +50,7 @@ class ToyDialog(QDialog):
         self.game = play(toy_board(), Rules())
         self._held = 0
         self.picture = PictureView(state)
-        self.picture.set_picture(QIcon(str(resource("icons/duck.svg"))).pixmap(2 * SIZE[0]).toImage(), SIZE)
+        self.picture.set_picture(_duck())
         self.matrices, self.readings = Matrices(), Readings(("Value", "Expected loss"))
         self.loss = loss_choice()
         self.sliders = [QSlider(Qt.Orientation.Horizontal) for _ in NAMES]

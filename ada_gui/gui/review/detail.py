@@ -4,17 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.boxes import Box, as_box, as_boxes, iou
 from ada_gui.core.dataset import Image
 from ada_gui.core.review import Decision, Target
 from ada_gui.gui.review.looks import extent, outcome_overlay
-from ada_gui.gui.review.pictures import Pictures
 from ada_gui.gui.review.place import Place
 from ada_gui.gui.review.session import Session
-from ada_gui.gui.theme import ANNOTATION, NO_PICTURE, SUGGESTION
+from ada_gui.gui.theme import ANNOTATION, SUGGESTION
 from ada_gui.gui.widgets.layout import button, card, column, row
 from ada_gui.gui.widgets.overlays import Overlay, rectangle
 from ada_gui.gui.widgets.picture import PictureView
@@ -39,7 +38,6 @@ class Detail(QWidget):
         self._whole = False
         self._hovered: Target | None = None
         self._shown: dict[PictureView, Image] = {}
-        self._pictures = Pictures(session.state, self)
         self.before, self.after = PictureView(session.state), PictureView(session.state)
         self.before.setAccessibleName("Before")
         self.after.setAccessibleName("After")
@@ -73,7 +71,6 @@ class Detail(QWidget):
             pane.hovered.connect(self._hover)
             pane.clicked.connect(lambda target: place.pick(target) if target else None)
         self.after.box_edited.connect(self._edited)
-        self._pictures.arrived.connect(self._picture_arrived)
         place.moved.connect(self._moved)
         session.decided.connect(self._refresh)
 
@@ -129,31 +126,16 @@ class Detail(QWidget):
             self.after: images[item.image if item.twin is None else item.twin],
         }
         near = [place.index + step for step in _AHEAD if 0 <= place.index + step < len(place.positions)]
-        self._pictures.want([*panes.values(), *(images[place.item_at(index).image] for index in near)])
+        self.before.prefetch([images[place.item_at(index).image] for index in near])
         # A box that was clicked or drawn is already in view.
         stay = place.picked is not None and panes == self._shown
         if panes != self._shown:
             self._shown = panes
-            self._set_pictures()
+            for pane, image in panes.items():
+                pane.show_image(image)
         if not stay:
             self._frame()
         self._refresh()
-
-    def _picture_arrived(self, image: Image) -> None:
-        if image in self._shown.values():
-            self._set_pictures()
-            self._frame()
-            self._refresh()
-
-    def _set_pictures(self) -> None:
-        """The boxes can be judged, and edited, on a plain ground where there is no picture."""
-        for pane, image in self._shown.items():
-            picture = self._pictures.ready.get(image)
-            if not isinstance(picture, QImage):
-                ground = QColor(NO_PICTURE if picture else Qt.GlobalColor.transparent)
-                picture = QImage(1, 1, QImage.Format.Format_ARGB32_Premultiplied)
-                picture.fill(ground)
-            pane.set_picture(picture, (image.width, image.height))
 
     def _frame(self) -> None:
         item = self._place.item
@@ -211,9 +193,8 @@ class Detail(QWidget):
     def _say(self, item: Item, decision: Decision | None, outcome: Decision | None) -> None:
         queue = self._place.queue
         image = queue.dataset.images[item.image]
-        trouble = self._pictures.ready.get(image)
-        self.image_name.setText(image.short_name + "  ·  no picture" * isinstance(trouble, str))
-        self.image_name.setToolTip(tooltip(trouble if isinstance(trouble, str) else image.path))
+        self.image_name.setText(image.short_name)
+        self.image_name.setToolTip(tooltip(image.path))
         self.before_title.setText("Before" if item.twin is None else "This copy")
         self.after_title.setText("After" if item.twin is None else "The copy that stays")
         if item.twin is not None:

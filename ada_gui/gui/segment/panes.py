@@ -1,12 +1,12 @@
 """One picture four ways, zoomed together, and its diverse solutions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QImage, QPixmap
+from PySide6.QtGui import QColor, QPixmap
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QListWidget, QListWidgetItem, QWidget
 
 from ada_gui.core.arrays import Indices
@@ -14,10 +14,10 @@ from ada_gui.core.dataset import Image
 from ada_gui.core.masks import VOID, Labels, resize_nearest
 from ada_gui.gui.state import State
 from ada_gui.gui.theme import ORANGE, SKY
-from ada_gui.gui.widgets.decoding import full_picture
+from ada_gui.gui.widgets.decoding import load_picture
 from ada_gui.gui.widgets.layout import column, panel, row
-from ada_gui.gui.widgets.overlays import to_qimage
 from ada_gui.gui.widgets.picture import PictureView
+from ada_gui.gui.widgets.pyramid import Pyramid, to_qimage
 from ada_gui.gui.widgets.text import ElidedLabel, Label, tooltip
 
 if TYPE_CHECKING:
@@ -34,8 +34,7 @@ VEIL = (128, 128, 128, 56)
 
 @dataclass(frozen=True, eq=False)
 class Shown:
-    picture: QImage
-    size: tuple[int, int]
+    picture: Pyramid
     ids: Indices
     rows: Indices
     solutions: Indices
@@ -50,9 +49,10 @@ class Shown:
         )
         scale = min(LONGEST_SIDE / max(image.width, image.height), 1)
         size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
-        picture = full_picture(photo) if photo else to_qimage(np.full((1, 1, 3), 96, np.uint8))
+        picture = load_picture(photo) if photo else Pyramid.of(np.full((1, 1, 3), 96, np.uint8))
+        picture = replace(picture, size=(image.width, image.height))
         truth = None if truth is None else resize_nearest(truth, size)
-        return cls(picture, (image.width, image.height), resize_nearest(ids, size), rows, solutions, truth)
+        return cls(picture, resize_nearest(ids, size), rows, solutions, truth)
 
 
 class Panes(QWidget):
@@ -123,10 +123,11 @@ class Panes(QWidget):
         assert self._labels is not None
         chosen, self.shown = self.solutions.currentRow(), None
         for view in self.views.values():
-            view.set_picture(shown.picture, shown.size)
+            view.set_picture(shown.picture)
         self.solutions.clear()
         self._strip.setVisible(len(shown.solutions) > 0)
-        size = min(max(THUMBNAIL_HEIGHT * shown.size[0] // shown.size[1], 8), 160), THUMBNAIL_HEIGHT
+        width, height = shown.picture.size
+        size = min(max(THUMBNAIL_HEIGHT * width // height, 8), 160), THUMBNAIL_HEIGHT
         small = resize_nearest(shown.ids, (2 * size[0], 2 * size[1]))
         for number, labels in enumerate([self._labels[0][shown.rows], *shown.solutions]):
             thumbnail = QPixmap.fromImage(to_qimage(self._palette[labels[small], :3]))
@@ -155,7 +156,7 @@ class Panes(QWidget):
             "decoded": self._palette[decoded],
         }
         for name, view in self.views.items():
-            view.set_layer(self.layers[name], smooth=False)
+            view.set_layer(self.layers[name])
 
 
 def _flips(start: Labels, decoded: Labels, truth: Labels | None) -> NDArray[np.uint8]:

@@ -4,12 +4,15 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
-from ada_gui.core.boxes import Box
-from ada_gui.gui.theme import ANNOTATION, faded
+from ada_gui.core.arrays import Boxes
+from ada_gui.core.boxes import Box, as_boxes
+from ada_gui.gui.theme import ANNOTATION, INK, faded
+
+MOST_LABELS = 120
+"""With more labelled boxes than this in view, their labels would hide the picture."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +34,6 @@ def rectangle(box: Box) -> QRectF:
     return QRectF(QPointF(box[0], box[1]), QPointF(box[2], box[3]))
 
 
-def to_qimage(pixels: NDArray[np.uint8]) -> QImage:
-    """A copy of (height, width, 3) RGB or (height, width, 4) RGBA, in the form that Qt paints fastest."""
-    height, width, channels = pixels.shape
-    pixels = np.ascontiguousarray(pixels)
-    given, fast = {
-        3: (QImage.Format.Format_RGB888, QImage.Format.Format_RGB32),
-        4: (QImage.Format.Format_RGBA8888, QImage.Format.Format_ARGB32_Premultiplied),
-    }[channels]
-    return QImage(pixels.data, width, height, width * channels, given).convertToFormat(fast)
-
-
 def fitting(region: QRectF, area: QRectF) -> QTransform:
     """The map that centres a region in an area, as large as fits."""
     scale = max(min(area.width() / region.width(), area.height() / region.height()), 1e-6)
@@ -52,38 +44,54 @@ def fitting(region: QRectF, area: QRectF) -> QTransform:
 def draw_overlays(
     painter: QPainter, overlays: Sequence[Overlay], to_screen: QTransform, area: QRectF
 ) -> None:
-    """Later overlays are drawn on top, and have first call on room for their labels."""
+    """Later styles are drawn on top, and later overlays have first call on room for their labels."""
+    origin = np.array([to_screen.dx(), to_screen.dy()] * 2)
+    frames = as_boxes([overlay.box for overlay in overlays]) * to_screen.m11() + origin
+    low, high = np.array(area.topLeft().toTuple()), np.array(area.bottomRight().toTuple())
+    shown = np.flatnonzero(((frames[:, 2:] >= low) & (frames[:, :2] <= high)).all(axis=1)).tolist()
+    # Qt walks every dash of a line, however far off screen it runs.
+    frames = frames.clip(np.tile(low - 20, 2), np.tile(high + 20, 2))
+    styles: dict[tuple[object, ...], list[int]] = {}
+    for index in shown:
+        each = overlays[index]
+        styles.setdefault((each.color, each.width, each.opacity, each.dashed, each.fill), []).append(index)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    frames = [to_screen.mapRect(rectangle(overlay.box)) for overlay in overlays]
-    # Qt walks every dash of a line, however far off screen it runs.
-    near = area.adjusted(-20, -20, 20, 20)
-    for overlay, frame in zip(overlays, frames, strict=True):
-        if frame.adjusted(-1, -1, 1, 1).intersects(near):
-            _draw_frame(painter, overlay, frame if near.contains(frame) else frame & near)
+    for indices in styles.values():
+        _draw_frames(painter, overlays[indices[0]], frames[indices])
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    labelled = [index for index in reversed(shown) if overlays[index].label]
     taken: list[QRectF] = []
-    for overlay, frame in zip(reversed(overlays), reversed(frames), strict=True):
-        if overlay.label and frame.intersects(area):
-            _draw_label(painter, overlay, frame & area, area, taken)
+    for index in labelled if len(labelled) <= MOST_LABELS else ():
+        _draw_label(painter, overlays[index], rectangle(frames[index].tolist()) & area, area, taken)
     painter.restore()
 
 
-def _draw_frame(painter: QPainter, overlay: Overlay, frame: QRectF) -> None:
-    if overlay.fill:
-        painter.fillRect(frame, faded(overlay.color, overlay.fill))
+def _draw_frames(painter: QPainter, style: Overlay, frames: Boxes) -> None:
+    def rectangles(outset: float) -> list[QRectF]:
+        corners, sizes = frames[:, :2] - outset, frames[:, 2:] - frames[:, :2] + 2 * outset
+        return [QRectF(*each) for each in np.hstack([corners, sizes]).tolist()]
+
+    if style.fill:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(faded(style.color, style.fill))
+        painter.drawRects(rectangles(0))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     # A dark rim keeps a light line visible on a light photo.
-    rim = QPen(faded("#000000", 0.25 * overlay.opacity), overlay.width + 2)
-    line = QPen(faded(overlay.color, overlay.opacity), overlay.width)
-    if overlay.dashed:
-        for pen in (rim, line):
-            pen.setDashPattern([7 / pen.widthF(), 5 / pen.widthF()])
-            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-    for pen in (rim, line):
-        pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
-        painter.setPen(pen)
-        painter.drawRect(frame)
+    rim, line = faded("#000000", 0.3 * style.opacity), faded(style.color, style.opacity)
+    if style.dashed:
+        for color, width in ((rim, style.width + 2), (line, style.width)):
+            pen = QPen(color, width, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.MiterJoin)
+            pen.setDashPattern([7 / width, 5 / width])
+            painter.setPen(pen)
+            painter.drawRects(rectangles(0))
+        return
+    # Qt draws a line of one device pixel many times faster than a wider one, so a frame is made of rings.
+    pixel = 1 / painter.deviceTransform().m11()
+    frames, rings = (frames / pixel).round() * pixel, max(round(style.width / pixel), 1)
+    for ring in range(rings + 1):
+        painter.setPen(QPen(rim if ring == rings else line, 0))
+        painter.drawRects(rectangles((ring - rings // 2) * pixel))
 
 
 def _draw_label(
@@ -91,15 +99,18 @@ def _draw_label(
 ) -> None:
     metrics = painter.fontMetrics()
     text = metrics.elidedText(overlay.label, Qt.TextElideMode.ElideRight, 220)
-    width, height = metrics.horizontalAdvance(text) + 8, metrics.height() + 1
-    for top in (frame.top() - height - 3, frame.bottom() + 3, frame.top() + 3, frame.bottom() - height - 3):
-        for left in (frame.left(), frame.right() - width):
+    width, height = metrics.horizontalAdvance(text) + 8, metrics.height()
+    tops = [frame.top() - height - 1, frame.bottom() + 2]
+    if frame.height() > 3 * height:  # Inside a smaller box, the label would hide the object.
+        tops += [frame.top() + 2, frame.bottom() - height - 2]
+    for top in tops:
+        for left in (frame.left() - 1, frame.right() - width + 1):
             tag = QRectF(max(area.left(), min(left, area.right() - width)), top, width, height)
             if area.top() <= top <= area.bottom() - height and not any(map(tag.intersects, taken)):
                 taken.append(tag)
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(faded(overlay.color, max(overlay.opacity, 0.8)))
                 painter.drawRoundedRect(tag, 3, 3)
-                painter.setPen(QColor("#10141a"))
+                painter.setPen(QColor(INK))
                 painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
                 return

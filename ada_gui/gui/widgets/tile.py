@@ -4,14 +4,18 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QRectF, Qt
+import numpy as np
+from PIL import Image as Pillow
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
 
+from ada_gui.core.arrays import Pixels
 from ada_gui.core.boxes import Box
 from ada_gui.core.dataset import Image
 from ada_gui.core.errors import ImageError
 from ada_gui.gui.widgets.decoding import decode
 from ada_gui.gui.widgets.overlays import Overlay, rectangle
+from ada_gui.gui.widgets.pyramid import to_qimage
 
 Cut = tuple[Image, Box]
 """A picture, and the part of it to show."""
@@ -50,16 +54,19 @@ def render_cuts(cuts: Sequence[Cut], side: int) -> dict[Cut, QImage | None]:
     for image in dict.fromkeys(image for image, _ in cuts):
         boxes = [box for other, box in cuts if other == image]
         try:
-            picture = decode(image, side / min(max(x2 - x1, y2 - y1) for x1, y1, x2, y2 in boxes))
+            pixels = decode(image, side / min(max(x2 - x1, y2 - y1) for x1, y1, x2, y2 in boxes))
         except ImageError:
             done |= {(image, box): None for box in boxes}
             continue
-        across, down = picture.width() / max(image.width, 1), picture.height() / max(image.height, 1)
-        for box in boxes:
-            part = rectangle((box[0] * across, box[1] * down, box[2] * across, box[3] * down))
-            done[image, box] = picture.copy(part.toAlignedRect() & picture.rect()).scaled(
-                side, side, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-            )
+        done |= {(image, box): _thumbnail(pixels, image, box, side) for box in boxes}
         if time.monotonic() - start > BATCH_SECONDS:
             break
     return done
+
+
+def _thumbnail(pixels: Pixels, image: Image, box: Box, side: int) -> QImage:
+    across, down = pixels.shape[1] / max(image.width, 1), pixels.shape[0] / max(image.height, 1)
+    part = rectangle((box[0] * across, box[1] * down, box[2] * across, box[3] * down)).toAlignedRect()
+    crop = Pillow.fromarray(pixels[part.top() : part.bottom() + 1, part.left() : part.right() + 1])
+    crop.thumbnail((side, side))
+    return to_qimage(np.asarray(crop))

@@ -21,7 +21,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from ada_gui.gui.state import State
-from ada_gui.gui.theme import NO_PICTURE, colors
+from ada_gui.gui.theme import INK, NO_PICTURE, colors
 from ada_gui.gui.widgets.overlays import draw_overlays, fitting, rectangle
 from ada_gui.gui.widgets.text import tooltip
 from ada_gui.gui.widgets.tile import Cut, Tile, render_cuts
@@ -235,7 +235,7 @@ class TileView(QAbstractScrollArea):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(tile.badge_color or theme.raised))
             painter.drawRoundedRect(chip, 4, 4)
-            painter.setPen(QColor("#10141a" if tile.badge_color else theme.text))
+            painter.setPen(QColor(INK if tile.badge_color else theme.text))
             painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, tile.badge)
         for text, area, color, cut_at in (
             (tile.caption, words, theme.text, Qt.TextElideMode.ElideMiddle),
