@@ -14,6 +14,7 @@ import numpy as np
 from numba import njit, types
 
 from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
+from ada_gui.solver.compiling import compiled
 
 SOLVED, BAD_BOX, BAD_POTENTIAL, OUT_OF_ROOM, STALLED = range(5)
 
@@ -294,10 +295,8 @@ def _array(dimensions: int, readonly: bool) -> types.Array:
 
 
 # One signature that read-only and writable arrays both fit, so that there is only ever one compilation.
-@njit(
+@compiled(
     (_array(2, True), _array(1, True), types.float64, _array(2, True), _array(2, False), _array(2, False)),
-    nogil=True,
-    cache=True,
     error_model="numpy",
 )
 def double_oracle(

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ada_gui.core.arrays import Indices, Mask, Matrix, Vector, freeze_arrays, group_rows
+from ada_gui.solver.compiling import compiled
 from ada_gui.solver.metrics.matching import Matching, overlap, rank, with_areas
 from ada_gui.solver.metrics.voc import envelope
 
@@ -85,7 +85,7 @@ def _ranking(matching: Matching, image_order: Indices | None) -> Indices:
     return rows[rank(detections.label[rows], detections.scores[rows])]
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _sweep(
     ranking: Indices,
     found: Matrix,

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector, freeze_arrays, group_rows
 from ada_gui.core.dataset import Annotations
 from ada_gui.core.detections import Detections
+from ada_gui.solver.compiling import compiled
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ def with_areas(boxes: Boxes) -> Matrix:
     return _with_areas(np.array(boxes, np.float64, order="C"))
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _with_areas(boxes: Boxes) -> Matrix:
     """(n, 5): the corners, and the area as COCO's tools compute it from a file's width and height.
 
@@ -118,7 +118,7 @@ def _with_areas(boxes: Boxes) -> Matrix:
     return result
 
 
-@njit(nogil=True, cache=True, inline="always")
+@compiled(inline="always")
 def overlap(found: Matrix, d: int, true: Matrix, a: int, crowd: bool) -> float:
     """IoU of two rows of `with_areas`; against a crowd, the share of the detection that lies inside it."""
     width = min(found[d, 2], true[a, 2]) - max(found[d, 0], true[a, 0])
@@ -129,7 +129,7 @@ def overlap(found: Matrix, d: int, true: Matrix, a: int, crowd: bool) -> float:
     return shared / (found[d, 4] if crowd else found[d, 4] + true[a, 4] - shared)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _nearest(
     found: Matrix,
     image: Indices,
@@ -154,7 +154,7 @@ def _nearest(
     return nearest, iou, stranger, stranger_iou
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _precedence(
     ranking: Indices,
     image: Indices,

@@ -1,9 +1,9 @@
 """A local optimum of the surrogate in a few passes: a linear rule to get close, then exact flips."""
 
 import numpy as np
-from numba import njit
 
 from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
+from ada_gui.solver.compiling import compiled
 from ada_gui.solver.segment.surrogate import MIN_GAIN, class_masses, flip, totals_of, worth
 
 SAMPLE = 1 << 15
@@ -47,7 +47,7 @@ def ascend(q: Matrix, w: Vector, labels: Indices, totals: Matrix) -> None:
         labels[watched] = few_labels
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _linear_argmax(q: Matrix, slope: Vector, offset: Vector) -> Indices:
     labels = np.empty(len(q), np.intp)
     for i in range(len(q)):
@@ -60,7 +60,7 @@ def _linear_argmax(q: Matrix, slope: Vector, offset: Vector) -> Indices:
     return labels
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _sweep(totals: Matrix, q: Matrix, w: Vector, labels: Indices, close: Mask) -> int:
     """Give each superpixel its best label in turn. Returns how many changed."""
     flips = 0

@@ -1,9 +1,9 @@
 """The paper's greedy flips."""
 
 import numpy as np
-from numba import njit
 
 from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
+from ada_gui.solver.compiling import compiled
 from ada_gui.solver.segment.surrogate import MIN_GAIN, flip, flip_gain, totals_of
 
 
@@ -26,7 +26,7 @@ def greedy_flips(q: Matrix, w: Vector, labels: Indices, masses: Vector) -> tuple
         passes.append(_take_turns(totals, q, w, labels, np.concatenate(queues), ends))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _gainful(totals: Matrix, q: Matrix, w: Vector, labels: Indices) -> Mask:
     gainful = np.zeros((q.shape[1], len(q)), np.bool_)
     for i in range(len(q)):
@@ -36,7 +36,7 @@ def _gainful(totals: Matrix, q: Matrix, w: Vector, labels: Indices) -> Mask:
     return gainful
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _take_turns(
     totals: Matrix, q: Matrix, w: Vector, labels: Indices, queues: Indices, ends: Indices
 ) -> Indices:

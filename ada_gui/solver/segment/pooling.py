@@ -7,9 +7,9 @@ pool's pixels share their most probable class, so MAP on the table is exactly MA
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ada_gui.core.arrays import Indices, Matrix
+from ada_gui.solver.compiling import compiled
 
 LEVELS = 32
 """Steps in which a pool knows its three highest probabilities."""
@@ -44,7 +44,7 @@ def pool_pixels(probabilities: Matrix) -> Regions:
     return Regions(ids.reshape(height, width), means, keys)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _keys(q: Matrix) -> Indices:
     keys = np.empty(len(q), np.int64)
     for i in range(len(q)):
@@ -65,7 +65,7 @@ def _keys(q: Matrix) -> Indices:
     return keys
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def sum_rows(ids: Indices, q: Matrix, count: int) -> Matrix:
     """(count, columns): the sum of the rows of each id."""
     sums = np.zeros((count, q.shape[1]))

@@ -10,10 +10,10 @@ and the gain is the mean of J. The compiled functions share `totals`, a (3, clas
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from ada_gui.core.arrays import Indices, Matrix, Vector
+from ada_gui.solver.compiling import compiled
 
 MIN_GAIN = 1e-13
 """A flip must add more than this to the sum of J, so that rounding cannot make flips cycle."""
@@ -47,7 +47,7 @@ def surrogate_gain(probabilities: ArrayLike, labels: ArrayLike, areas: ArrayLike
     return float(expected_iou(probabilities, labels, areas).mean())
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def class_masses(q: Matrix, w: Vector) -> Vector:
     """Each class's expected area, plus a speck that keeps U above zero."""
     masses = np.full(q.shape[1], 1e-12 * w.sum())
@@ -57,7 +57,7 @@ def class_masses(q: Matrix, w: Vector) -> Vector:
     return masses
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def totals_of(q: Matrix, w: Vector, labels: Indices, masses: Vector) -> Matrix:
     totals = np.zeros((3, q.shape[1]))
     totals[1] = masses
@@ -70,19 +70,19 @@ def totals_of(q: Matrix, w: Vector, labels: Indices, masses: Vector) -> Matrix:
     return totals
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@compiled(error_model="numpy", inline="always")
 def worth(totals: Matrix, k: int, probability: float, area: float) -> float:
     """The exact change in J_k, per unit of area, when that area joins class k; a negative area leaves it."""
     return ((1.0 + totals[2, k]) * probability - totals[2, k]) / (totals[1, k] + area * (1.0 - probability))
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@compiled(error_model="numpy", inline="always")
 def flip_gain(totals: Matrix, q: Matrix, w: Vector, labels: Indices, i: int, k: int) -> float:
     """What the sum of J gains if superpixel i, now in another class, takes class k."""
     return w[i] * (worth(totals, k, q[i, k], w[i]) - worth(totals, labels[i], q[i, labels[i]], -w[i]))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def flip(totals: Matrix, q: Matrix, w: Vector, labels: Indices, i: int, target: int) -> None:
     for k, area in ((labels[i], -w[i]), (target, w[i])):
         totals[0, k] += area * q[i, k]
