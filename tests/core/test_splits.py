@@ -16,8 +16,6 @@ from ada_gui.core.splits import images_for, split_role, split_roles, split_word,
 )
 def test_a_name_says_what_its_split_is_for(names, roles):
     assert [name for name in names.split() if split_roles(name) != set(roles.split())] == []
-        names.split(), set(roles.split())
-    )
 
 
 def test_the_word_is_cut_from_a_longer_name():
