@@ -108,7 +108,7 @@ def _names(first: Dataset, second: Dataset) -> tuple[str, str]:
     """The shortest ends of the two paths that tell them apart."""
     one, other = first.source.resolve().parts, second.source.resolve().parts
     depth = next((n for n in range(1, len(one)) if one[-n:] != other[-n:]), 1)
-    return "/".join(one[-depth:]), "/".join(other[-depth:])
+    return "/".join(one[1:][-depth:]), "/".join(other[1:][-depth:])
 
 
 def compare_marks(

@@ -7,28 +7,13 @@ from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.boxes import area, as_box, paired_iou
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.findings import Finding
-from ada_gui.core.pairs import Grouped, overlapping_pairs
-
-_SAME_PLACE_IOU = 0.5
-_SAME_OBJECT_IOU = 0.1
 
 
 def match(ours: Marks, theirs: Marks) -> tuple[Indices, Vector]:
-    """For each of our boxes, its partner or -1, and their IoU. The best overlaps pair up first."""
-    a, b = overlapping_pairs(
-        Grouped(ours.image, ours.boxes), Grouped(theirs.image, theirs.boxes), _SAME_OBJECT_IOU
-    )
-    overlap, alike = paired_iou(ours.boxes[a], theirs.boxes[b]), ours.label[a] == theirs.label[b]
-    in_place = overlap >= _SAME_PLACE_IOU
-    # One class in one place, then two classes in one place, then one class loosely placed.
-    order = np.argsort(-(overlap + 2 * in_place + alike), kind="stable")
-    order = order[(alike | in_place)[order]]
-    partner, taken = [-1] * len(ours.image), set()
-    for row, other in zip(a[order].tolist(), b[order].tolist(), strict=True):
-        if partner[row] < 0 and other not in taken:
-            partner[row] = other
-            taken.add(other)
-    partners = np.array(partner, np.intp)
+    """For each of our boxes, its partner or -1, and their IoU."""
+    from ada_gui.solver.pairing import pair_boxes  # numba is slow to import
+
+    partners = pair_boxes((ours.image, ours.label, ours.boxes), (theirs.image, theirs.label, theirs.boxes))
     return partners, paired_iou(ours.boxes, np.vstack([theirs.boxes, np.zeros(4)])[partners])
 
 
