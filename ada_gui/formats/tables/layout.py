@@ -43,7 +43,6 @@ _SPELLINGS = {
     "crowd": "iscrowd isgroupof crowd",
 }
 _SEARCHED_ROWS = 30
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 @dataclass(frozen=True)
@@ -58,15 +57,6 @@ class Layout:
     def cell(self, row: list[str], role: str) -> str:
         column = self.columns.get(role, len(row))
         return row[column].strip() if column < len(row) else ""
-
-
-def as_text_cell(text: str) -> str:
-    """Text that a spreadsheet will show, and not run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def from_text_cell(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def read_table(file: str) -> tuple[Layout, Iterator[list[str]]]:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ada_gui.core.progress import Step
+from ada_gui.core.spreadsheet import from_text_cell
 from ada_gui.formats.files.contents import BadFile, flag, number, side
 from ada_gui.formats.files.paths import with_suffix
 from ada_gui.formats.files.text_rows import class_index
 from ada_gui.formats.reading.assemble import Conventions
 from ada_gui.formats.reading.draft import Draft, Entry
-from ada_gui.formats.tables.layout import Layout, from_text_cell, read_rows, read_table
+from ada_gui.formats.tables.layout import Layout, read_rows, read_table
 
 CONVENTIONS = {name: Conventions(name) for name in ("csv", "retinanet", "openimages")}
 UNNAMED_CLASS = "object"

@@ -9,13 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from ada_gui.core.boxes import to_xywh
+from ada_gui.core.spreadsheet import as_text_cell, from_text_cell
 from ada_gui.formats.files.paths import picture_stem
 from ada_gui.formats.tables.layout import (
     RETINANET,
     Layout,
-    as_text_cell,
     find_layout,
-    from_text_cell,
     read_table,
 )
 from ada_gui.formats.tables.reader import Numbers, coordinate_roles
