@@ -10,13 +10,12 @@ import numpy as np
 import ada_gui as ada
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, note, print_json, progress_bar
 from ada_gui.core.arrays import Indices
-from ada_gui.core.files import check_writable
 from ada_gui.core.findings import DEFAULT_THRESHOLD, KINDS, Audit
 from ada_gui.core.ranking import Ranking
 from ada_gui.core.words import count
 from ada_gui.formats import read_detections
 from ada_gui.formats.findings import write_findings
-from ada_gui.formats.sources import source_files
+from ada_gui.formats.sources import check_output
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.overview import ambiguity_by_class
 from ada_gui.workflows.report import write_report
@@ -77,7 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     dataset = dataset_from(args)
     for out in filter(None, (args.out, args.report)):
-        check_writable(out, [*source_files(dataset), args.detections, args.review])
+        check_output(out, dataset, args.detections, args.review)
     review = open_review(dataset, args.review) if args.review else Review(dataset)
     dataset = review.dataset
     detections = read_detections(args.detections, dataset) if args.detections else None

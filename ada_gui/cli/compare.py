@@ -6,9 +6,8 @@ from typing import Any
 
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, names, print_json, progress_bar
 from ada_gui.core.errors import AdaError
-from ada_gui.core.files import check_writable
 from ada_gui.formats.findings import write_findings
-from ada_gui.formats.sources import source_files
+from ada_gui.formats.sources import check_output
 from ada_gui.workflows.compare import DEFAULT_IOU, Agreement, Comparison, compare, compare_raters, open_other
 from ada_gui.workflows.report import write_report
 from ada_gui.workflows.review import Queue, Review
@@ -38,7 +37,8 @@ def run(args: argparse.Namespace) -> int:
     with progress_bar() as progress:
         other = None if args.by else open_other(args.other, dataset, progress=progress)
         for out in filter(None, (args.out, args.report)):
-            check_writable(out, source_files(dataset) + (source_files(other) if other else []))
+            for each in filter(None, (dataset, other)):
+                check_output(out, each)
         if other is None:
             result = compare_raters(dataset, args.by, args.raters, iou=args.iou, progress=progress)
         else:

@@ -7,8 +7,8 @@ from ada_gui.cli.common import add_dataset_arguments, dataset_from, model_from, 
 from ada_gui.cli.recipes import positive
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
-from ada_gui.core.files import check_writable
 from ada_gui.core.words import listed
+from ada_gui.formats.sources import check_output
 from ada_gui.workflows.inspect.export import check_suffix, save_game
 from ada_gui.workflows.inspect.game import support
 from ada_gui.workflows.inspect.rules import Rules
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     model, dataset = model_from(args.model, args.weights), dataset_from(args)
     rules = Rules(args.loss or model.loss, args.strength, args.boxes)
     image = dataset.find_image(args.image)
-    check_writable(args.output, [args.model, Path(dataset.images[image].path)])
+    check_output(args.output, dataset, args.model, args.weights)
     annotation = None if args.test_time else _annotation_row(dataset, image, args.annotation)
     with progress_bar() as progress:
         game, played_as = inspect_game(

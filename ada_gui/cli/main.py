@@ -7,8 +7,11 @@ that was asked for is imported, which keeps `ada --help` instant.
 import argparse
 import importlib
 import io
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ada_gui import __version__
@@ -49,6 +52,19 @@ def window_parser() -> argparse.ArgumentParser:
     return parser
 
 
+@contextmanager
+def _tidy_on_termination() -> Iterator[None]:
+    """`kill` and a job's time limit end a command by an exception, which removes what is half written."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def run_command(name: str, words: Sequence[str]) -> int:
     """Run one subcommand. Expected failures cost one line; only bugs get a traceback."""
     command = importlib.import_module(f"ada_gui.cli.{name}")
@@ -59,7 +75,8 @@ def run_command(name: str, words: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     args = parser.parse_args(words)
     try:
-        return int(command.run(args))
+        with _tidy_on_termination():
+            return int(command.run(args))
     except KeyboardInterrupt:
         print(f"ada {name}: cancelled", file=sys.stderr)
         return 130

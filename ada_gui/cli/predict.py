@@ -5,10 +5,9 @@ from pathlib import Path
 
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, model_from, note, progress_bar
 from ada_gui.core.errors import BadArgument
-from ada_gui.core.files import check_writable
 from ada_gui.core.model import DECODERS
 from ada_gui.formats import WRITABLE_FORMATS, write_detections
-from ada_gui.formats.sources import source_files
+from ada_gui.formats.sources import check_output
 from ada_gui.workflows.predict import Task, predict
 from ada_gui.workflows.prelabel import MIN_SCORE, prelabel
 
@@ -58,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadArgument("--min-score goes with --to. COCO results keep every box, with its score.")
     model = model_from(args.model, args.weights)
     dataset = dataset_from(args)
-    check_writable(args.output, [*source_files(dataset), args.model, args.weights])
+    check_output(args.output, dataset, args.model, args.weights)
     with progress_bar() as progress:
         task: Task = args.task or ("localize" if args.decoder else "detect")
         detections = predict(model, dataset, task, decoder=args.decoder, progress=progress)

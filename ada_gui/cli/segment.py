@@ -1,6 +1,7 @@
 """Semantic segmentation, decoded for the mean IoU of the whole corpus rather than pixel by pixel."""
 
 import argparse
+import zipfile
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from ada_gui.cli.common import names, note, print_json, progress_bar
 from ada_gui.cli.recipes import positive
 from ada_gui.core.cache import file_digest
 from ada_gui.core.errors import AdaError
-from ada_gui.core.files import atomic_folder
+from ada_gui.core.files import atomic_folder, check_writable
 from ada_gui.core.masks import MaskSet
 from ada_gui.workflows import segment
 from ada_gui.workflows.segment.model import FAST, PAPER, SUFFIX, TrainOptions
@@ -108,6 +109,9 @@ def _train(args: argparse.Namespace) -> None:
     """Train a model on pictures with masks."""
     if args.out.is_dir():
         raise AdaError(f"{args.out}: is a folder. Name the model's file, such as model{SUFFIX}.")
+    inside = args.out.exists() and args.out.resolve().is_relative_to(args.folder.resolve())
+    of_the_dataset = args.out if inside and not zipfile.is_zipfile(args.out) else None  # a model is a zip
+    check_writable(args.out, [args.weights, args.class_file, of_the_dataset])
     recipe = replace(PAPER if args.recipe == "paper" else FAST, backbone=args.backbone, patches=args.patches)
     if args.weights:
         recipe = replace(

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, names, progress_bar
 from ada_gui.cli.recipes import add_recipe_arguments, recipe_from
-from ada_gui.core.files import check_writable
 from ada_gui.core.model import METHODS, save_model
 from ada_gui.core.words import count
-from ada_gui.formats.sources import source_files
+from ada_gui.formats.sources import check_output
 from ada_gui.workflows.train import TrainOptions, train
 
 
@@ -46,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         head_start=not args.from_scratch,
     )
     dataset = dataset_from(args)
-    check_writable(args.output, [*source_files(dataset), args.weights])
+    check_output(args.output, dataset, args.weights)
     with progress_bar() as progress:
         model = train(dataset, options, progress=progress)
     save_model(model, args.output)

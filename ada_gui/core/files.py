@@ -1,27 +1,62 @@
 """Writes that a kill or a full disk cannot leave half done."""
 
+import errno
 import os
+import platform
+import re
 import shutil
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from ada_gui.core.errors import AdaError
 
+_MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
+_DRAFT = re.compile(rf"\.ada-{_MACHINE}-(\d+)-\w+\.part")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def _draft_beside(path: Path) -> Path:
+    """A hidden name that says who is writing, so that a later run can tell whether it was abandoned."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".ada-{uuid.uuid4().hex}.part")
+    return path.with_name(f".ada-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex}.part")
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Delete what killed processes of this computer left half written."""
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if (draft := _DRAFT.fullmatch(name)) and not _is_running(int(draft[1])):
+                if (folder / name).is_dir():
+                    shutil.rmtree(folder / name, ignore_errors=True)
+                else:
+                    (folder / name).unlink(missing_ok=True)
+
+
+def _is_running(process: int) -> bool:
+    import psutil
+
+    return bool(psutil.pid_exists(process))
+
+
+def _blame(error: OSError, draft: Path, path: Path) -> None:
+    """Name the place that the user chose. A copy that finds the disk full would name the file it reads."""
+    if error.errno in _NO_ROOM or error.filename is None or str(error.filename).startswith(str(draft)):
+        error.filename, error.filename2 = str(path), None
 
 
 @contextmanager
-def atomic_file(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+def atomic_file(path: Path, *, durable: bool = True, sweep: bool = True) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` only if the block finishes.
 
     `durable=False` skips the wait for the disk, for files that can be rebuilt after a power cut.
+    `sweep=False` skips the look for abandoned drafts, for a caller that writes many files into one folder.
     """
+    if sweep:
+        remove_abandoned_drafts(path.parent)
     draft = _draft_beside(path)
     try:
         with draft.open("xb") as file:
@@ -31,8 +66,7 @@ def atomic_file(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        if error.filename in (None, str(draft)):
-            error.filename, error.filename2 = str(path), None
+        _blame(error, draft, path)
         raise
     finally:
         draft.unlink(missing_ok=True)
@@ -65,6 +99,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def check_new_folder(path: Path) -> None:
+    remove_abandoned_drafts(path)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise AdaError(f"{path}: already exists and is not an empty folder. Choose a new place.")
     if os.path.ismount(path) or path.resolve() == Path.cwd():
@@ -77,12 +112,16 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """An empty folder that becomes `path` only if the block finishes. It never replaces existing files."""
     path = path.resolve()
     check_new_folder(path)
+    remove_abandoned_drafts(path.parent)
     draft = _draft_beside(path)
-    draft.mkdir()
     try:
+        draft.mkdir()
         yield draft
         if path.exists():
             path.rmdir()
         draft.rename(path)
+    except OSError as error:
+        _blame(error, draft, path)
+        raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)

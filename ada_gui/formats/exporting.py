@@ -20,7 +20,7 @@ from ada_gui.formats.files.paths import split_in
 from ada_gui.formats.labelme import writer as labelme
 from ada_gui.formats.reading.numbering import stem_id
 from ada_gui.formats.source_fields import informative_fields
-from ada_gui.formats.sources import source_files
+from ada_gui.formats.sources import check_output
 from ada_gui.formats.tables import writer as tables
 from ada_gui.formats.voc import writer as voc
 from ada_gui.formats.writing.plan import Export
@@ -115,8 +115,8 @@ def _source_in(dataset: Dataset, format: str) -> Any:
 
 
 def _check(dataset: Dataset, out: Path, extra: Mapping[str, Vector]) -> None:
-    if out.exists() and any(source.exists() and out.samefile(source) for source in source_files(dataset)):
-        raise AdaError(f"{out}: is the dataset's own source, which is never overwritten. Choose a new place.")
+    if out.is_file():
+        check_output(out, dataset)
     if not np.isfinite(dataset.annotations.boxes).all():
         raise AdaError(f"{out}: cannot be written, as a box has a coordinate that is not a number.")
     for name, values in extra.items():

@@ -2,6 +2,9 @@
 
 import base64
 import io
+import os
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,13 +15,14 @@ from PIL import Image as Pillow
 from ada_gui import __version__
 from ada_gui.core.arrays import Indices
 from ada_gui.core.boxes import Box, sizes
-from ada_gui.core.dataset import Image
+from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import ImageError
 from ada_gui.core.files import write_text
 from ada_gui.core.findings import DEFAULT_THRESHOLD
 from ada_gui.core.pixels import read_pixels
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.core.resources import resource
+from ada_gui.formats.sources import dataset_root
 from ada_gui.workflows.compare import Comparison
 from ada_gui.workflows.overview import GRID, overview
 from ada_gui.workflows.review.decisions import Mark
@@ -28,6 +32,9 @@ from ada_gui.workflows.review.queue import Filter, Queue, state_of
 CARDS_PER_KIND = 48
 """At about 10 kB a crop, this keeps the file small enough for an email."""
 _CROP_PIXELS = 320
+_ROOT = r"(?:file:|[A-Za-z]:)?[\\/]+"
+_ABSOLUTE_FOLDER = re.compile(rf"{_ROOT}.*[\\/]")
+_FOLDERS_IN_TEXT = re.compile(rf"""(?<![^\s'"(]){_ROOT}(?:[^\s\\/](?:[^\\/,;:]*[^\s\\/])?[\\/]+)+""")
 
 
 @dataclass(frozen=True)
@@ -63,8 +70,10 @@ def write_report(
     ]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["n"] = "{:,}".format
+    environment.filters["private"] = _without_folders(queue.dataset)
     page = environment.from_string(resource("report.html").read_text(encoding="utf-8")).render(
         dataset=queue.dataset,
+        name=queue.dataset.source.resolve().name,
         ranking=queue.ranking,
         comparison=comparison,
         threshold=threshold,
@@ -80,6 +89,25 @@ def write_report(
     )
     # A file name that is not valid Unicode must not stop the report.
     write_text(path, page.encode(errors="replace").decode())
+
+
+def _without_folders(dataset: Dataset) -> Callable[[str], str]:
+    """A report is made to be sent, so its paths start at the dataset, and others keep only their ends."""
+    root = dataset_root(dataset)
+    paths = [problem.file for problem in dataset.problems]
+    paths += [path for image in dataset.images for path in (image.name, image.path)]
+    # Spaces hide where a path ends in a sentence, so the folders that are known go first.
+    folders = {match[0] for path in paths if (match := _ABSOLUTE_FOLDER.match(path))}
+    inside = os.path.join(root, "")
+    outside = (folder for folder in folders if not folder.startswith(inside))
+    known = sorted([inside, *outside], key=len, reverse=True)
+
+    def shorten(text: str) -> str:
+        for folder in (folder for folder in known if len(folder) > 1):
+            text = text.replace(folder, "")
+        return _FOLDERS_IN_TEXT.sub("", text.replace(str(root), root.name) if root.name else text)
+
+    return shorten
 
 
 def _card(queue: Queue, item: Item) -> _Card:

@@ -79,3 +79,27 @@ def test_the_working_folder_is_not_swapped_away(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(AdaError, match="new folder inside it"), atomic_folder(tmp_path):
         pass
+
+
+KILLED = """
+import os, pathlib, sys
+from ada_gui.core.files import atomic_folder
+with atomic_folder(pathlib.Path(sys.argv[1])) as folder:
+    (folder / "half").touch()
+    os.kill(os.getpid(), 9)
+"""
+
+
+def test_what_a_killed_export_left_goes_with_the_next_one(tmp_path):
+    subprocess.run([sys.executable, "-c", KILLED, tmp_path / "out"])
+    assert len(list(tmp_path.iterdir())) == 1
+    with atomic_folder(tmp_path / "running") as running:
+        with atomic_file(tmp_path / "other.json"):
+            pass
+        assert set(tmp_path.iterdir()) == {running, tmp_path / "other.json"}
+
+
+def test_a_full_disk_is_not_blamed_on_the_file_being_copied(tmp_path):
+    with pytest.raises(OSError) as failure, atomic_folder(tmp_path / "out") as folder:
+        raise OSError(errno.ENOSPC, "No space left on device", "source/a.jpg", None, str(folder / "a.jpg"))
+    assert explain(failure.value) == f"{tmp_path / 'out'}: No space left on device."

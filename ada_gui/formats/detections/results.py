@@ -15,7 +15,7 @@ from ada_gui.core.boxes import from_xywh, to_xywh
 from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
-from ada_gui.core.files import check_writable, write_bytes
+from ada_gui.core.files import write_bytes
 from ada_gui.formats.coco.records import (
     Category,
     IdIndex,
@@ -31,7 +31,7 @@ from ada_gui.formats.files.contents import MAX_COORDINATE, BadFile, tidy_name
 from ada_gui.formats.files.large_json import Document, decode_items, decode_numbers
 from ada_gui.formats.files.paths import folded, parts, suffix, walk, with_suffix
 from ada_gui.formats.reading.pictures import stem_key
-from ada_gui.formats.sources import source_files
+from ada_gui.formats.sources import check_output
 
 DETECTION_LAYOUTS = text_results.LAYOUTS
 
@@ -90,7 +90,7 @@ def read_detections(path: str | Path, dataset: Dataset, *, layout: str | None = 
 
 def write_detections(path: str | Path, detections: Detections, dataset: Dataset) -> None:
     """Write COCO results in the dataset's ids. Where it has no classes, the labels count from 1."""
-    check_writable(Path(path), source_files(dataset))
+    check_output(Path(path), dataset)
     class_ids = dataset.class_ids or range(1, detections.label.max(initial=0) + 2)
     columns = detections.image, detections.label, to_xywh(detections.boxes.astype(float)), detections.scores
     results = [

@@ -5,10 +5,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.files import check_writable
 from ada_gui.core.progress import Progress
 from ada_gui.formats import write_detections
-from ada_gui.formats.sources import source_files
+from ada_gui.formats.sources import check_output
 from ada_gui.gui import dialogs
 from ada_gui.gui.shell.exports import ExportDialog, Writer
 from ada_gui.gui.state import State
@@ -46,7 +45,7 @@ class PredictDialog(ExportDialog):
         def write(dataset: Dataset, out: Path, progress: Progress) -> list[str]:
             if task is None:
                 return prelabel(model, dataset, out, target, min_score=min_score, progress=progress)
-            check_writable(out, [*source_files(dataset), model_path])
+            check_output(out, dataset, model_path)
             write_detections(out, predict(model, dataset, task, progress=progress), dataset)
             return []
 

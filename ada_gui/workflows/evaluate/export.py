@@ -10,9 +10,9 @@ import numpy as np
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
-from ada_gui.core.files import check_writable, write_bytes
+from ada_gui.core.files import write_bytes
 from ada_gui.core.spreadsheet import write_csv
-from ada_gui.formats.sources import source_files
+from ada_gui.formats.sources import check_output
 from ada_gui.solver.metrics import COCO_NAMES, class_mean
 from ada_gui.workflows.evaluate.evaluation import IOU_STEPS
 from ada_gui.workflows.evaluate.scorecard import VERDICTS, Scorecard, percent, term
@@ -71,7 +71,7 @@ def _plain(value: Any) -> Any:
 
 
 def check_destination(path: Path, dataset: Dataset, *inputs: Path | None) -> None:
-    check_writable(path, [*source_files(dataset), *inputs])
+    check_output(path, dataset, *inputs)
     if path.suffix.lower() not in (".json", ".csv"):
         raise AdaError(f"{path}: results are saved as JSON or CSV. End the name with .json or .csv.")
 

@@ -9,9 +9,9 @@ import numpy as np
 from ada_gui import __version__
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import BadArgument
-from ada_gui.core.files import check_writable
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import Recipe
+from ada_gui.formats.sources import check_output
 from ada_gui.workflows.experiment.bench import Bench
 from ada_gui.workflows.experiment.bootstrap import DRAWS, resample
 from ada_gui.workflows.experiment.comparing import run_repeat, summarise
@@ -48,7 +48,8 @@ def experiments(
     options, out = options or ExperimentOptions(), Path(out)
     plans = {name: _plan(name, options) for name in names}
     for name in names:
-        check_writable(out / f"{name}.json", [dataset.source])
+        for suffix in (".json", ".csv", ".png"):
+            check_output(out / f"{name}{suffix}", dataset)
     pool, test = choose_images(dataset, options, progress)
     for recipe in _recipes(names, options):
         pool, test = (prepare(part, recipe, progress=progress) for part in (pool, test))
