@@ -51,7 +51,9 @@ def run(args: argparse.Namespace) -> int:
         game, played_as = inspect_game(
             model, dataset, image, annotation, rules, play_as=args.play_as, progress=progress
         )
-    title = f"{dataset.images[image].short_name}: {played_as}" + " (test time)" * (annotation is None)
+    title = f"{dataset.images[image].short_name}: {played_as}" + (
+        " (test time)" if annotation is None else ""
+    )
     save_game(game, dataset.images[image], args.output, title)
     solved = game.equilibrium
     print(

@@ -33,6 +33,10 @@ class Action:
     """Offered only while its workspace is showing, so that workspaces can share a key."""
     group: str = ""
     """A line separates the groups of a menu."""
+    why: str = ""
+    """What it lacks while it is disabled, unless that is a dataset, a model or the end of a job."""
+    repeats: bool = False
+    """Whether a key that is held down runs it again. A decision must not: it would fall on the next box."""
 
 
 class Workspace(Generic[View]):
@@ -86,6 +90,17 @@ class Workspace(Generic[View]):
 
     def actions(self) -> list[Action]:
         return []
+
+    def why_not(self, action: Action) -> str:
+        """Why one of its actions is disabled."""
+        state = self.state
+        if self.needs_dataset and state.dataset is None:
+            return "Open a dataset first."
+        if action.why:
+            return action.why
+        if state.jobs.current is not None:
+            return f"Wait for “{state.jobs.current.title}” to end, or stop it."
+        return "Open or train a model first." if state.model is None else "There is nothing for it to act on."
 
     def open_own_folder(self, folder: Path | None) -> None:
         """For a page that needs no dataset: open its own data, asking for the folder if none is given."""

@@ -20,12 +20,15 @@ def check(
 ) -> Dataset:
     """The dataset, with the problems that opening it finds and those that only its pictures' files show."""
     dataset = open_dataset(path, images=images, split=split, thorough=True, progress=progress)
-    cut = [
+    return replace(dataset, problems=(*dataset.problems, *cut_short_pictures(dataset, progress)))
+
+
+def cut_short_pictures(dataset: Dataset, progress: Progress = silent) -> list[Problem]:
+    return [
         Problem(image.path, "It is cut short, so part of the picture is blank. Replace it.")
         for image in track(dataset.images, "Checking pictures", progress)
         if os.access(image.path, os.R_OK) and os.path.isfile(image.path) and is_cut_short(image.path)
     ]
-    return replace(dataset, problems=(*dataset.problems, *cut))
 
 
 def summary(dataset: Dataset) -> dict[str, Any]:

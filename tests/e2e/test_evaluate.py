@@ -74,7 +74,7 @@ def test_a_cell_leads_to_its_pictures_and_on_to_inspect(user, results):
     user.press("Right")
     user.settle()
     assert (view.gallery.title.text().split(" · ")[:2], shown(view)) == (["Recall", "cat"], [(2, "MISSED")])
-    user.press("I")
+    user.press("G")
     selection = user.window.state.selection
     assert (selection.image, user.window.state.dataset.annotations.ids[selection.annotation]) == (2, 31)
 
@@ -98,12 +98,12 @@ def test_the_confusion_matrix_and_the_curves_lead_to_pictures(user, results, qtb
     user.settle()
     assert shown(view) == [(1, "WRONG_CLASS")]
     curves = open_tab(user, view, "Curves")
-    user.click(curves.precision.viewport(), curves.precision.spot(50, 60).toPoint())
+    user.click(curves.precision.plot.viewport(), curves.precision.plot.spot(50, 60).toPoint())
     user.settle()
     assert view.score.value() == 0.3
     assert view.tables["Classes"].cell("recall").data() == "50.0"
     assert view.gallery.filter.tabText(1) == "Correct  3"
-    user.click(curves.by_iou.viewport(), curves.by_iou.spot(0.8, 50).toPoint())
+    user.click(curves.by_iou.plot.viewport(), curves.by_iou.plot.spot(0.8, 50).toPoint())
     user.settle()
     assert view.gallery.title.text() == "Top-1 · all classes · IoU above 0.8"
 
@@ -121,7 +121,7 @@ def test_two_runs_side_by_side_and_exported(user, results, qtbot, tmp_path):
     results("first.json", FIRST)
     view = results("second.json", SECOND)
     assert "match no image" in view.notes.text.text()
-    qtbot.keyClick(view.rival, Qt.Key.Key_Down)
+    qtbot.keyClick(view.other, Qt.Key.Key_Down)
     user.settle()
     assert [view.tables["Classes"].cell("precision", 0, run).data() for run in (0, 1)] == ["100.0", "50.0"]
     user.click(view.differences)
@@ -153,16 +153,17 @@ def test_a_model_is_scored_on_unseen_images_until_every_image_is_asked_for(
     user.press("Ctrl+E")
     user.settle()
     view = user.window.workspace(EvaluateWorkspace).view
-    table = view.tables["Classes"]
+    table = open_tab(user, view, "Top-1")
     assert "never seen" in view.scope.text()
     click_cell(user, table, table.cell("oracle@0.5"))
     assert view.gallery.title.text().startswith("Oracle") and view.gallery.tiles.count
     qtbot.keyClick(view.images, Qt.Key.Key_Down)
     user.settle()
     assert "16 images" in view.scope.text() and "flatter" in view.notes.text.text()
-    qtbot.keyClick(view.rival, Qt.Key.Key_Down)
+    qtbot.keyClick(view.other, Qt.Key.Key_Down)
     user.settle()
     assert "that both runs were scored on" in view.scope.text() and not view.notes.isVisible()
+    table = view.tables["Classes"]
     assert table.cell("ap", run=0).data() == table.cell("ap", run=1).data()
 
 
@@ -172,15 +173,14 @@ def test_columns_name_their_iou_and_a_new_dataset_resets_the_thresholds(user, re
     user.press("B")
     user.settle()
     terms = view.tables["Classes"].figures.terms
-    assert [terms[key].title for key in ("top1@0.5", "ap", "coco_ap", "f1")] == [
-        "Top-1 @0.5",
-        "AP @0.75",
-        "COCO AP",
-        "F1 @0.75",
-    ]
-    assert view.sheets[0].card.min_score != 0.5
+    titles = [term.title for term in terms.values()]
+    assert titles[:5] == ["mAP50", "mAP50-95", "Precision @0.75", "Recall @0.75", "F1 @0.75"]
+    coco = view.shown[0].card.evaluation.coco
+    for key in ("AP50", "AP"):
+        assert view.tables["Classes"].cell(key).data() == f"{100 * coco[key]:.1f}"
+    assert view.shown[0].card.min_score != 0.5
     user.open(tmp_path / "truth.json")
-    card = results("first.json", FIRST).sheets[0].card
+    card = results("first.json", FIRST).shown[0].card
     assert (card.iou, card.min_score) == (view.iou.value(), view.score.value()) == (0.5, 0.5)
 
 
@@ -219,6 +219,7 @@ def test_a_target_is_in_the_open_dataset_and_a_small_screen_shows_every_figure(
     assert table.horizontalHeader().length() <= table.viewport().width()
     assert view.scope.height() >= view.scope.heightForWidth(view.scope.width())
 
+    table = open_tab(user, view, "Top-1")
     click_cell(user, table, table.cell("oracle@0.5"))
     cases = view.gallery.cases
     state.correction_requested.connect(targets.append)

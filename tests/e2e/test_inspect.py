@@ -51,7 +51,7 @@ def assert_true_to_the_rules(view):
 
 
 def test_stepping_ends_on_the_game_of_the_last_image_asked_for(user, view):
-    press(user, "Down", "Down", "J", "J", "K")
+    press(user, "Down", "Down", "]", "]", "[")
     dataset = user.window.state.dataset
     assert view.stage.chooser.name.text() == "3.png"
     assert view.session.game.board.boxes[0] == pytest.approx(dataset.annotations.boxes[3])
@@ -99,12 +99,12 @@ def test_a_cell_lights_its_two_boxes_and_a_box_its_row_and_column(user, view):
 
 
 def test_replay_starts_from_one_box_and_ends_at_the_equilibrium(user, view):
-    press(user, *"[" * 15)
+    press(user, *["Alt+Down"] * 15)
     solved, replay = view.session.game.equilibrium, view.panel.replay
     user.click(replay.first)
     assert [np.count_nonzero(weights) for weights in view.session.strategies()] == [1, 1]
     assert replay.words.text().startswith(f"round 1 of {len(solved.rounds)}")
-    press(user, *"." * len(solved.rounds))
+    press(user, *["Alt+Right"] * len(solved.rounds))
     assert view.session.strategies()[1] is solved.adversary
 
 
@@ -113,7 +113,7 @@ def test_an_unknown_class_an_empty_box_and_no_box_are_each_explained(user, view)
     user.settle()
     assert f"does not know “{ODD_CLASS}”" in view.stage.chooser.banner.text.text()
     assert view.session.game.board.boxes[0].tolist() == [100, 70, 124, 92]
-    press(user, "N")
+    press(user, ".")
     assert view.panel.empty.isVisible() and "no area" in view.panel.empty.text.text()
     pick(user, view.images.classes, "No annotation")
     assert view.stage.chooser.name.text() == "11.png"
@@ -138,16 +138,14 @@ def test_figures_smoothing_and_detections(user, view, tmp_path):
     ]
     (tmp_path / "found.json").write_text(json.dumps(found))
     user.menu("COCO Results", tmp_path / "found.json")
-    press(user, "H", "S")
+    press(user, "Alt+3", "Alt+5")
     assert [mark.label for mark in view.stage.picture.overlays if mark.color == DETECTION] == ["blue 0.90"]
     assert "smoothed" in view.stage.crops_title.text()
-    press(user, "S", "V")
-    captions = [cutting.caption for cutting in view.stage.distributions.gallery.cuttings]
+    press(user, "Alt+5", "V")
+    captions = [crop.caption for crop in view.stage.distributions.gallery.crops]
     assert captions == ["The single annotation", "Random jitter", "The adversary"]
     press(user, "V")
-    assert len(view.stage.top_five.rows[0].cuttings) == np.count_nonzero(
-        view.session.game.equilibrium.adversary
-    )
+    assert len(view.stage.top_five.rows[0].crops) == np.count_nonzero(view.session.game.equilibrium.adversary)
 
 
 def test_exports(user, view, tmp_path):
@@ -163,9 +161,9 @@ def test_a_picture_that_changed_or_vanished_is_noticed(user, view, tmp_path):
     before = view.session.game.board.potentials
     Pillow.new("RGB", (128, 96), "#00ff00").save(tmp_path / "0.png")
     (tmp_path / "1.png").unlink()
-    press(user, "J")
+    press(user, "]")
     assert "1.png" in view.panel.empty.text.text() and "1.png" in view.stage.picture.message
-    press(user, "K")
+    press(user, "[")
     assert view.stage.picture.picture.levels[0][5, 5].tolist() == [0, 255, 0]
     assert view.session.game.board.potentials.tolist() != before.tolist()
 
@@ -202,7 +200,7 @@ def test_a_missing_picture_leads_to_locating_the_folder(user, view, tmp_path, tm
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     for picture in list(tmp_path.glob("*.png")):
         shutil.move(picture, elsewhere)
-    press(user, "J")
+    press(user, "]")
     assert view.panel.empty.buttons[0].text() == "Locate Picture Folder…"
     user.paths.append(elsewhere)
     user.click(view.panel.empty.buttons[0])

@@ -40,7 +40,7 @@ def open_form(view):
 
 
 def submit(user, form):
-    user.click(form.start)
+    user.click(form.confirm)
     user.settle()
     user.settle()
     user.window.activateWindow()
@@ -65,22 +65,22 @@ def test_train_look_save_and_export(user, view, folder, tmp_path):
     assert view.panes.titles["map"].text() == "Diverse solution 8 of 8"
 
     user.menu("Save Segmentation Model", tmp_path / "mine.adaseg")
-    assert load_segmenter(tmp_path / "mine.adaseg").about == view.desk.model.about
+    assert load_segmenter(tmp_path / "mine.adaseg").about == view.session.model.about
     user.menu("Export Masks", tmp_path / "out")
     user.settle()
-    assert (np.asarray(Image.open(tmp_path / "out/004.png")) == view.desk.scores.corpus.labels(4)).all()
+    assert (np.asarray(Image.open(tmp_path / "out/004.png")) == view.session.scores.corpus.labels(4)).all()
 
 
 def test_training_can_be_cancelled(user, view, folder):
     user.click(view.buttons["train"])
-    user.click(open_form(view).start)
+    user.click(open_form(view).confirm)
     jobs = user.window.state.jobs
     user.qtbot.waitUntil(
         lambda: jobs.current.step.stage == "Training" and jobs.current.step.done > 0, timeout=120_000
     )
     jobs.cancel()
     user.settle()
-    assert view.desk.model is None
+    assert view.session.model is None
     assert view.buttons["train"].isEnabled()
 
 
@@ -96,22 +96,22 @@ def test_the_slider_walks_from_map_to_the_decoding(user, view, tmp_path):
     maps, masks = make_maps(tmp_path, range(6))
     user.menu("Decode Probability Maps")
     form = open_form(view)
-    assert not form.start.isEnabled()
+    assert not form.confirm.isEnabled()
     user.qtbot.keyClicks(form.maps, str(maps))
     user.qtbot.keyClicks(form.masks, str(masks))
     submit(user, form)
     figures = view.results.figures
-    assert float(figures["Decoded"].text()) > float(figures["MAP"].text())
+    assert float(figures["Decoded"].text()) > float(figures["Argmax"].text())
     differing = (view.panes.layers["map"] != view.panes.layers["decoded"]).any(axis=2)
     assert differing.any()
     assert (differing == (view.panes.layers["picture"][..., 3] == 255)).all()
 
     user.qtbot.keyClick(view.slider, Qt.Key.Key_Home)
-    assert figures["Decoded"].text() == figures["MAP"].text()
+    assert figures["Decoded"].text() == figures["Argmax"].text()
     assert (view.panes.layers["map"] == view.panes.layers["decoded"]).all()
-    user.press("]")
+    user.press("Alt+Right")
     assert view.slider.value() == 5
-    user.press("D")
+    user.press("V")
     assert view.panes.titles["decoded"].text() == "Decoded: greedy"
     user.qtbot.keyClick(view.panes.views["truth"], Qt.Key.Key_Plus)
     assert view.panes.views["map"].to_screen().m11() == pytest.approx(
@@ -155,7 +155,7 @@ def test_class_names_can_be_given_and_unseen_pictures_scored_alone(user, view, f
     (tmp_path / "names.txt").write_text("air\nwall\npole\n")
     user.click(view.buttons["train"])
     form = open_form(view)
-    form.class_file.set_path(tmp_path / "names.txt")
+    form.reading.class_file.set_path(tmp_path / "names.txt")
     submit(user, form)
     assert view.results.table.item(1, 0).text() == "wall"
     user.click(view.banner.button)

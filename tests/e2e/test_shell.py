@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 
 import pytest
 from PIL import Image as Pillow
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTreeWidget
 from ada_gui.core.cache import cache_sizes
 from ada_gui.core.progress import Step, warn
 from ada_gui.formats import annotation_field, open_dataset, read_detections
+from ada_gui.gui.keys import Key
 from ada_gui.gui.shell import dataset_menu
 from ada_gui.gui.shell.augment import AugmentDialog
 from ada_gui.gui.shell.errors import log_unexpected_errors
@@ -138,6 +140,24 @@ def test_problems_list_the_readers_and_the_jobs(user, window, tmp_path):
     assert [problem.message for problem in panel.rows.problems].count("<i>skipped</i>") == 1
 
 
+def test_a_cut_jpeg_is_a_problem_at_once_under_a_path_that_exists(user, window, tmp_path, monkeypatch):
+    (tmp_path / "data/images").mkdir(parents=True)
+    picture = tmp_path / "data/images/cut.jpg"
+    Pillow.effect_noise((200, 200), 60).save(picture)
+    picture.write_bytes(picture.read_bytes()[:-2000])
+    monkeypatch.chdir(tmp_path)
+    for spelling in ("data", "./data/../data", tmp_path / "data"):
+        user.open(spelling)
+        user.qtbot.waitUntil(window.problems.isVisible)
+        user.click(window.problems)
+        panel = window.findChild(ProblemsPanel)
+        user.qtbot.waitUntil(
+            lambda rows=panel.rows: any("cut short" in each.message for each in rows.problems)
+        )
+        shown = panel.rows.index(panel.rows.rowCount() - 1, 0).data()
+        assert (panel.rows.folder / shown).samefile(picture) and not os.path.isabs(shown)
+
+
 def test_convert(user, window, squares, tmp_path):
     user.open(squares)
     user.menu("Convert", tmp_path / "out")
@@ -229,7 +249,26 @@ def test_no_two_actions_on_offer_share_a_key_and_all_are_listed(user, window):
         assert sorted(keys) == sorted(set(keys)), page.title
     user.press("F1")
     tree = window.findChild(QTreeWidget)
-    assert tree.findItems("View › Next Image", Qt.MatchFlag.MatchRecursive)[0].text(1) == "J"
+    assert tree.findItems("View › Next Image", Qt.MatchFlag.MatchRecursive)[0].text(1) == "] or PgDown"
+
+
+def test_a_key_that_two_pages_offer_is_one_of_the_shared_ones(window):
+    shared = {part for key in Key for part in key.split("; ")}
+    uses = Counter(key.toString() for row in window.menus.entries for key in row.item.shortcuts())
+    assert {key for key, times in uses.items() if times > 1} <= shared
+
+
+def test_a_disabled_command_says_why(user, window, squares):
+    def said(keys):
+        user.press(keys)
+        return window.statusBar().currentMessage()
+
+    assert said("Ctrl+T") == "Train: Open a dataset first."
+    user.open(squares)
+    assert said("Ctrl+E") == "Evaluate Model: Open or train a model first."
+    assert "Evaluate a model" in user.action("Export Results").toolTip()
+    window.state.jobs.start("Long", endless)
+    assert said("Ctrl+T") == "Train: Wait for “Long” to end, or stop it."
 
 
 def test_every_workspace_fits_a_small_laptop(user, window, squares):

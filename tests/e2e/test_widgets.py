@@ -128,7 +128,7 @@ def test_a_slip_of_the_mouse_neither_draws_nor_moves_a_box(user, picture, drawin
 
 def test_a_lazy_plot_is_built_and_drawn_only_once_it_is_shown(user):
     drawn = []
-    lazy = LazyPlot(drawn.append)
+    lazy = LazyPlot(Plot, drawn.append)
     lazy.redraw()
     assert lazy.built is None and not drawn
     shown(user, lazy)

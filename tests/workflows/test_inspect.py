@@ -11,7 +11,6 @@ from ada_gui.formats import open_dataset
 from ada_gui.solver import duality_gap, payoff_matrix, solve_matrix
 from ada_gui.workflows.inspect import Rules, game_arrays, inspect_game, measure_ambiguity
 from ada_gui.workflows.inspect.game import Board, play, with_every_round
-from ada_gui.workflows.inspect.mentions import image_of
 from ada_gui.workflows.inspect.toy import toy_board
 from ada_gui.workflows.inspect.variations import (
     STRENGTHS,
@@ -19,6 +18,7 @@ from ada_gui.workflows.inspect.variations import (
     coverage,
     smoothed_adversary,
 )
+from ada_gui.workflows.problems import image_of
 from ada_gui.workflows.scenes import describer_of
 from tests.experiments import write_squares
 from tests.inspecting import squares_model, write_mixed

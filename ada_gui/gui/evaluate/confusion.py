@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ada_gui.gui.evaluate.sheets import Sheet
+from ada_gui.gui.evaluate.figures import RunFigures
 from ada_gui.gui.evaluate.table import Index, Role
 from ada_gui.gui.theme import colors, faded, series
 from ada_gui.gui.widgets.layout import choice, column, row
@@ -29,10 +29,10 @@ LISTED_PAIRS = 30
 
 
 class _Counts(QAbstractTableModel):
-    def __init__(self, sheet: Sheet, labels: list[int]) -> None:
+    def __init__(self, figures: RunFigures, labels: list[int]) -> None:
         super().__init__()
-        self.classes, self.labels = sheet.card.evaluation.dataset.classes, labels
-        self.counts = sheet.confusion[np.ix_(labels, labels)]
+        self.classes, self.labels = figures.card.evaluation.dataset.classes, labels
+        self.counts = figures.confusion[np.ix_(labels, labels)]
         self._totals = self.counts.sum(axis=1).clip(1)
 
     def share(self, cell: tuple[int, int]) -> float:
@@ -83,7 +83,7 @@ class _Names(QHeaderView):
 
 
 class _Heat(QStyledItemDelegate):
-    def __init__(self, view: "Matrix") -> None:
+    def __init__(self, view: "ConfusionTable") -> None:
         super().__init__(view)
         self._view = view
 
@@ -106,12 +106,12 @@ class _Heat(QStyledItemDelegate):
         painter.restore()
 
 
-class Matrix(QTableView):
+class ConfusionTable(QTableView):
     asked = Signal(object, int)
 
-    def __init__(self, sheet: Sheet, run: int, labels: list[int]) -> None:
+    def __init__(self, figures: RunFigures, run: int, labels: list[int]) -> None:
         super().__init__()
-        self.run, self.counts = run, _Counts(sheet, labels)
+        self.run, self.counts = run, _Counts(figures, labels)
         self.setHorizontalHeader(_Names(Qt.Orientation.Horizontal, self.counts))
         self.setVerticalHeader(_Names(Qt.Orientation.Vertical, self.counts))
         self.setModel(self.counts)
@@ -152,7 +152,7 @@ class Confusion(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.matrices: list[Matrix] = []
+        self.matrices: list[ConfusionTable] = []
         self.commonest = choice(tip="Go to one of the pairs of classes that are confused most often")
         self.commonest.setMinimumWidth(240)
         self.commonest.activated.connect(self._go_to_pair)
@@ -161,22 +161,22 @@ class Confusion(QWidget):
         self.setLayout(column(row(self.commonest, (hint, 1)), (self._row, 1), gap=0))
         self.setContentsMargins(0, 8, 0, 0)
 
-    def show_sheets(self, sheets: Sequence[Sheet]) -> None:
+    def show_runs(self, shown: Sequence[RunFigures]) -> None:
         for old in self.matrices:
             old.hide()
             old.deleteLater()
         self.matrices = []
         self.commonest.clear()
-        if not sheets:
+        if not shown:
             return
-        used = np.any([sheet.confusion.any(axis=axis) for sheet in sheets for axis in (0, 1)], axis=0)
+        used = np.any([figures.confusion.any(axis=axis) for figures in shown for axis in (0, 1)], axis=0)
         labels = [*np.flatnonzero(used[:-1]).tolist(), len(used) - 1]
-        for run, sheet in enumerate(sheets):
-            matrix = Matrix(sheet, run, labels)
+        for run, figures in enumerate(shown):
+            matrix = ConfusionTable(figures, run, labels)
             matrix.asked.connect(self.asked)
             self.matrices.append(matrix)
             self._row.addWidget(matrix)
-        self._list_pairs(sheets[0].card.evaluation.dataset.classes, labels)
+        self._list_pairs(shown[0].card.evaluation.dataset.classes, labels)
 
     def _list_pairs(self, classes: tuple[str, ...], labels: list[int]) -> None:
         most = reduce(np.maximum, (matrix.counts.counts[:-1, :-1] for matrix in self.matrices))

@@ -1,8 +1,7 @@
 """Precision against recall, and each figure against the IoU threshold. A click asks for the pictures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyqtgraph as pg
@@ -11,11 +10,11 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.arrays import Vector
-from ada_gui.gui.evaluate.sheets import Finder, Sheet
+from ada_gui.gui.evaluate.figures import Finder, RunFigures
 from ada_gui.gui.state import State
 from ada_gui.gui.theme import colors, series
 from ada_gui.gui.widgets.layout import choice, column, row
-from ada_gui.gui.widgets.plots import Plot
+from ada_gui.gui.widgets.plots import LazyPlot, Plot
 from ada_gui.gui.widgets.text import ElidedLabel
 from ada_gui.solver.metrics import Curve, class_mean
 from ada_gui.workflows.evaluate.cases import figure_cases
@@ -132,32 +131,28 @@ class Curves(QWidget):
         self.classes = choice(tip="The class whose curves are drawn")
         self.classes.setMinimumWidth(160)
         self.readout = ElidedLabel(HINT, "muted")
-        self._sheets: Sequence[Sheet] = ()
+        self._shown: Sequence[RunFigures] = ()
         self._lane = state.lane()
         self.classes.activated.connect(self._refresh)
-        self._plots = row()
-        self.setLayout(column(row(self.classes, (self.readout, 1)), (self._plots, 1)))
+        self._curves: Sequence[tuple[RunFigures, Curve]] = ()
+        self._label: int | None = None
+        self.precision = LazyPlot(
+            lambda: self._plot("Recall (%)", "Precision (%)", (0, 100)), self._draw_precision
+        )
+        self.by_iou = LazyPlot(
+            lambda: self._plot("IoU threshold", "Percent", IOU_STEPS[[0, -1]], legend=True), self._draw_by_iou
+        )
+        self.setLayout(column(row(self.classes, (self.readout, 1)), (row(self.precision, self.by_iou), 1)))
         self.setContentsMargins(0, 8, 0, 0)
-
-    @cached_property
-    def precision(self) -> TracePlot:
-        """Built when first drawn, as is `by_iou`: plots are slow to build, and this tab may never be seen."""
-        return self._place(TracePlot("Recall (%)", "Precision (%)"), 0, 100)
-
-    @cached_property
-    def by_iou(self) -> TracePlot:
-        plot = TracePlot("IoU threshold", "Percent", legend=True)
-        plot.plotItem.legend.setOffset((8, -8))
-        return self._place(plot, IOU_STEPS[0], IOU_STEPS[-1])
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    def show_sheets(self, sheets: Sequence[Sheet]) -> None:
-        chosen, self._sheets = self.classes.currentText(), sheets
+    def show_runs(self, shown: Sequence[RunFigures]) -> None:
+        chosen, self._shown = self.classes.currentText(), shown
         self.classes.clear()
-        if sheets:
-            evaluation = sheets[0].card.evaluation
+        if shown:
+            evaluation = shown[0].card.evaluation
             self.classes.addItem("All classes", None)
             for label in np.flatnonzero(evaluation.matching.wanted).tolist():
                 self.classes.addItem(evaluation.dataset.classes[label], label)
@@ -168,39 +163,44 @@ class Curves(QWidget):
         self.classes.setCurrentIndex(0 if label is None else max(self.classes.findData(label), 0))
         self._refresh()
 
-    def _place(self, plot: TracePlot, left: float, right: float) -> TracePlot:
-        plot.setXRange(left, right, padding=0.03)
+    def _plot(self, x_label: str, y_label: str, span: Iterable[float], *, legend: bool = False) -> TracePlot:
+        plot = TracePlot(x_label, y_label, legend=legend)
+        plot.setXRange(*span, padding=0.03)
         plot.described.connect(self.readout.setText)
-        self._plots.addWidget(plot)
         return plot
 
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        sheets, label = self._sheets, self.classes.currentData()
-        self._lane.request(
-            lambda _: [sheet.card.curve(label) for sheet in sheets],
-            lambda curves: self._draw(sheets, curves, label),
-        )
+        shown, label = self._shown, self.classes.currentData()
 
-    def _draw(self, sheets: Sequence[Sheet], curves: Sequence[Curve], label: int | None) -> None:
-        self.precision.reset()
-        self.by_iou.reset()
-        named = set()
-        for run, (sheet, curve) in enumerate(zip(sheets, curves, strict=True)):
-            self.precision.add(self._precision_trace(curve, run, label), run)
-            if (kept := np.count_nonzero(curve.scores >= sheet.card.min_score)) > 0:
+        def draw(curves: Sequence[tuple[RunFigures, Curve]]) -> None:
+            self._curves, self._label = curves, label
+            self.precision.redraw()
+            self.by_iou.redraw()
+
+        self._lane.request(lambda _: [(figures, figures.card.curve(label)) for figures in shown], draw)
+
+    def _draw_precision(self, plot: TracePlot) -> None:
+        plot.reset()
+        for run, (figures, curve) in enumerate(self._curves):
+            plot.add(self._precision_trace(curve, run, self._label), run)
+            if (kept := np.count_nonzero(curve.scores >= figures.card.min_score)) > 0:
                 x, y = 100 * curve.recall[kept - 1], 100 * curve.precision[kept - 1]
-                self.precision.plot(
-                    [x], [y], symbol="o", symbolSize=9, symbolPen=None, symbolBrush=series(run)
-                )
-            for key, values in sheet.card.evaluation.by_iou.items():
+                plot.plot([x], [y], symbol="o", symbolSize=9, symbolPen=None, symbolBrush=series(run))
+
+    def _draw_by_iou(self, plot: TracePlot) -> None:
+        plot.reset()
+        plot.plotItem.legend.setOffset((8, -8))
+        named, label = set(), self._label
+        for run, (figures, _) in enumerate(self._curves):
+            for key, values in figures.card.evaluation.by_iou.items():
                 trace = self._iou_trace(
                     key, class_mean(values) if label is None else values[:, label], run, label
                 )
-                self.by_iou.add(trace, run, STYLES[key], "" if key in named else term(key).title)
+                plot.add(trace, run, STYLES[key], "" if key in named else term(key).title)
                 named.add(key)
-        self.by_iou.restyle()
+        plot.restyle()
 
     def _precision_trace(self, curve: Curve, run: int, label: int | None) -> Trace:
         # Evenly spaced along the line, since most detections crowd into its low-scoring tail.

@@ -6,18 +6,17 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from ada_gui.core.arrays import Matrix, Vector
-from ada_gui.gui.evaluate.sheets import Sheet, Table
+from ada_gui.gui.evaluate.figures import FigureGrid, RunFigures
 from ada_gui.gui.theme import colors, faded, series
+from ada_gui.gui.widgets.table import Index, Role
 from ada_gui.gui.widgets.text import tooltip
 from ada_gui.workflows.evaluate.scorecard import Term, percent
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
 BAR = Role.UserRole
 ALL, GAINS = -1, -2
 NAME_WIDTH, LEAST_WIDTH = 132, 52
@@ -33,23 +32,23 @@ class Line(NamedTuple):
 class FigureModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.tables: list[Table] = []
+        self.tables: list[FigureGrid] = []
         self.terms: dict[str, Term] = {}
         self.keys: list[str] = []
         self.lines: list[Line] = []
-        self._sheets: Sequence[Sheet] = ()
+        self._shown: Sequence[RunFigures] = ()
         self._values: Matrix = np.zeros(0)
         self._fullest: Vector = np.zeros(0)
         self._sorted_by: tuple[str | None, bool] = (None, False)
 
-    def fill(self, sheets: Sequence[Sheet], name: str) -> None:
+    def fill(self, shown: Sequence[RunFigures], name: str) -> None:
         self.beginResetModel()
-        self._sheets, self.tables = sheets, [sheet.tables[name] for sheet in sheets]
+        self._shown, self.tables = shown, [figures.tables[name] for figures in shown]
         self.terms = max((table.terms for table in self.tables), key=len, default={})
         self.keys, self.lines = list(self.terms), []
-        if sheets:
+        if shown:
             # (runs, classes + 2, keys), so that ALL and GAINS index it from the end.
-            self._values = np.full((len(sheets), len(self.tables[0].values) + 1, len(self.keys)), np.nan)
+            self._values = np.full((len(shown), len(self.tables[0].values) + 1, len(self.keys)), np.nan)
             for values, table in zip(self._values, self.tables, strict=True):
                 own = [self.keys.index(key) for key in table.terms]
                 values[:GAINS, own], values[ALL, own] = table.values[1:], table.values[0]
@@ -119,11 +118,11 @@ class FigureModel(QAbstractTableModel):
         return [*textwrap.wrap(name, HEADER_LETTERS, break_long_words=False), f"@{threshold}"]
 
     def wanted(self, label: int) -> int:
-        wanted = self._sheets[0].card.evaluation.matching.wanted
+        wanted = self._shown[0].card.evaluation.matching.wanted
         return int(wanted.sum() if label < 0 else wanted[label])
 
     def _heading(self, line: Line, role: int) -> Any:
-        evaluation = self._sheets[line.run].card.evaluation
+        evaluation = self._shown[line.run].card.evaluation
         if line.label == GAINS:
             name, tip = "AP if mended", "What mean AP would gain if this type of error alone were mended"
         else:
@@ -229,8 +228,8 @@ class FigureTable(QTableView):
         self.figures.modelReset.connect(self._restore)
         self.pressed.connect(self._choose)
 
-    def show_sheets(self, sheets: Sequence[Sheet]) -> None:
-        self.figures.fill(sheets, self.name)
+    def show_runs(self, shown: Sequence[RunFigures]) -> None:
+        self.figures.fill(shown, self.name)
         titles = (self.figures.header_lines(term.title) for term in self.figures.terms.values())
         self._widths = [
             max(LEAST_WIDTH, max(map(self.fontMetrics().horizontalAdvance, each)) + 16) for each in titles

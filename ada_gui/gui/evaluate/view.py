@@ -10,9 +10,9 @@ from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
 from ada_gui.gui.evaluate.confusion import Confusion
 from ada_gui.gui.evaluate.curves import Curves
+from ada_gui.gui.evaluate.figures import Finder, RunFigures, comparable, figures_of
 from ada_gui.gui.evaluate.gallery import Gallery, Swatch
 from ada_gui.gui.evaluate.runs import AUTOMATIC, EVERY_IMAGE, Images, Runs
-from ada_gui.gui.evaluate.sheets import Finder, Sheet, comparable, make_sheets
 from ada_gui.gui.evaluate.table import FigureTable
 from ada_gui.gui.jobs import Failure
 from ada_gui.gui.shell.files import import_detections
@@ -34,13 +34,13 @@ class EvaluateView(QWidget):
     def __init__(self, state: State, runs: Runs) -> None:
         super().__init__()
         self._state, self._runs = state, runs
-        self.sheets: list[Sheet] = []
+        self.shown: list[RunFigures] = []
         self._evaluations: list[Evaluation] | None = None
         self._question: tuple[Finder, int] | None = None
         self._image_options: list[Images] = []
         self._min_score = DEFAULT_SCORE
         """Exact, where the spin box shows three decimals."""
-        self._sheet_lane, self._case_lane = state.lane(), state.lane()
+        self._figure_lane, self._case_lane = state.lane(), state.lane()
         self._build_controls()
         self._build_results()
         self.empty = EmptyState()
@@ -58,11 +58,11 @@ class EvaluateView(QWidget):
         self._evaluate_imported()
 
     def use_best_f1(self) -> None:
-        if self.sheets and np.isfinite(self.sheets[0].best_score):
-            self._set_score(self.sheets[0].best_score)
+        if self.shown and np.isfinite(self.shown[0].best_score):
+            self._set_score(self.shown[0].best_score)
 
     def export(self) -> None:
-        cards = [sheet.card for sheet in self.sheets]
+        cards = [figures.card for figures in self.shown]
         if path := dialogs.choose_save(
             self, "Export Results", "evaluation.json", "JSON (*.json);;CSV (*.csv)"
         ):
@@ -73,7 +73,7 @@ class EvaluateView(QWidget):
             )
 
     def _build_controls(self) -> None:
-        self.run, self.rival = choice(tip="The run on show"), choice(tip="A second run, to set beside it")
+        self.run, self.other = choice(tip="The run on show"), choice(tip="A second run, to set beside it")
         self.images = choice(
             tip="Which images are scored. Automatic: those that a model was not trained on, "
             "or the split that imported detections cover"
@@ -88,12 +88,12 @@ class EvaluateView(QWidget):
         self.export_button = button("Export…", self.export, tip="Save the figures as JSON or CSV")
         self.model_button = button("Evaluate Model", self._runs.evaluate_model)
         self.file_button = button("Evaluate File…", self._import, tip="Score another detector's COCO results")
-        for box in (self.run, self.rival):
+        for box in (self.run, self.other):
             box.setMaximumWidth(300)
         self.images.setMinimumWidth(120)
         self._of_results = panel(
             row(
-                *(Swatch(0), (self.run, 100), Swatch(1), (self.rival, 100)),
+                *(Swatch(0), (self.run, 100), Swatch(1), (self.other, 100)),
                 *(Label(" IoU", "muted"), self.iou, Label(" Score", "muted"), self.score, self.best, None),
                 gap=6,
             )
@@ -103,13 +103,13 @@ class EvaluateView(QWidget):
             (self._of_results, 100), None, Label("Images", "muted"), self.images, self._of_next, gap=6
         )
         self.run.activated.connect(self._choose)
-        self.rival.activated.connect(self._compare)
+        self.other.activated.connect(self._compare)
         self.images.activated.connect(self._change_images)
         self.iou.valueChanged.connect(self._rescore)
         self.score.valueChanged.connect(self._set_score)
 
     def _build_results(self) -> None:
-        self.tables = {name: FigureTable(name) for name in ("Classes", "COCO", "Errors")}
+        self.tables = {name: FigureTable(name) for name in ("Classes", "COCO", "Top-1", "Errors")}
         self.curves, self.confusion, self.gallery = Curves(self._state), Confusion(), Gallery(self._state)
         self._parts: dict[str, FigureTable | Curves | Confusion] = {
             **self.tables,
@@ -159,45 +159,45 @@ class EvaluateView(QWidget):
         self.images.clear()
         self.images.addItems(["Automatic", *splits, "Every image"])
         self.run.clear()
-        self.rival.clear()
+        self.other.clear()
         self._min_score = DEFAULT_SCORE
         _set_quietly(self.score, DEFAULT_SCORE)
         _set_quietly(self.iou, DEFAULT_IOU)
         self.empty.say(
             "Score a model, or any detector's results",
-            "Top-1, VOC and COCO figures, curves, confusions and types of error, each leading to the "
-            "pictures behind it. A model is scored only on images that it has never seen.",
+            "mAP50, mAP50-95, precision and recall, curves, confusions and types of error, each leading "
+            "to the pictures behind it. A model is scored only on images that it has never seen.",
             ("Evaluate Model", self._runs.evaluate_model),
             ("Evaluate File…", self._import),
         )
         self._evaluations = self._question = None
-        self._show_sheets([])
+        self._show_runs([])
         if self._runs.entries:
             self._choose(len(self._runs.entries) - 1)
 
     def _change_images(self, index: int) -> None:
         self._runs.images = self._image_options[index]
-        if self.sheets:
+        if self.shown:
             self._runs.evaluate(self._runs.entries[self.run.currentIndex()].subject)
 
     def _choose(self, chosen: int) -> None:
-        entries, rival = self._runs.entries, self.rival.currentData()
+        entries, other = self._runs.entries, self.other.currentData()
         self.run.clear()
         self.run.addItems([entry.title for entry in entries])
         self.run.setCurrentIndex(chosen)
-        self.rival.clear()
-        self.rival.addItem("Compare with…", None)
+        self.other.clear()
+        self.other.addItem("Compare with…", None)
         for index, entry in enumerate(entries):
             if index != chosen:
-                self.rival.addItem(entry.title, index)
-        self.rival.setCurrentIndex(max(self.rival.findData(rival), 0))
-        self.rival.setEnabled(len(entries) > 1)
+                self.other.addItem(entry.title, index)
+        self.other.setCurrentIndex(max(self.other.findData(other), 0))
+        self.other.setEnabled(len(entries) > 1)
         self._runs.images = entries[chosen].images
         self.images.setCurrentIndex(self._image_options.index(self._runs.images))
         self._compare()
 
     def _compare(self) -> None:
-        self.rival.setItemText(0, "No comparison" if self.rival.currentIndex() else "Compare with…")
+        self.other.setItemText(0, "No comparison" if self.other.currentIndex() else "Compare with…")
         self._evaluations = self._question = None
         self._rescore()
 
@@ -209,50 +209,50 @@ class EvaluateView(QWidget):
     def _rescore(self) -> None:
         if not self._runs.entries:
             return
-        shown = [index for index in (self.run.currentIndex(), self.rival.currentData()) if index is not None]
-        chosen, ready = [self._runs.entries[index].evaluation for index in shown], self._evaluations
+        places = [index for index in (self.run.currentIndex(), self.other.currentData()) if index is not None]
+        chosen, ready = [self._runs.entries[index].evaluation for index in places], self._evaluations
         iou, score = self.iou.value(), self._min_score
         self._case_lane.cancel()
-        self._sheet_lane.request(
-            lambda _: make_sheets(ready or comparable(chosen), iou, score),
-            self._show_sheets,
+        self._figure_lane.request(
+            lambda _: figures_of(ready or comparable(chosen), iou, score),
+            self._show_runs,
             on_error=self._refuse,
         )
 
     def _refuse(self, failure: Failure) -> None:
         self._state.failed.emit("Comparing", failure)
-        if self.rival.currentIndex() > 0:
-            self.rival.setCurrentIndex(0)
+        if self.other.currentIndex() > 0:
+            self.other.setCurrentIndex(0)
             self._compare()
 
-    def _show_sheets(self, sheets: list[Sheet]) -> None:
-        fresh, self.sheets = self._evaluations is None, sheets
-        self._evaluations = [sheet.card.evaluation for sheet in sheets] or None
+    def _show_runs(self, shown: list[RunFigures]) -> None:
+        fresh, self.shown = self._evaluations is None, shown
+        self._evaluations = [figures.card.evaluation for figures in shown] or None
         for part in self._parts.values():
-            part.show_sheets(sheets)
-        self.pages.setCurrentWidget(self._results if sheets else self.empty)
+            part.show_runs(shown)
+        self.pages.setCurrentWidget(self._results if shown else self.empty)
         for controls in (self._of_results, self._of_next):
-            controls.setVisible(bool(sheets))
-        self.differences.setVisible(len(sheets) > 1)
+            controls.setVisible(bool(shown))
+        self.differences.setVisible(len(shown) > 1)
         self._state.changed.emit()
-        if not sheets:
+        if not shown:
             self.gallery.show_cases([], 0, None)
             return
-        self._describe(sheets)
+        self._describe(shown)
         if fresh or self._question is None:
             self._ask(lambda cards, run: figure_cases(cards[run], FIRST_FIGURE), 0)
             self.tables["Classes"].mark(FIRST_FIGURE)
         else:
             self._find_cases()
 
-    def _describe(self, sheets: Sequence[Sheet]) -> None:
-        evaluation = sheets[0].card.evaluation
+    def _describe(self, shown: Sequence[RunFigures]) -> None:
+        evaluation = shown[0].card.evaluation
         boxes = count(int(evaluation.matching.wanted.sum()), "box", "boxes")
         self.scope.setText(f"{evaluation.run.scope} {boxes} to find. Choose any figure to see its pictures.")
         notes = [
-            f"{sheet.card.evaluation.run.name}: {note}" if len(sheets) > 1 else note
-            for sheet in sheets
-            for note in sheet.notes
+            f"{figures.card.evaluation.run.name}: {note}" if len(shown) > 1 else note
+            for figures in shown
+            for note in figures.notes
         ]
         more = (f"All {len(notes)} notes", lambda: dialogs.tell(self, "Notes", "\n\n".join(notes)))
         self.notes.say("\n".join(notes[:NOTES_SHOWN]), more if len(notes) > NOTES_SHOWN else None)
@@ -261,12 +261,12 @@ class EvaluateView(QWidget):
         self._question = (finder, run)
         for table in self.tables.values():
             table.mark(None)
-        if not self._sheet_lane.busy:
+        if not self._figure_lane.busy:
             self._find_cases()
 
     def _find_cases(self) -> None:
         assert self._question is not None
-        (finder, run), cards = self._question, [sheet.card for sheet in self.sheets]
+        (finder, run), cards = self._question, [figures.card for figures in self.shown]
 
         def find(_: Progress) -> tuple[Cases, list[Diagnosis]]:
             cases = finder(cards, run)

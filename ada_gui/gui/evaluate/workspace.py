@@ -1,10 +1,12 @@
 """The Evaluate tab and its menu."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.gui.evaluate.runs import Runs
+from ada_gui.gui.keys import Key
 from ada_gui.gui.shell.files import import_detections
 from ada_gui.gui.state import State
 from ada_gui.gui.workspace import Action, Workspace
@@ -33,7 +35,7 @@ class EvaluateWorkspace(Workspace["EvaluateView"]):
             return state.dataset is not None
 
         def has_results() -> bool:
-            return self.built is not None and bool(self.built.sheets)
+            return self.built is not None and bool(self.built.shown)
 
         def has_case() -> bool:
             return self.built is not None and self.built.gallery.tiles.current >= 0
@@ -46,17 +48,36 @@ class EvaluateWorkspace(Workspace["EvaluateView"]):
             ("Evaluate COCO Results…", lambda: self._detections(folder=False), "Ctrl+D", is_open),
             ("Evaluate YOLO Folder…", lambda: self._detections(folder=True), "", is_open),
         ]
-        own = [
-            ("Next Picture", lambda: self.view.gallery.step(1), "]", has_case),
-            ("Previous Picture", lambda: self.view.gallery.step(-1), "[", has_case),
-            ("Fix in Review", lambda: self.view.gallery.fix(), "F", has_case),
-            ("Open Picture in Inspect", lambda: self.view.gallery.inspect(), "I", has_annotation),
-            ("Use the Score with the Best F1", lambda: self.view.use_best_f1(), "B", has_results),
-        ]
+        no_results, no_case = "Evaluate a model or a file of detections first.", "Choose a picture first."
+
+        def own(text: str, run: Callable[[], object], keys: str, can: Callable[[], bool], why: str) -> Action:
+            steps = keys in (Key.NEXT, Key.PREVIOUS)
+            return Action(
+                "Evaluate", text, run, keys, can, local=True, group="results", why=why, repeats=steps
+            )
+
         return [
             *(Action("Evaluate", *row) for row in rows),
-            Action("Evaluate", "Export Results…", lambda: self.view.export(), "", has_results),
-            *(Action("Evaluate", *row, local=True, group="results") for row in own),
+            Action(
+                "Evaluate", "Export Results…", lambda: self.view.export(), "", has_results, why=no_results
+            ),
+            own("Next Picture", lambda: self.view.gallery.step(1), Key.NEXT, has_case, no_case),
+            own("Previous Picture", lambda: self.view.gallery.step(-1), Key.PREVIOUS, has_case, no_case),
+            own("Fix in the Editor", lambda: self.view.gallery.fix(), Key.EDITOR, has_case, no_case),
+            own(
+                "This Box's Game",
+                lambda: self.view.gallery.inspect(),
+                Key.GAME,
+                has_annotation,
+                "Choose a picture of an annotation. A detection alone has no game.",
+            ),
+            own(
+                "Use the Score with the Best F1",
+                lambda: self.view.use_best_f1(),
+                "B",
+                has_results,
+                no_results,
+            ),
         ]
 
     def _model(self) -> None:

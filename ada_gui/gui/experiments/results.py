@@ -83,14 +83,14 @@ def gap_plot(block: Block) -> Plot:
 def _block_card(table: Table, block: Block) -> QWidget:
     return card(
         Label(verdict(block), wrap=True),
-        GridView(summary_grid(table, block), "Results", TIPS),
+        GridView(summary_grid(table, block), "TableView", TIPS),
         gap_plot(block),
-        GridView(class_grid(table, block), "Results by class", {}),
+        GridView(class_grid(table, block), "TableView by class", {}),
         title=block.title,
     )
 
 
-class Results(QScrollArea):
+class TableView(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QScrollArea, QSpinBox
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.gui import dialogs
-from ada_gui.gui.widgets.fields import ClassPicker, whole_number
+from ada_gui.gui.widgets.fields import ClassChecklist, whole_number
 from ada_gui.gui.widgets.layout import align_forms, button, choice, column, form, panel, row
 from ada_gui.gui.widgets.recipe_form import RecipeForm
 from ada_gui.gui.widgets.text import Label, tooltip
@@ -34,7 +34,7 @@ class SettingsForm(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.design = choice([(design.title, name) for name, design in DESIGNS.items()])
-        self.classes, self.recipe = ClassPicker(), RecipeForm()
+        self.classes, self.recipe = ClassChecklist(), RecipeForm()
         self.classes.setMinimumHeight(100)
         self.train_images = _image_count(
             4, "At most this many images to learn from; a quarter of them tune the methods"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
-from ada_gui.gui.experiments.results import Results
+from ada_gui.gui.experiments.results import TableView
 from ada_gui.gui.experiments.settings import SettingsForm
 from ada_gui.gui.shell.status import JobBar
 from ada_gui.gui.state import State
@@ -32,7 +32,7 @@ class ExperimentsView(QDialog):
         self._finished: dict[str, tuple[Table, Path]] = {}
         self._shown: Table | None = None
         self._running: str | None = None
-        self.form, self.results, self.empty = SettingsForm(), Results(), EmptyState()
+        self.form, self.results, self.empty = SettingsForm(), TableView(), EmptyState()
         self.note, self.heading = Label("", "muted", wrap=True), ElidedLabel("", "heading")
         self.start = button("Run", self.run, "primary", tip="Ctrl+Return")
         self.job_bar = JobBar(state.jobs)

@@ -61,11 +61,8 @@ class Chooser(QWidget):
             return
         rows, annotations = dataset.rows_of(selection.image).tolist(), dataset.annotations
         for place, annotation in enumerate(rows, 1):
-            flag = (
-                " (crowd)"
-                if annotations.crowd[annotation]
-                else " (difficult)" * bool(annotations.difficult[annotation])
-            )
+            flag = " (difficult)" if annotations.difficult[annotation] else ""
+            flag = " (crowd)" if annotations.crowd[annotation] else flag
             name = dataset.classes[annotations.label[annotation]]
             self.annotations.addItem(f"{place}/{len(rows)}  {name}{flag}", annotation)
         self.annotations.addItem("Test time", TEST_TIME)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.arrays import Boxes, Vector
 from ada_gui.core.boxes import as_box, clip, shift_sides
-from ada_gui.gui.inspect.gallery import Cutting, Gallery
+from ada_gui.gui.inspect.crops import Crop, Crops
 from ada_gui.gui.inspect.marks import percent, strategy_marks
 from ada_gui.gui.inspect.session import Session
 from ada_gui.gui.theme import ADVERSARY, SUGGESTION
@@ -19,8 +19,8 @@ from ada_gui.workflows.inspect.variations import JITTER_SPREAD, TOP, jittered, t
 NEEDS_ANNOTATION = "This figure compares boxes with an annotation, and this game has none."
 
 
-def adversary_crops(boxes: Boxes, weights: Vector) -> list[Cutting]:
-    return [Cutting(as_box(boxes[i]), percent(weights[i]), key=int(i)) for i in support(weights)]
+def adversary_crops(boxes: Boxes, weights: Vector) -> list[Crop]:
+    return [Crop(as_box(boxes[i]), percent(weights[i]), key=int(i)) for i in support(weights)]
 
 
 class Distributions(QWidget):
@@ -34,12 +34,12 @@ class Distributions(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.gallery = Gallery()
+        self.gallery = Crops()
         self.words = Label(self.WORDS, "muted", wrap=True)
         self.setLayout(column(card((self.gallery, 1), self.words)))
 
     def draw(self, session: Session, picture: Pyramid | None) -> None:
-        game, image, cuttings = session.game, session.image, []
+        game, image, crops = session.game, session.image, []
         self.words.setText(NEEDS_ANNOTATION if game and not game.board.annotated else self.WORDS)
         if game and image and game.board.annotated:
             boxes, (weights, smoothed) = game.board.boxes, session.pictured_adversary()
@@ -48,18 +48,16 @@ class Distributions(QWidget):
             drawn = np.concatenate([boxes[:1], random, boxes[support(weights)]])
             hull = np.r_[drawn[:, :2].min(axis=0), drawn[:, 2:].max(axis=0)]
             region = as_box(clip(shift_sides(hull, np.array([-1, -1, 1, 1]) / 8), image.width, image.height))
-            cuttings = [
-                Cutting(region, "The single annotation", [Overlay(annotation)]),
-                Cutting(
-                    region, "Random jitter", [Overlay(as_box(box), SUGGESTION, width=1) for box in random]
-                ),
-                Cutting(
+            crops = [
+                Crop(region, "The single annotation", [Overlay(annotation)]),
+                Crop(region, "Random jitter", [Overlay(as_box(box), SUGGESTION, width=1) for box in random]),
+                Crop(
                     region,
                     "The adversary, smoothed" if smoothed else "The adversary",
                     strategy_marks(boxes, weights, ADVERSARY),
                 ),
             ]
-        self.gallery.show_cuttings(picture, cuttings)
+        self.gallery.show_crops(picture, crops)
 
 
 class TopFive(QWidget):
@@ -67,7 +65,7 @@ class TopFive(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows = [Gallery(TOP) for _ in range(3)]
+        self.rows = [Crops(TOP) for _ in range(3)]
         self.titles = [
             Label(title, "section", tip=tip)
             for title, tip in (
@@ -83,7 +81,7 @@ class TopFive(QWidget):
 
     def draw(self, session: Session, picture: Pyramid | None) -> None:
         game, subject = session.game, session.subject
-        rows: list[list[Cutting]] = [[], [], []]
+        rows: list[list[Crop]] = [[], [], []]
         if game and subject:
             weights, smoothed = session.pictured_adversary()
             self.titles[0].setText(
@@ -94,8 +92,8 @@ class TopFive(QWidget):
             rankings = [top_by_score(subject.scene)]
             if game.board.annotated:
                 rankings.append(top_by_iou(subject.scene, as_box(game.board.boxes[0])))
-            for cuttings, ranking in zip(rows[1:], rankings, strict=False):
+            for crops, ranking in zip(rows[1:], rankings, strict=False):
                 pairs = zip(ranking.boxes, ranking.values, strict=True)
-                cuttings += [Cutting(as_box(box), f"{value:.2f}") for box, value in pairs]
-        for gallery, cuttings in zip(self.rows, rows, strict=True):
-            gallery.show_cuttings(picture, cuttings)
+                crops += [Crop(as_box(box), f"{value:.2f}") for box, value in pairs]
+        for gallery, crops in zip(self.rows, rows, strict=True):
+            gallery.show_crops(picture, crops)

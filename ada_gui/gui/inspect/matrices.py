@@ -44,7 +44,7 @@ MEANINGS = (
 
 
 @dataclass(frozen=True)
-class HeatMap:
+class MatrixMap:
     values: Matrix
     scale: Scale
     low: float
@@ -65,7 +65,7 @@ class Matrices(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName("The game's matrices")
         self.game: Game | None = None
-        self._maps: list[HeatMap] = []
+        self._maps: list[MatrixMap] = []
         self._strategies: Sequence[Vector] = ()
         self._entered: tuple[Mask, Mask] | None = None
         self._cell: Lit = UNLIT
@@ -78,9 +78,9 @@ class Matrices(QWidget):
         self.game = game
         payoff, reach = game.g_loss + game.g_phi, float(np.abs(game.psi[game.shown]).max()) or 1.0
         self._maps = [
-            HeatMap(game.g_loss, SEQUENTIAL, 0, float(game.g_loss.max()) or 1.0),
-            HeatMap(game.g_phi, DIVERGING, -reach, reach),
-            HeatMap(payoff, SEQUENTIAL, float(payoff.min()), float(payoff.max())),
+            MatrixMap(game.g_loss, SEQUENTIAL, 0, float(game.g_loss.max()) or 1.0),
+            MatrixMap(game.g_phi, DIVERGING, -reach, reach),
+            MatrixMap(payoff, SEQUENTIAL, float(payoff.min()), float(payoff.max())),
         ]
         moments = [game.equilibrium] if round_number is None else game.equilibrium.rounds[: round_number + 1]
         history = np.array([(moment.predictor, moment.adversary) for moment in moments])[..., game.shown]
@@ -168,7 +168,7 @@ class Matrices(QWidget):
                 return place, (row, column)
         return None, UNLIT
 
-    def _draw_matrix(self, painter: QPainter, frame: QRectF, heat: HeatMap) -> None:
+    def _draw_matrix(self, painter: QPainter, frame: QRectF, heat: MatrixMap) -> None:
         pixels = colorize(heat.values, heat.scale, heat.low, heat.high)
         if self._entered is not None:
             pixels[~np.outer(*self._entered), 3] = 60
@@ -207,7 +207,7 @@ class Matrices(QWidget):
             pen += QPointF(painter.fontMetrics().horizontalAdvance(text), 0)
         painter.restore()
 
-    def _draw_scale(self, painter: QPainter, frame: QRectF, heat: HeatMap) -> None:
+    def _draw_scale(self, painter: QPainter, frame: QRectF, heat: MatrixMap) -> None:
         bar = QRectF(frame.left(), frame.bottom() + 6, frame.width(), 5)
         painter.drawImage(bar, heat.image(np.linspace(heat.low, heat.high, 64)[None]))
         painter.setFont(_smaller(self.font()))

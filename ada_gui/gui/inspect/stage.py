@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
 from ada_gui.core.boxes import as_box
 from ada_gui.gui.inspect.chooser import Chooser
+from ada_gui.gui.inspect.crops import Crops
 from ada_gui.gui.inspect.figures import Distributions, TopFive, adversary_crops
-from ada_gui.gui.inspect.gallery import Gallery
 from ada_gui.gui.inspect.marks import lit_marks, strategy_marks
 from ada_gui.gui.inspect.scales import HEAT, colorize
 from ada_gui.gui.inspect.session import Session
@@ -48,7 +48,7 @@ class Stage(QWidget):
         self._session, self._state = session, session.state
         self.chooser = Chooser(session)
         self.picture = PictureView(session.state)
-        self.crops = Gallery(CROPS)
+        self.crops = Crops(CROPS)
         self.crops.setFixedHeight(92)
         self.crops_title, self.crops_words = Label("", "section"), ElidedLabel("", "muted")
         self.layers = {name: self._layer_box(name) for name in LAYERS}
@@ -187,7 +187,7 @@ class Stage(QWidget):
         if session.game is not None:
             weights, smoothed = session.pictured_adversary()
             cuttings = adversary_crops(session.game.board.boxes, weights)
-        self.crops.show_cuttings(picture, cuttings)
+        self.crops.show_crops(picture, cuttings)
         self.crops_title.setText("The adversary, smoothed" if smoothed else "The adversary plays")
         heaviest = f"the heaviest {CROPS} of " if len(cuttings) > CROPS else ""
         self.crops_words.setText(heaviest + count(len(cuttings), "box", "boxes") if cuttings else "")

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QImage
-from PySide6.QtWidgets import QDialog, QSlider, QWidget
+from PySide6.QtWidgets import QSlider, QWidget
 
 from ada_gui.core.boxes import Box, as_box
 from ada_gui.core.resources import resource
@@ -16,10 +16,11 @@ from ada_gui.gui.inspect.matrices import Matrices, number
 from ada_gui.gui.inspect.session import UNLIT, Lit
 from ada_gui.gui.state import State
 from ada_gui.gui.theme import ADVERSARY, ANNOTATION
-from ada_gui.gui.widgets.layout import button, card, column, form, row
+from ada_gui.gui.widgets.layout import button, card, form, row
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.pyramid import Pyramid
+from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label, tooltip
 from ada_gui.workflows.inspect.game import PLAYED, play
 from ada_gui.workflows.inspect.rules import Rules
@@ -42,11 +43,8 @@ def _duck() -> Pyramid:
     return Pyramid.of(pixels.copy(), SIZE)
 
 
-class ToyDialog(QDialog):
+class ToyDialog(Sheet):
     def __init__(self, state: State, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("The Three-Box Game")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.game = play(toy_board(), Rules())
         self._held = 0
         self.picture = PictureView(state)
@@ -59,7 +57,6 @@ class ToyDialog(QDialog):
         for box, slider in enumerate(self.sliders):
             slider.setRange(-2 * TICKS, TICKS)
             slider.setToolTip(tooltip("How much this box looks like a duck"))
-            slider.valueChanged.connect(partial(self._set_potential, box))
             self.potentials[box].setFixedWidth(44)
             self.weights[box].setFixedWidth(130)
             lines.append(
@@ -67,11 +64,11 @@ class ToyDialog(QDialog):
             )
         reset = button("As in the Paper", self.reset)
         game = card((self.matrices, 1), self.readings, form(*lines, ("Loss", row(self.loss, None, reset))))
-        self.setLayout(
-            column(Label(STORY, wrap=True), (row((self.picture, 1), (game, 1)), 1), margin=14, gap=12)
-        )
-        self.resize(1120, 540)
+        halves = row((self.picture, 1), (game, 1))
+        super().__init__(parent, "The Three-Box Game", Label(STORY, wrap=True), (halves, 1), size=(1120, 580))
 
+        for box, slider in enumerate(self.sliders):
+            slider.valueChanged.connect(partial(self._set_potential, box))
         self.loss.activated.connect(self._replay)
         self.matrices.lit.connect(self._draw)
         self.picture.hovered.connect(lambda box: self._draw((box, box)))

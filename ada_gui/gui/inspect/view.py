@@ -26,7 +26,7 @@ class InspectView(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._playing = False
+        self._menu_facts = (False, False)
         self.session = Session(state, self)
         self.images, self.stage, self.panel = ImageList(state), Stage(self.session), GamePanel(self.session)
         panes = splitter("inspect", (self.images, 250), (self.stage, 600), (self.panel, 490))
@@ -85,9 +85,10 @@ class InspectView(QWidget):
             )
 
     def _refresh_actions(self) -> None:
-        """The menus care only whether there is a game, and looking at all of them would slow a drag."""
-        if self._playing != (self.session.game is not None):
-            self._playing = not self._playing
+        """The menus care about two things only, and refreshing them at each move would slow a drag."""
+        facts = (self.session.game is not None, self.session.moved_box is not None)
+        if facts != self._menu_facts:
+            self._menu_facts = facts
             self._state.changed.emit()
 
     def _prefetch(self) -> None:

@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox
 
+from ada_gui.gui.keys import Key
 from ada_gui.gui.workspace import Action, Workspace, always
 
 if TYPE_CHECKING:
     from ada_gui.gui.inspect.view import InspectView
+
+NO_GAME = "No game is on show."
 
 
 class InspectWorkspace(Workspace["InspectView"]):
@@ -28,10 +31,18 @@ class InspectWorkspace(Workspace["InspectView"]):
         def playing() -> bool:
             return self.view.session.game is not None
 
-        def key(
-            group: str, text: str, keys: str, run: Callable[[], object], needs_game: bool = False
-        ) -> Action:
-            return Action("View", text, run, keys, playing if needs_game else always, local=True, group=group)
+        def key(group: str, text: str, keys: str, run: Callable[[], object]) -> Action:
+            can = playing if group == "game" else always
+            return Action("View", text, run, keys, can, local=True, group=group, why=NO_GAME, repeats=True)
+
+        def export(text: str, keys: str, run: Callable[[], object]) -> Action:
+            return Action("File", text, run, keys, playing, local=True, why=NO_GAME)
+
+        def moved(text: str, keys: str, run: Callable[[], object]) -> Action:
+            def is_moved() -> bool:
+                return self.view.session.moved_box is not None
+
+            return Action("Edit", text, run, keys, is_moved, local=True, why="Drag the white box first.")
 
         def switch(text: str, keys: str, box: Callable[[], QCheckBox]) -> Action:
             return Action(
@@ -42,31 +53,27 @@ class InspectWorkspace(Workspace["InspectView"]):
             return self.view.stage.layers[name]
 
         return [
-            Action(
-                "File", "Export View…", lambda: self.view.export_view(), "Ctrl+Shift+V", playing, local=True
-            ),
-            Action(
-                "File", "Export Game…", lambda: self.view.export_game(), "Ctrl+Shift+G", playing, local=True
-            ),
-            Action("Edit", "Find Image", lambda: self.view.images.search.setFocus(), "Ctrl+F", local=True),
-            Action("Edit", "Put y* Back", lambda: self.view.stage.restore_box(), "R", playing, local=True),
-            key("move", "Next Image", "J", lambda: self.view.images.step(1)),
-            key("move", "Previous Image", "K", lambda: self.view.images.step(-1)),
-            key("move", "Next Annotation", "N", lambda: self.view.stage.chooser.step(1)),
-            key("move", "Previous Annotation", "Shift+N", lambda: self.view.stage.chooser.step(-1)),
-            key("zoom", "Zoom to Annotation", "Z", lambda: self.view.stage.zoom_to_annotation()),
-            key("zoom", "Fit Picture", "Shift+Z", lambda: self.view.stage.picture.fit()),
-            key("zoom", "Next Figure", "V", self._next_figure),
-            key("game", "Stronger Constraint", "]", lambda: self._change_strength(2), True),
-            key("game", "Weaker Constraint", "[", lambda: self._change_strength(-2), True),
-            key("game", "Replay Algorithm 1", "Space", lambda: self.view.panel.replay.toggle(), True),
-            key("game", "Next Round", ".", lambda: self.view.panel.replay.step(1), True),
-            key("game", "Previous Round", ",", lambda: self.view.panel.replay.step(-1), True),
-            switch("Adversary", "P", partial(layer, "adversary")),
-            switch("Predictor", "F", partial(layer, "predictor")),
-            switch("Heat Map", "H", partial(layer, "heat")),
-            switch("Detections", "D", partial(layer, "detections")),
-            switch("Smoothed Adversary", "S", lambda: self.view.stage.smooth),
+            export("Export View…", "Ctrl+Shift+V", lambda: self.view.export_view()),
+            export("Export Game…", "Ctrl+Shift+G", lambda: self.view.export_game()),
+            Action("Edit", "Find Image", lambda: self.view.images.search.setFocus(), Key.FIND, local=True),
+            moved("Put the Box Back", Key.WITHDRAW, lambda: self.view.stage.restore_box()),
+            key("move", "Next Image", Key.NEXT, lambda: self.view.images.step(1)),
+            key("move", "Previous Image", Key.PREVIOUS, lambda: self.view.images.step(-1)),
+            key("move", "Next Box", Key.NEXT_BOX, lambda: self.view.stage.chooser.step(1)),
+            key("move", "Previous Box", Key.PREVIOUS_BOX, lambda: self.view.stage.chooser.step(-1)),
+            key("zoom", "Zoom to the Box", Key.ZOOM_TO_BOX, lambda: self.view.stage.zoom_to_annotation()),
+            key("zoom", "Fit Picture", Key.FIT, lambda: self.view.stage.picture.fit()),
+            key("zoom", "Next Figure", Key.NEXT_VIEW, self._next_figure),
+            key("game", "Stronger Constraint", "Alt+Up", lambda: self._change_strength(2)),
+            key("game", "Weaker Constraint", "Alt+Down", lambda: self._change_strength(-2)),
+            key("game", "Replay Algorithm 1", "Space", lambda: self.view.panel.replay.toggle()),
+            key("game", "Next Round", Key.STEP_ON, lambda: self.view.panel.replay.step(1)),
+            key("game", "Previous Round", Key.STEP_BACK, lambda: self.view.panel.replay.step(-1)),
+            switch("Adversary", Key.FIRST_LAYER, partial(layer, "adversary")),
+            switch("Predictor", "Alt+2", partial(layer, "predictor")),
+            switch("Heat Map", "Alt+3", partial(layer, "heat")),
+            switch("Detections", "Alt+4", partial(layer, "detections")),
+            switch("Smoothed Adversary", "Alt+5", lambda: self.view.stage.smooth),
             Action(
                 "Dataset",
                 "Measure Ambiguity",

@@ -70,7 +70,8 @@ class Panes(QWidget):
         self.show_flips.setChecked(True)
         self.show_flips.setToolTip(
             tooltip(
-                "What the decoder changed: blue where it mended MAP, orange where it spoiled it, else white."
+                "What the decoder changed: blue where it mended the argmax, orange where it spoiled it, "
+                "else white."
             )
         )
         self.show_flips.toggled.connect(self._paint)
@@ -91,9 +92,11 @@ class Panes(QWidget):
         self.solutions.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.solutions.setAccessibleName("Diverse solutions")
         self.solutions.currentRowChanged.connect(self._paint)
-        tip = "DivMBest's labellings, each unlike those before it. Choose one to see it in place of MAP."
+        tip = (
+            "DivMBest's labellings, each unlike those before it. Choose one to see it in place of the argmax."
+        )
         self._strip = panel(
-            column(Label("MAP and the diverse solutions", "section", tip=tip), self.solutions, gap=2)
+            column(Label("The argmax and the diverse solutions", "section", tip=tip), self.solutions, gap=2)
         )
         self._strip.hide()
         self.setLayout(column((grid, 1), self._strip))
@@ -107,7 +110,7 @@ class Panes(QWidget):
         )
 
     def show_labels(self, start: Indices, labels: Indices, decoder: str) -> None:
-        """The corpus's MAP labels, and those of a decoder at some point of its flips."""
+        """The corpus's argmax labels, and those of a decoder at some point of its flips."""
         self._labels = start, labels
         self.titles["decoded"].setText(f"Decoded: {decoder}")
         self._paint()
@@ -134,7 +137,7 @@ class Panes(QWidget):
             thumbnail.setDevicePixelRatio(2)
             item = QListWidgetItem(self.solutions)
             item.setData(Qt.ItemDataRole.DecorationRole, thumbnail)
-            item.setToolTip(f"Solution {number}" if number else "MAP")
+            item.setToolTip(f"Solution {number}" if number else "Argmax")
         self.shown = shown
         self.solutions.setCurrentRow(min(max(chosen, 0), len(shown.solutions)))
         self._paint()
@@ -147,7 +150,7 @@ class Panes(QWidget):
         number = self.solutions.currentRow()
         self.titles["truth"].setText("Truth" if shown.truth is not None else "Truth: no mask")
         self.titles["map"].setText(
-            f"Diverse solution {number} of {len(shown.solutions)}" if number > 0 else "MAP"
+            f"Diverse solution {number} of {len(shown.solutions)}" if number > 0 else "Argmax"
         )
         self.layers = {
             "picture": _flips(start, decoded, shown.truth) if self.show_flips.isChecked() else None,

@@ -22,9 +22,13 @@ class Plots(QTabWidget):
         self._scores: Scores | None = None
         self._study: Study | None = None
         self._marker = pg.ScatterPlotItem(size=12, brush=None, pen=pg.mkPen(GREY, width=2))
-        self.flips = LazyPlot(self._draw_flips, "Surrogate gain", "True mean IoU", legend=True)
-        self.reliability = LazyPlot(self._draw_reliability, "Confidence", "Accuracy", legend=True)
-        self.study = LazyPlot(self._draw_study, "Diverse solutions, M", "3-fold mean IoU", legend=True)
+        self.flips = LazyPlot(lambda: Plot("Surrogate gain", "True mean IoU", legend=True), self._draw_flips)
+        self.reliability = LazyPlot(
+            lambda: Plot("Confidence", "Accuracy", legend=True), self._draw_reliability
+        )
+        self.study = LazyPlot(
+            lambda: Plot("Diverse solutions, M", "3-fold mean IoU", legend=True), self._draw_study
+        )
         self._study_page = QStackedWidget()
         self._study_page.addWidget(
             EmptyState("", "Train with the paper recipe to see how its IoU depends on M.")

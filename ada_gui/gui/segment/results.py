@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ada_gui.workflows.segment.outcome import Scores
 
 TIPS = {
-    "MAP": "The true mean IoU when every pixel takes its most probable class.",
+    "Argmax": "The true mean IoU when every pixel takes its most probable class.",
     "Decoded": "The true mean IoU after the decoder's flips, up to the slider.",
     "Surrogate gain": "The mean IoU that the probabilities themselves expect. The decoders raise this.",
 }
@@ -43,13 +43,13 @@ def interval(low: float, high: float) -> str:
     return ""
 
 
-class Results(QWidget):
+class ScoresPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.figures = {name: Label("–", "figure", tip=tip) for name, tip in TIPS.items()}
         self.verdict = Label("", "muted", wrap=True)
         self.table = QTableWidget(0, 4)
-        self.table.setHorizontalHeaderLabels(["Class", "MAP", "Decoded", "Change"])
+        self.table.setHorizontalHeaderLabels(["Class", "Argmax", "Decoded", "Change"])
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         self.table.setTabKeyNavigation(False)
@@ -100,7 +100,7 @@ class Results(QWidget):
                 self.table.item(index, place).setText(text)  # type: ignore[union-attr]
         verdict = "" if scored else "Without masks there is no true IoU."
         if one.interval is not None:
-            verdict = f"All flips: {change(truth[0], truth[-1])} over MAP{interval(*one.interval)}."
+            verdict = f"All flips: {change(truth[0], truth[-1])} over the argmax{interval(*one.interval)}."
         self.verdict.setText(verdict)
         self.verdict.setToolTip(
             tooltip(f"The interval comes from resampling the pictures. {scores.corpus.tuning}")

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
+from ada_gui.core.dataset import Problem
+from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
 from ada_gui.gui.jobs import Job
 from ada_gui.gui.shell.files import Files
@@ -19,7 +21,8 @@ SAVING_SECONDS = 1.0
 class DatasetMenu(Workspace[QWidget]):
     def __init__(self, state: State, window: QWidget, files: Files) -> None:
         super().__init__(state, window)
-        self._files = files
+        self._files, self._checking = files, state.lane()
+        state.dataset_changed.connect(self._look_at_files)
 
     def actions(self) -> list[Action]:
         state = self.state
@@ -63,6 +66,18 @@ class DatasetMenu(Workspace[QWidget]):
         panel = self.window.findChild(ProblemsPanel) or ProblemsPanel(self.state, self.window, self._files)
         panel.show()
         panel.raise_()
+
+    def _look_at_files(self) -> None:
+        """Opening a dataset reads as few pictures as it can, so damage to them is looked for afterwards."""
+        if (dataset := self.state.dataset) is None:
+            return
+
+        def work(progress: Progress) -> list[Problem]:
+            from ada_gui.workflows.check import cut_short_pictures
+
+            return cut_short_pictures(dataset, progress)
+
+        self._checking.request(work, self.state.add_problems)
 
     def _convert(self) -> None:
         def show() -> None:

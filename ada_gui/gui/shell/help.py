@@ -12,7 +12,7 @@ from ada_gui.core.resources import resource
 from ada_gui.gui import dialogs
 from ada_gui.gui.settings import log_path
 from ada_gui.gui.shell.desktop_entry import install_desktop_entry
-from ada_gui.gui.shell.menus import LAST_GROUP, Entry
+from ada_gui.gui.shell.menus import LAST_GROUP, MenuRow
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.layout import button
 from ada_gui.gui.widgets.sheet import Sheet
@@ -41,7 +41,7 @@ The colours are Okabe and Ito's, and viridis."""
 
 
 class Help(Workspace[QWidget]):
-    def __init__(self, state: State, window: QWidget, entries: Callable[[], Sequence[Entry]]) -> None:
+    def __init__(self, state: State, window: QWidget, entries: Callable[[], Sequence[MenuRow]]) -> None:
         super().__init__(state, window)
         self._entries = entries
 

@@ -1,6 +1,7 @@
 """The Model menu's files: opening, saving, the starter model and backbone weights."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -13,6 +14,7 @@ from ada_gui.core.progress import Progress
 from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST
 from ada_gui.gui import dialogs
 from ada_gui.gui.jobs import Failure
+from ada_gui.gui.saving import may_drop_unsaved, save_model_as
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.recipe_form import WEIGHT_FILES
 from ada_gui.gui.workspace import Action, Workspace
@@ -21,7 +23,6 @@ MODEL_FILES = f"ADA models (*{SUFFIX});;All files (*)"
 
 
 def save_current_model(state: State, parent: QWidget) -> bool:
-    """Ask where, and write. It takes a moment only, and whoever asks may be about to drop the model."""
     model = state.model
     if model is None:
         return False
@@ -30,31 +31,21 @@ def save_current_model(state: State, parent: QWidget) -> bool:
         if state.model_path
         else f"{Path(model.training.dataset).stem or 'model'}{SUFFIX}"
     )
-    path = dialogs.choose_save(parent, "Save the Model", name, MODEL_FILES)
-    if path is None:
-        return False
-    try:
-        save_model(model, path)
-    except OSError as error:
-        state.failed.emit("Saving the model", Failure(error))
-        return False
-    if state.model is model:
+    path = save_model_as(state, parent, name, MODEL_FILES, partial(save_model, model))
+    if path is not None and state.model is model:
         state.set_model(model, "file", path)
-    state.notify(f"Saved {path}")
-    return True
+    return path is not None
 
 
 def may_drop_model(state: State, parent: QWidget) -> bool:
     """Whether the model in use can be replaced, asking first if it was never saved."""
-    if state.model_origin != "unsaved":
-        return True
-    answer = dialogs.ask(
-        parent, "Unsaved Model", "The model that you trained has not been saved.", ("Save…", "Discard")
-    )
-    return answer == "Discard" or (answer is not None and save_current_model(state, parent))
+    save = partial(save_current_model, state, parent)
+    return state.model_origin != "unsaved" or may_drop_unsaved(parent, "The model that you trained", save)
 
 
 class Models(Workspace[QWidget]):
+    needs_dataset = False
+
     def actions(self) -> list[Action]:
         state = self.state
 
@@ -75,6 +66,7 @@ class Models(Workspace[QWidget]):
                 "Use the Starter Model",
                 self.use_starter,
                 enabled=lambda: state.model_origin != "starter",
+                why="It is in use already.",
             ),
             Action("Model", "Backbone Weights…", self.choose_weights, group="weights"),
         ]

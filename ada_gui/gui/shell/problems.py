@@ -1,10 +1,10 @@
 """The Problems panel: everything that was skipped or repaired, in reading the dataset or in a job since."""
 
-import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QApplication, QTableView, QWidget
 
 from ada_gui.core.dataset import Problem
@@ -13,10 +13,10 @@ from ada_gui.gui.shell.files import Files
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.layout import button
 from ada_gui.gui.widgets.sheet import Sheet
+from ada_gui.gui.widgets.table import Index
 from ada_gui.gui.widgets.text import Label, count, tooltip
-from ada_gui.workflows.inspect.mentions import image_of
+from ada_gui.workflows.problems import folder_of, image_of, shortened
 
-Index = QModelIndex | QPersistentModelIndex
 COVERAGE = (
     "This list holds what was skipped, repaired or looked odd in reading the files. Errors in the labels, "
     "such as duplicate boxes and identical images, are in Review."
@@ -25,7 +25,7 @@ COVERAGE = (
 
 class ProblemTable(QAbstractTableModel):
     problems: Sequence[Problem] = ()
-    folder = ""
+    folder = Path()
     """Left off the front of file names."""
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -41,7 +41,7 @@ class ProblemTable(QAbstractTableModel):
         problem = self.problems[index.row()]
         text = problem.message if index.column() else problem.file
         if role == Qt.ItemDataRole.DisplayRole:
-            return text.replace(self.folder, "")
+            return shortened(text, self.folder)
         return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else None
 
 
@@ -84,11 +84,9 @@ class ProblemsPanel(Sheet):
         self.rows.beginResetModel()
         self.rows.problems = problems
         if dataset is not None:
-            self.rows.folder = (
-                f"{dataset.source if dataset.source.is_dir() else dataset.source.parent}{os.sep}"
-            )
+            self.rows.folder = folder_of(dataset)
         self.rows.endResetModel()
-        found = f"Found {count(len(problems), 'problem')}. Your files were not changed."
+        found = f"Found {count(len(problems), 'problem')} in {self.rows.folder}. Your files were not changed."
         verdict = found if problems else "The files were read without a problem."
         self.words.setText(f"{verdict}\n{COVERAGE}")
         self.show_button.setEnabled(False)

@@ -24,13 +24,13 @@ MEASURES = {
 }
 
 
-class Curve(QWidget):
+class CurveCard(QWidget):
     def __init__(self, name: str, color: str) -> None:
         super().__init__()
         axis, meaning = MEASURES[name]
         self.points: list[tuple[float, float]] = []
         self._color, self._by_pass = color, axis == "Pass"
-        self.plot = LazyPlot(self._draw, axis)
+        self.plot = LazyPlot(lambda: Plot(axis), self._draw)
         self.plot.setMinimumHeight(110)
         self.latest = Label("", "section")
         heading = row(Label(name.capitalize(), "section"), None, self.latest)
@@ -54,10 +54,10 @@ class Curve(QWidget):
             plot.getAxis(side).setStyle(showValues=bool(self.points))
 
 
-class Curves(QWidget):
+class TrainingCurves(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.curves = {name: Curve(name, series(place)) for place, name in enumerate(MEASURES)}
+        self.curves = {name: CurveCard(name, series(place)) for place, name in enumerate(MEASURES)}
         lift, objective, mismatch = self.curves.values()
         self.setLayout(column((lift, 1), (row((objective, 1), (mismatch, 1)), 1)))
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QScrollArea
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.gui.inspect.game_panel import loss_choice
-from ada_gui.gui.widgets.fields import ClassPicker, check_box, decimal, whole_number
+from ada_gui.gui.widgets.fields import ClassChecklist, check_box, decimal, whole_number
 from ada_gui.gui.widgets.layout import align_forms, choice, column, form, panel
 from ada_gui.gui.widgets.recipe_form import RecipeForm
 from ada_gui.gui.widgets.text import Label, tooltip
@@ -36,7 +36,7 @@ class OptionsForm(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         usual = TrainOptions()
-        self.classes, self.recipe, self.loss = ClassPicker(), RecipeForm(), loss_choice()
+        self.classes, self.recipe, self.loss = ClassChecklist(), RecipeForm(), loss_choice()
         self.classes.setMinimumHeight(110)
         self.classes.setToolTip(tooltip("The counts leave out difficult, crowd and empty boxes."))
         self.method = choice(

@@ -11,7 +11,7 @@ from ada_gui.core.words import listed
 from ada_gui.gui.jobs import Job
 from ada_gui.gui.shell.models import may_drop_model, save_current_model
 from ada_gui.gui.state import State
-from ada_gui.gui.train.curves import Curves
+from ada_gui.gui.train.curves import TrainingCurves
 from ada_gui.gui.train.options import METHODS, OptionsForm, augmentation_name
 from ada_gui.gui.widgets.cache_note import CacheNote
 from ada_gui.gui.widgets.layout import button, card, column, panel, row, splitter
@@ -39,7 +39,7 @@ class TrainView(QWidget):
         self._state = state
         self._job: Job | None = None
         self._curves_of: Model | None = None
-        self.form, self.curves, self.cache = OptionsForm(), Curves(), CacheNote(state)
+        self.form, self.curves, self.cache = OptionsForm(), TrainingCurves(), CacheNote(state)
         self.lack = Label("", "warning", wrap=True)
         self.start = button("Train", self.train, "primary")
         self.stop = button("Stop Training", state.jobs.cancel)

@@ -73,7 +73,7 @@ class FileField(QWidget):
             self.set_path(path)
 
 
-class ClassPicker(QWidget):
+class ClassChecklist(QWidget):
     """Classes to tick, each with its number of boxes."""
 
     changed = Signal()

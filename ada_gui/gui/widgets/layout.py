@@ -25,16 +25,16 @@ from ada_gui.gui.widgets.text import Label, literal, tooltip
 from ada_gui.gui.widgets.wheel import ComboBox
 
 GAP = 8
-Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or layout, one with its stretch, or None for empty space that stretches."""
-Line = TypeVar("Line", bound=QBoxLayout)
+BoxLayout = TypeVar("BoxLayout", bound=QBoxLayout)
 
 
-def row(*items: Item, margin: int = 0, gap: int = GAP) -> QHBoxLayout:
+def row(*items: Part, margin: int = 0, gap: int = GAP) -> QHBoxLayout:
     return _fill(QHBoxLayout(), items, margin, gap)
 
 
-def column(*items: Item, margin: int = 0, gap: int = GAP) -> QVBoxLayout:
+def column(*items: Part, margin: int = 0, gap: int = GAP) -> QVBoxLayout:
     return _fill(QVBoxLayout(), items, margin, gap)
 
 
@@ -70,7 +70,7 @@ def panel(layout: QLayout) -> QWidget:
     return widget
 
 
-def card(*items: Item, title: str = "", margin: int = 12) -> QFrame:
+def card(*items: Part, title: str = "", margin: int = 12) -> QFrame:
     """A column on a raised, rounded sheet."""
     frame = QFrame()
     frame.setProperty("role", "card")
@@ -129,7 +129,7 @@ def choice(options: Iterable[tuple[str, Any]] = (), *, tip: str = "") -> QComboB
     return box
 
 
-def _fill(layout: Line, items: Iterable[Item], margin: int, gap: int) -> Line:
+def _fill(layout: BoxLayout, items: Iterable[Part], margin: int, gap: int) -> BoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(gap)
     for item in items:

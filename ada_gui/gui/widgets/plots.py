@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, QTimer
@@ -61,21 +61,22 @@ class Plot(pg.PlotWidget):
             self.restyle()
 
 
-class LazyPlot(QWidget):
+AnyPlot = TypeVar("AnyPlot", bound=Plot)
+
+
+class LazyPlot(QWidget, Generic[AnyPlot]):
     """The place of a `Plot`, which is slow to build and so waits until the page around it has been shown."""
 
-    def __init__(
-        self, draw: Callable[[Plot], object], x_label: str = "", y_label: str = "", *, legend: bool = False
-    ) -> None:
+    def __init__(self, build: Callable[[], AnyPlot], draw: Callable[[AnyPlot], object]) -> None:
         super().__init__()
-        self.built: Plot | None = None
-        self._draw, self._build = draw, lambda: Plot(x_label, y_label, legend=legend)
+        self.built: AnyPlot | None = None
+        self._build, self._draw = build, draw
         self._place = column()
         self.setLayout(self._place)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     @property
-    def plot(self) -> Plot:
+    def plot(self) -> AnyPlot:
         if self.built is None:
             self.built = self._build()
             self._draw(self.built)

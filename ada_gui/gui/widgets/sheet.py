@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from ada_gui.gui.widgets.layout import Item, button, column, row
+from ada_gui.gui.widgets.layout import Part, button, column, row
 
 
 class Sheet(QDialog):
@@ -15,7 +15,7 @@ class Sheet(QDialog):
         self,
         parent: QWidget,
         title: str,
-        *items: Item,
+        *items: Part,
         confirm: str = "",
         extras: Sequence[QWidget] = (),
         size: tuple[int, int] = (480, 0),

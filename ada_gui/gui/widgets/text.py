@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QLabel, QToolTip
 
 from ada_gui.core.words import count as count
 
-Role = Literal["", "title", "heading", "section", "figure", "muted", "warning"]
+TextRole = Literal["", "title", "heading", "section", "figure", "muted", "warning"]
 
 
 class Label(QLabel):
     """Plain text, whatever it holds."""
 
-    def __init__(self, text: str = "", role: Role = "", *, wrap: bool = False, tip: str = "") -> None:
+    def __init__(self, text: str = "", role: TextRole = "", *, wrap: bool = False, tip: str = "") -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setText(text)

@@ -126,6 +126,13 @@ class TileView(QAbstractScrollArea):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._update_range()
 
+    def event(self, event: QEvent) -> bool:
+        # With the focus, a list keeps its paging keys from the menus.
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            event.setAccepted(event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown))
+            return event.isAccepted()
+        return super().event(event)
+
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._tile_at and (index := self.index_at(event.pos())) >= 0:
             tile = self._tile_at(index)

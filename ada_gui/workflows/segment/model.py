@@ -46,10 +46,11 @@ class Tuning:
     def __str__(self) -> str:
         if self.map_iou is None or self.best_iou is None:
             return "Not calibrated, for want of held-out pictures."
-        caution = {1.0: "", 0.0: " They do not support flips, so best is MAP."}.get(
-            self.trust, f" They support flips in part, so best goes {self.trust:.0%} of the way from MAP."
+        caution = {1.0: "", 0.0: " They do not support flips, so best is the argmax."}.get(
+            self.trust,
+            f" They support flips in part, so best goes {self.trust:.0%} of the way from the argmax.",
         )
-        scores = f"mean IoU {100 * self.map_iou:.1f} with MAP, {100 * self.best_iou:.1f} with best"
+        scores = f"mean IoU {100 * self.map_iou:.1f} with the argmax, {100 * self.best_iou:.1f} with best"
         return f"Calibrated on {self.pictures} held-out picture(s): {scores}.{caution}"
 
 

@@ -1,7 +1,7 @@
 """Everything that the page shows of one run, worked out off the GUI thread."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,12 +15,16 @@ Finder = Callable[[Sequence[Scorecard], int], Cases]
 """Finds the cases of one of the runs on show. It is asked again when a threshold changes."""
 
 JUDGED = [verdict for verdict in Verdict if verdict != Verdict.IGNORED]
-FOLLOW_IOU = ("voc07_ap", "ap", "precision", "recall", "f1")
+HEADLINES = {
+    "AP50": Term("mAP50", "COCO's average precision at IoU 0.5; over all classes, their mean"),
+    "AP": Term("mAP50-95", "COCO's average precision over IoU thresholds from 0.5 to 0.95"),
+}
+FOLLOW_IOU = ("precision", "recall", "f1", "ap", "voc07_ap")
 """The figures that change with the chosen IoU threshold."""
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class FigureGrid:
     """One column per term. The first row is for all classes, and the rest are the classes'."""
 
     terms: dict[str, Term]
@@ -37,16 +41,16 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class RunFigures:
     card: Scorecard
-    tables: dict[str, Table]
+    tables: dict[str, FigureGrid]
     confusion: Indices
     notes: list[str]
     best_score: float
 
 
-def make_sheets(evaluations: Sequence[Evaluation], iou: float, min_score: float) -> list[Sheet]:
-    return [_sheet(Scorecard(evaluation, iou, min_score)) for evaluation in evaluations]
+def figures_of(evaluations: Sequence[Evaluation], iou: float, min_score: float) -> list[RunFigures]:
+    return [_run_figures(Scorecard(evaluation, iou, min_score)) for evaluation in evaluations]
 
 
 def comparable(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
@@ -56,17 +60,20 @@ def comparable(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
     return [Evaluation.of(run) for run in common_ground(*(each.run for each in evaluations))]
 
 
-def _sheet(card: Scorecard) -> Sheet:
-    figures = np.array([np.r_[card.overall[key], values] for key, values in card.per_class.items()])
+def _run_figures(card: Scorecard) -> RunFigures:
     coco, counts = card.evaluation.coco_scores.per_class, card.diagnosis.counts()
+    columns = {key: np.r_[card.overall[key], values] for key, values in card.per_class.items()}
+    columns |= {key: np.r_[class_mean(values), values] for key, values in zip(COCO_TERMS, coco, strict=True)}
+    top1 = [key for key in card.per_class if "@" in key]
+
+    def grid(terms: dict[str, Term], find: Callable[[Scorecard, str, int | None], Cases]) -> FigureGrid:
+        return FigureGrid(terms, np.column_stack([columns[key] for key in terms]), find)
+
     tables = {
-        "Classes": Table(
-            {key: _at_iou(term(key), card) if key in FOLLOW_IOU else term(key) for key in card.per_class},
-            figures.T,
-            cases.figure_cases,
-        ),
-        "COCO": Table(COCO_TERMS, np.vstack([class_mean(coco), coco.T]), cases.coco_cases),
-        "Errors": Table(
+        "Classes": grid(HEADLINES | {key: _at_iou(term(key), card) for key in FOLLOW_IOU}, _class_cases),
+        "Top-1": grid({key: term(key) for key in top1}, cases.figure_cases),
+        "COCO": grid(COCO_TERMS, cases.coco_cases),
+        "Errors": FigureGrid(
             {verdict.name: _at_iou(VERDICTS[verdict], card) for verdict in JUDGED},
             np.vstack([counts.sum(axis=1), counts.T]).astype(float),
             lambda card, name, label: cases.verdict_cases(card, Verdict[name], label),
@@ -74,7 +81,14 @@ def _sheet(card: Scorecard) -> Sheet:
             gains=[card.error_costs.get(verdict, np.nan) for verdict in JUDGED],
         ),
     }
-    return Sheet(card, tables, card.diagnosis.confusion(), card.evaluation.notes, card.best_f1[0])
+    return RunFigures(card, tables, card.diagnosis.confusion(), card.evaluation.notes, card.best_f1[0])
+
+
+def _class_cases(card: Scorecard, key: str, label: int | None) -> Cases:
+    if key not in HEADLINES:
+        return cases.figure_cases(card, key, label)
+    found = cases.coco_cases(card, key, label)
+    return replace(found, title=found.title.replace(f"COCO {key}", HEADLINES[key].title, 1))
 
 
 def _at_iou(plain: Term, card: Scorecard) -> Term:

@@ -17,15 +17,15 @@ GAP = 8
 
 
 @dataclass(frozen=True)
-class Cutting:
+class Crop:
     region: Box
     caption: str
     overlays: Sequence[Overlay] = ()
     key: int | None = None
 
 
-class Gallery(QWidget):
-    """One row of `slots` equal places or, without `slots`, the grid that shows the cuttings largest."""
+class Crops(QWidget):
+    """One row of `slots` equal places or, without `slots`, the grid that shows the crops largest."""
 
     hovered = Signal(object)
 
@@ -34,12 +34,12 @@ class Gallery(QWidget):
         self.setMouseTracking(True)
         self.setMinimumHeight(70)
         self.slots = slots
-        self.cuttings: Sequence[Cutting] = ()
+        self.crops: Sequence[Crop] = ()
         self._picture: Pyramid | None = None
         self._lit: int | None = None
 
-    def show_cuttings(self, picture: Pyramid | None, cuttings: Sequence[Cutting]) -> None:
-        self._picture, self.cuttings = picture, cuttings if picture else ()
+    def show_crops(self, picture: Pyramid | None, crops: Sequence[Crop]) -> None:
+        self._picture, self.crops = picture, crops if picture else ()
         self.update()
 
     def light(self, key: int | None) -> None:
@@ -48,8 +48,8 @@ class Gallery(QWidget):
             self.update()
 
     def cells(self) -> list[QRectF]:
-        """Each cutting's place, without its caption."""
-        count, caption = len(self.cuttings), self.fontMetrics().height() + 4
+        """Each crop's place, without its caption."""
+        count, caption = len(self.crops), self.fontMetrics().height() + 4
         if not count:
             return []
 
@@ -59,7 +59,7 @@ class Gallery(QWidget):
                 0, 0, (self.width() + GAP) / columns - GAP, (self.height() + GAP) / rows - GAP - caption
             )
 
-        region = rectangle(self.cuttings[0].region)
+        region = rectangle(self.crops[0].region)
         columns = self.slots or max(range(1, count + 1), key=lambda n: fitting(region, cell(n)).m11())
         first = cell(columns)
         if not self.slots:
@@ -80,32 +80,30 @@ class Gallery(QWidget):
             painter.setRenderHints(
                 QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing
             )
-            for cutting, cell in zip(self.cuttings, self.cells(), strict=False):
+            for crop, cell in zip(self.crops, self.cells(), strict=False):
                 if self.slots:
                     painter.setPen(Qt.PenStyle.NoPen)
                     painter.setBrush(QColor(colors().canvas))
                     painter.drawRoundedRect(cell, 5, 5)
-                region = rectangle(cutting.region)
+                region = rectangle(crop.region)
                 to_screen = fitting(region, cell)
                 frame = to_screen.mapRect(region)
                 self._picture.draw(painter, to_screen, frame)
-                draw_overlays(painter, cutting.overlays, to_screen, frame)
-                if cutting.key is not None and cutting.key == self._lit:
+                draw_overlays(painter, crop.overlays, to_screen, frame)
+                if crop.key is not None and crop.key == self._lit:
                     painter.setPen(QPen(QColor(ADVERSARY), 3))
                     painter.setBrush(Qt.BrushStyle.NoBrush)
                     painter.drawRoundedRect(cell.adjusted(1.5, 1.5, -1.5, -1.5), 4, 4)
                 painter.setPen(QColor(colors().text))
                 words = QRectF(cell.left(), cell.bottom() + 3, cell.width(), self.fontMetrics().height())
                 text = self.fontMetrics().elidedText(
-                    cutting.caption, Qt.TextElideMode.ElideRight, int(cell.width())
+                    crop.caption, Qt.TextElideMode.ElideRight, int(cell.width())
                 )
                 painter.drawText(words, Qt.AlignmentFlag.AlignHCenter, text)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        places = zip(self.cuttings, self.cells(), strict=False)
-        self.hovered.emit(
-            next((cutting.key for cutting, cell in places if cell.contains(event.position())), None)
-        )
+        places = zip(self.crops, self.cells(), strict=False)
+        self.hovered.emit(next((crop.key for crop, cell in places if cell.contains(event.position())), None))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)

@@ -1,6 +1,7 @@
 """What the Segment workspace has open, and the jobs that change it."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,6 +13,7 @@ from ada_gui.core.progress import Progress, warn
 from ada_gui.core.resources import resource
 from ada_gui.gui import dialogs
 from ada_gui.gui.jobs import Jobs
+from ada_gui.gui.saving import may_drop_unsaved, save_model_as
 from ada_gui.gui.segment.forms import MapsForm, TrainForm
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.text import count
@@ -28,7 +30,7 @@ FILE_ACTIONS = ("open_folder", "open_sample", "open_model", "save_model")
 T = TypeVar("T")
 
 
-class Desk(QObject):
+class SegmentSession(QObject):
     changed = Signal()
     """The folder, the model or the scores."""
 
@@ -105,24 +107,14 @@ class Desk(QObject):
 
     def save_model(self) -> bool:
         assert self.model is not None
-        path = dialogs.choose_save(self._page, "Save the model", f"model{SUFFIX}", MODEL_FILES)
-        if path is None:
-            return False
-        try:
-            save_segmenter(self.model, path)  # A few megabytes, and whoever asked may be about to drop it.
-        except OSError as error:
-            dialogs.tell(self._page, "Saving the model", f"{path}: {error.strerror}.", error=True)
-            return False
-        self._set(model_path=path)
-        self._state.notify(f"Saved {path.name}")
-        return True
+        write = partial(save_segmenter, self.model)
+        if path := save_model_as(self._state, self._page, f"model{SUFFIX}", MODEL_FILES, write):
+            self._set(model_path=path)
+        return path is not None
 
     def may_drop_model(self) -> bool:
-        if self.model is None or self.model_path is not None:
-            return True
-        question = "The segmentation model has not been saved."
-        answer = dialogs.ask(self._page, "Unsaved model", question, ["Save", "Discard"])
-        return answer == "Discard" or (answer == "Save" and self.save_model())
+        saved = self.model is None or self.model_path is not None
+        return saved or may_drop_unsaved(self._page, "The segmentation model", self.save_model)
 
     def segment(self, *, unseen_only: bool = False) -> None:
         model, data = self.model, self.data

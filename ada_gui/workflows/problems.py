@@ -1,7 +1,8 @@
-"""Which image a problem is about."""
+"""Which image a problem is about, and how to say it briefly."""
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from ada_gui.core.dataset import Dataset, Problem
@@ -19,6 +20,20 @@ def image_of(problem: Problem, dataset: Dataset) -> int | None:
             # Splits can reuse a name, and then the folders tell the images apart.
             return max(matches, key=lambda index: len(set(Path(images[index].path).parts) & set(file.parts)))
     return None
+
+
+def folder_of(dataset: Dataset) -> Path:
+    source = Path(os.path.abspath(dataset.source))
+    return source if source.is_dir() else source.parent
+
+
+def shortened(text: str, folder: Path) -> str:
+    """The text with its paths given from this folder, whether they were absolute or relative to ours."""
+    spellings = [str(folder)]
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        spellings.append(os.path.relpath(folder))
+    starts = "|".join(re.escape(os.path.join(spelling, "")) for spelling in spellings)
+    return re.sub(rf"(?<![^\s'\"(])(?:{starts})", "", text)
 
 
 def _mentions(text: str, name: str) -> bool:
