@@ -1,41 +1,14 @@
 """Which images a model learns from, and which it may fairly be scored on."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ada_gui.core.arrays import Indices, Mask
-from ada_gui.core.cache import digest, image_digest
-from ada_gui.core.dataset import Dataset, Image
-from ada_gui.core.errors import AdaError, ImageError
+from ada_gui.core.dataset import Dataset
+from ada_gui.core.errors import AdaError
 from ada_gui.core.model import Model
-from ada_gui.core.progress import Progress, silent, track
+from ada_gui.core.progress import Progress, silent
+from ada_gui.core.seeded import DEFAULT_HOLDOUT, picture_keys, seeded_share
 from ada_gui.core.splits import images_for, splits_for
-
-DEFAULT_HOLDOUT = 0.2
-
-
-def picture_keys(images: Sequence[Image], progress: Progress = silent) -> list[str]:
-    """One key an image, equal for identical pictures."""
-    keys = []
-    for image in track(images, "Recognising pictures", progress):
-        try:
-            keys.append(image_digest(image))
-        except ImageError:  # Whatever reads its pixels will report it.
-            keys.append(digest(image.path))
-    return keys
-
-
-def seeded_groups(keys: Sequence[str], seed: int) -> Indices:
-    """A shuffled number for each distinct key. It depends on the pictures, not on their order or names."""
-    return np.unique([digest(key, seed) for key in keys], return_inverse=True)[1]
-
-
-def seeded_share(keys: Sequence[str], share: float, seed: int) -> Mask:
-    """About that share of the pictures, with identical ones on the same side, and never all of them."""
-    groups = seeded_groups(keys, seed)
-    distinct = groups.max(initial=0) + 1
-    return groups < min(round(share * distinct), distinct - 1)
 
 
 def scoring_splits(dataset: Dataset) -> list[str]:

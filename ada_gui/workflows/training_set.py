@@ -12,12 +12,13 @@ from ada_gui.core.model import METHODS, Method, Model
 from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import FAST, Describer, Recipe
+from ada_gui.core.seeded import picture_keys, seeded_share
 from ada_gui.core.subsets import with_classes
 from ada_gui.core.words import listed
 from ada_gui.solver.learning import Layout
 from ada_gui.workflows.examples import Lesson, check_augmentation
 from ada_gui.workflows.head_start import head_start
-from ada_gui.workflows.holdout import picture_keys, seeded_share, training_images
+from ada_gui.workflows.holdout import training_images
 from ada_gui.workflows.prepare import prepare
 from ada_gui.workflows.scenes import open_describer
 

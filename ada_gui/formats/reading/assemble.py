@@ -15,7 +15,7 @@ from ada_gui.core.dataset import Annotations, Dataset, Id, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.formats.files.contents import MAX_BOXES_PER_IMAGE, MAX_COORDINATE
 from ada_gui.formats.files.paths import folder_split
-from ada_gui.formats.reading.draft import Draft, Entry, Rows, Stamp
+from ada_gui.formats.reading.draft import Draft, Entry, Rows, SplitList, Stamp
 from ada_gui.formats.reading.frames import reach_of_boxes, settle_frames
 from ada_gui.formats.reading.members import Splits, follow_lists, pictured_entries, spare_pictures, unlabelled
 from ada_gui.formats.reading.numbering import annotation_ids, image_ids, order_classes
@@ -54,6 +54,8 @@ class Provenance:
     stamps: Mapping[str, Stamp]
     settings: Mapping[str, Any]
     sizes_guessed: bool
+    splits: Mapping[str, Indices]
+    split_lists: Sequence[SplitList]
 
 
 def assemble(
@@ -101,6 +103,9 @@ def assemble(
         for index, owner in draft.repeats
         if position[owner] >= 0
     ]
+    members = {name: position[list(dict.fromkeys(indices))] for name, indices in splits.items() if name}
+    present = {name: found[found >= 0] for name, found in members.items() if (found >= 0).any()}
+    present = {} if list(present) == ["default"] else present  # CVAT's word for no split
     provenance = Provenance(
         conventions.name,
         pictures,
@@ -115,10 +120,9 @@ def assemble(
         draft.stamps,
         draft.settings,
         guessed,
+        present,
+        draft.split_lists,
     )
-    members = {name: position[list(dict.fromkeys(indices))] for name, indices in splits.items() if name}
-    present = {name: found[found >= 0] for name, found in members.items() if (found >= 0).any()}
-    present = {} if list(present) == ["default"] else present  # CVAT's word for no split
     problems = draft.log.problems()
     return Dataset(
         source, conventions.name, pictures, classes, class_ids, annotations, present, problems, provenance

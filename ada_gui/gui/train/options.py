@@ -5,13 +5,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QScrollArea
 
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.seeded import DEFAULT_HOLDOUT
 from ada_gui.gui.inspect.game_panel import loss_choice
 from ada_gui.gui.widgets.fields import ClassChecklist, check_box, decimal, whole_number
 from ada_gui.gui.widgets.layout import align_forms, choice, column, form, panel
 from ada_gui.gui.widgets.recipe_form import RecipeForm
 from ada_gui.gui.widgets.text import Label, tooltip
 from ada_gui.workflows.examples import AUGMENTATIONS
-from ada_gui.workflows.holdout import DEFAULT_HOLDOUT, is_all_for_training
+from ada_gui.workflows.holdout import is_all_for_training
 from ada_gui.workflows.train import TrainOptions
 
 METHODS = (

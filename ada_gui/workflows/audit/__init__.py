@@ -9,13 +9,13 @@ from ada_gui.core.errors import AdaError, BadArgument
 from ada_gui.core.findings import Audit, Finding
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import FAST, Recipe
+from ada_gui.core.seeded import picture_keys
 from ada_gui.vision.threads import serial_blas_during
 from ada_gui.workflows.audit.close_ups import choose_windows
 from ada_gui.workflows.audit.examination import Brief, Cases
 from ada_gui.workflows.audit.gathering import FOLDS, Gathered, assign_folds, gather
 from ada_gui.workflows.audit.reasons import annotation_findings, missing_findings, unjudged_findings
 from ada_gui.workflows.audit.verdicts import class_trust, judge_annotations, judge_candidates, unexplained
-from ada_gui.workflows.holdout import picture_keys
 from ada_gui.workflows.prepare import readable_images
 from ada_gui.workflows.train import TrainOptions
 

@@ -11,11 +11,11 @@ from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import ImageError
 from ada_gui.core.progress import Progress, Step, track, warn
+from ada_gui.core.seeded import picture_keys, seeded_groups
 from ada_gui.workflows.audit.evidence import Examiner
 from ada_gui.workflows.audit.examination import Brief, Cases, Examination
 from ada_gui.workflows.audit.likeness import Exemplars
 from ada_gui.workflows.head_start import head_start
-from ada_gui.workflows.holdout import picture_keys, seeded_groups
 from ada_gui.workflows.train import TrainingSet, TrainOptions, fit
 from ada_gui.workflows.training_set import DESCRIBING
 

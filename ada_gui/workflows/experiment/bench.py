@@ -15,7 +15,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.model import DECODERS, SUFFIX, Model, load_model, save_model
 from ada_gui.core.progress import Progress, Step
-from ada_gui.workflows.holdout import picture_keys
+from ada_gui.core.seeded import picture_keys
 from ada_gui.workflows.predict import ModelRun, run_models
 from ada_gui.workflows.train import TrainingSet, TrainOptions, fit
 

@@ -10,15 +10,10 @@ from ada_gui.core.boxes import jitter
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, warn
+from ada_gui.core.seeded import DEFAULT_HOLDOUT, picture_keys, seeded_share
 from ada_gui.workflows.experiment.designs import Comparison
 from ada_gui.workflows.experiment.options import ExperimentOptions
-from ada_gui.workflows.holdout import (
-    DEFAULT_HOLDOUT,
-    picture_keys,
-    scoring_splits,
-    seeded_share,
-    training_images,
-)
+from ada_gui.workflows.holdout import scoring_splits, training_images
 from ada_gui.workflows.training_set import learnable_labels, with_classes
 
 VALIDATION_SHARE, MOST_VALIDATION = 0.25, 300
