@@ -1,50 +1,26 @@
 """The one decoder: the window and the features see the same pixels."""
 
 import os
-import struct
-import warnings
+import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, ImageFile
 from PIL import Image as Pillow
 
 from ada_gui.core.arrays import Pixels
 from ada_gui.core.dataset import Image
-from ada_gui.core.errors import ImageError
-
-MAX_PIXELS = 250_000_000
-SUFFIXES = frozenset(
-    [
-        ".avif",
-        ".bmp",
-        ".gif",
-        ".jfif",
-        ".jp2",
-        ".jpe",
-        ".jpeg",
-        ".jpg",
-        ".pgm",
-        ".png",
-        ".ppm",
-        ".tif",
-        ".tiff",
-        ".webp",
-    ]
-)
-
-# Left to itself, Pillow warns from 89 megapixels on, and refuses a file that has lost its last byte.
-Pillow.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.simplefilter("error", Pillow.DecompressionBombWarning)
-ImageFile.LOAD_TRUNCATED_IMAGES = True
+from ada_gui.core.picture_files import DAMAGE, open_picture
 
 Size = tuple[int, int]
 
-_DECODERS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "JPEG2000", "AVIF")
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, KeyError, TypeError, struct.error)
+_STRIP_PIXELS = 1 << 22
+_SIXTEEN_BITS = re.compile(r"RGB[AX]?;16[BLN]")
 _TURNS = {
     2: Pillow.Transpose.FLIP_LEFT_RIGHT,
     3: Pillow.Transpose.ROTATE_180,
@@ -54,6 +30,8 @@ _TURNS = {
     7: Pillow.Transpose.TRANSVERSE,
     8: Pillow.Transpose.ROTATE_90,
 }
+_TURNED_BACK = {6: 8, 8: 6}
+"""Every other turn undoes itself."""
 
 
 @dataclass(frozen=True)
@@ -86,19 +64,28 @@ def read_header(path: str | Path) -> Header:
 def read_pixels(image: Image, size: Size | None = None) -> Pixels:
     """The picture in its labels' frame, as 8-bit RGB, resized to (width, height) if that is given."""
     declared = image.width, image.height
-    wanted = size or declared
     with open_picture(image.path) as file:
         header = _header(file)
-        orientation = 1 if header.keeps_stored_frame(declared) else header.orientation
+        keeps_stored = header.keeps_stored_frame(declared)
+        if file.format == "TIFF":  # which Pillow turns upright by itself
+            turn = _TURNED_BACK.get(header.orientation, header.orientation) if keeps_stored else 1
+        else:
+            turn = 1 if keeps_stored else header.orientation
+        width, height = (size or declared)[:: -1 if turn >= 5 else 1]
         if size:
             # A JPEG decodes at 1/2, 1/4 or 1/8 for a fraction of the cost. Stopping at twice the wanted
             # size leaves the last step to the bicubic filter, so that the result barely differs.
-            width, height = size[::-1] if orientation >= 5 else size
             file.draft(None, (2 * width, 2 * height))
-        picture = _as_rgb(file)
-    if orientation in _TURNS:
-        picture = picture.transpose(_TURNS[orientation])
-    return np.array(picture.resize(wanted, Pillow.Resampling.BICUBIC, reducing_gap=3))
+        picture = _as_eight_bits(file, image.path)
+    del file  # Each step lets go of the last one's pixels, so that at most two copies exist.
+    if picture.size != (width, height):
+        picture = picture.resize((width, height), Pillow.Resampling.BICUBIC, reducing_gap=3)
+    if turn in _TURNS:
+        picture = picture.transpose(_TURNS[turn])
+    pixels = np.empty((picture.height, picture.width, 3), np.uint8)
+    for rows, strip in _strips(picture):
+        pixels[rows] = strip.convert("RGB")
+    return pixels
 
 
 def is_cut_short(path: str | Path) -> bool:
@@ -113,43 +100,85 @@ def is_cut_short(path: str | Path) -> bool:
     return data.startswith(b"\x89PNG") and b"IEND" not in data
 
 
-@contextmanager
-def open_picture(path: str | Path) -> Iterator[ImageFile.ImageFile]:
-    """Pillow's view of a file, whatever its extension says. Any damage becomes an `ImageError`."""
-    too_large = ImageError(f"{path}: has over {MAX_PIXELS // 10**6} megapixels. Cut it into tiles.")
-    try:
-        with Pillow.open(path, formats=_DECODERS) as file:
-            if file.width * file.height > MAX_PIXELS:
-                raise too_large
-            yield file
-    except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning) as error:
-        raise too_large from error
-    except Pillow.UnidentifiedImageError as error:
-        raise ImageError(f"{path}: is not a picture, or is damaged. Replace it.") from error
-    except FileNotFoundError as error:
-        raise ImageError(f"{path}: no such picture. Restore it, or name the picture folder.") from error
-    except _DAMAGE as error:
-        raise ImageError(f"{path}: cannot be read as a picture ({error}). Replace it.") from error
-
-
 def _header(file: ImageFile.ImageFile) -> Header:
-    # Pillow turns a TIFF upright by itself, and would decode a whole PNG in search of late EXIF data.
-    if file.format == "TIFF" or "exif" not in file.info:
+    # Pillow would decode a whole PNG in search of late EXIF data.
+    if file.format != "TIFF" and "exif" not in file.info:
         return Header(file.size, 1)
     try:
-        orientation = file.getexif().get(ExifTags.Base.Orientation)
-    except _DAMAGE:
-        orientation = None
-    return Header(file.size, orientation if isinstance(orientation, int) and orientation in _TURNS else 1)
+        exif = file.getexif()
+    except DAMAGE:
+        return Header(file.size, 1)
+    orientation = exif.get(ExifTags.Base.Orientation)
+    tiff = file.format == "TIFF"
+    stored = (exif[ExifTags.Base.ImageWidth], exif[ExifTags.Base.ImageLength]) if tiff else file.size
+    return Header(stored, orientation if isinstance(orientation, int) and orientation in _TURNS else 1)
 
 
-def _as_rgb(picture: Pillow.Image) -> Pillow.Image:
-    if picture.mode[0] in "IF":
-        # Pillow's own conversion would clip at 255. Many cameras fill only 12 of their 16 bits.
-        values = np.nan_to_num(np.asarray(picture, np.float32), posinf=0, neginf=0).clip(0)
-        whites = (1, 255, 4095, 65535) if picture.mode == "F" else (255, 4095, 65535)
-        white = next((white for white in whites if values.max() <= white), values.max())
-        picture = Pillow.fromarray((values * (255 / white)).round().astype(np.uint8))
-    elif picture.has_transparency_data:
-        picture = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    return picture.convert("RGB")
+def _strips(picture: Pillow.Image) -> Iterator[tuple[slice, Pillow.Image]]:
+    """Some rows at a time: handing numpy a whole picture takes three more copies of it."""
+    step = _STRIP_PIXELS // picture.width + 1
+    if step >= picture.height:
+        yield slice(0, picture.height), picture
+        return
+    for top in range(0, picture.height, step):
+        bottom = min(top + step, picture.height)
+        yield slice(top, bottom), picture.crop((0, top, picture.width, bottom))
+
+
+def _as_eight_bits(file: ImageFile.ImageFile, path: str) -> Pillow.Image:
+    """The picture in the mode L or RGB."""
+    deep = any(_SIXTEEN_BITS.search(str(tile.args)) for tile in file.tile)
+    file.load()
+    picture: Pillow.Image = file
+    if file.mode[0] in "IF":
+        return _scale_grey(file)
+    if deep and not _histograms(file)[:, 16:].any():
+        _widen_twelve_bits(file, path)
+    if picture.has_transparency_data:
+        layer = picture if picture.mode == "RGBA" else picture.convert("RGBA")
+        picture = Pillow.new("RGB", layer.size, "white")
+        picture.paste(layer, mask=layer)
+    return picture if picture.mode in ("L", "RGB") else picture.convert("RGB")
+
+
+def _scale_grey(picture: Pillow.Image) -> Pillow.Image:
+    """Pillow's own conversion would clip at 255. Many cameras fill only 12 of their 16 bits."""
+
+    def values(strip: Pillow.Image) -> NDArray[np.float32]:
+        return np.nan_to_num(np.asarray(strip, np.float32), posinf=0, neginf=0).clip(0)
+
+    brightest = max(values(strip).max() for _, strip in _strips(picture))
+    whites = (1, 255, 4095, 65535) if picture.mode == "F" else (255, 4095, 65535)
+    white = next((white for white in whites if brightest <= white), brightest)
+    grey = np.empty((picture.height, picture.width), np.uint8)
+    for rows, strip in _strips(picture):
+        grey[rows] = (values(strip) * (255 / white)).round()
+    return Pillow.fromarray(grey)
+
+
+def _widen_twelve_bits(high: Pillow.Image, path: str) -> None:
+    """Scale colours that fill at most 12 of their 16 bits, in place.
+
+    Pillow keeps only a colour's high byte. Told that the bytes are in the other order, it gives the low one.
+    """
+    white = 4095 if _histograms(high)[:, 1:].any() else 255
+    with open_picture(path) as low:
+        low.tile = [tile._replace(args=_other_byte(tile.args)) for tile in low.tile]
+        low.load()
+        for (rows, upper), (_, lower) in zip(_strips(high), _strips(low), strict=True):
+            values = np.asarray(upper, np.float32) * 256 + np.asarray(lower)
+            scaled = (values * (255 / white)).round().clip(0, 255).astype(np.uint8)
+            high.paste(Pillow.fromarray(scaled), (0, rows.start))
+
+
+def _histograms(picture: Pillow.Image) -> NDArray[np.intp]:
+    """(3, 256), of red, green and blue."""
+    return np.reshape(picture.histogram(), (-1, 256))[:3]
+
+
+def _other_byte(args: Any) -> Any:
+    """A decoder's arguments, which are or begin with a layout such as `RGB;16B`."""
+    if not isinstance(args, str):
+        return (_other_byte(args[0]), *args[1:])
+    order = sys.byteorder[0].upper() if args[-1] == "N" else args[-1]
+    return args[:-1] + ("B" if order == "L" else "L")

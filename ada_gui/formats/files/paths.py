@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from ada_gui.core.errors import AdaError
-from ada_gui.core.pixels import SUFFIXES
+from ada_gui.core.picture_files import SUFFIXES
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.core.splits import split_word
 from ada_gui.formats.files.contents import MAX_FILES

@@ -12,7 +12,8 @@ from ada_gui.core.dataset import Image, Problem
 from ada_gui.core.errors import AdaError, ImageError
 from ada_gui.core.files import atomic_file
 from ada_gui.core.masks import VOID, Labels, Legend, MaskSet
-from ada_gui.core.pixels import Size, is_cut_short, open_picture, read_header
+from ada_gui.core.picture_files import open_picture
+from ada_gui.core.pixels import Size, is_cut_short, read_header
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.formats.files.contents import BadFile, read_lines
 from ada_gui.formats.files.paths import (

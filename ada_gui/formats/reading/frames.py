@@ -6,7 +6,8 @@ import numpy as np
 
 from ada_gui.core.arrays import Matrix, Vector
 from ada_gui.core.errors import ImageError
-from ada_gui.core.pixels import MAX_PIXELS, Header, Size, read_header, same_shape
+from ada_gui.core.picture_files import MAX_PIXELS
+from ada_gui.core.pixels import Header, Size, read_header, same_shape
 from ada_gui.core.progress import track
 from ada_gui.formats.files.contents import MAX_COORDINATE
 from ada_gui.formats.reading.draft import Draft, Entry, Rows
