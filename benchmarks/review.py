@@ -12,11 +12,12 @@ import msgspec
 import numpy as np
 
 from ada_gui.core.dataset import Annotations, Dataset
-from ada_gui.core.ranking import Ranking
 from ada_gui.formats import open_dataset
 from ada_gui.gui.app import start_application
 from ada_gui.gui.review.workspace import ReviewWorkspace
-from ada_gui.workflows.review.store import remember_audit
+from ada_gui.labels.audits import remember_audit
+from ada_gui.labels.findings import Findings
+from ada_gui.labels.review import Review
 from benchmarks.timing import data_parser, print_table
 
 COPIES = (1, 102)
@@ -38,13 +39,13 @@ def repeated(voc: Dataset, copies: int, source: Path) -> Dataset:
     return replace(voc, source=source, images=images, annotations=annotations, splits={}, provenance=None)
 
 
-def every_box_misplaced(dataset: Dataset) -> Ranking:
+def every_box_misplaced(dataset: Dataset) -> Findings:
     """5% of the boxes are flagged, those with pictures first."""
     boxes, count = dataset.annotations, len(dataset.annotations)
     scores = np.interp(np.arange(count), [0, count // 20, count], [1, 0.5, 0])
-    kinds, reasons = np.zeros(count, np.int8), [f"Reason {row}." for row in range(count)]
+    kinds, reasons = np.zeros(count, np.int8), np.array([f"Reason {row}." for row in range(count)], object)
     columns = (boxes.image, np.arange(count), boxes.boxes + 5, boxes.label)
-    return Ranking(kinds, scores, *columns, reasons, dataset.classes, scores)
+    return Findings(kinds, scores, *columns, reasons, np.full(count, None), dataset.classes, scores)
 
 
 def main() -> None:
@@ -55,7 +56,7 @@ def main() -> None:
         app, window = start_application()
         window.resize(1366, 768)
         workspace = window.workspace(ReviewWorkspace)
-        view, session = workspace.show(), workspace.session
+        view = workspace.show()
 
         def settle() -> None:
             while app.processEvents() or any(jobs.busy for jobs in window.state.runners):
@@ -84,13 +85,13 @@ def main() -> None:
         sizes = []
         for copies in COPIES:
             dataset = repeated(voc, copies, Path(scratch, str(copies)))
-            remember_audit(dataset, every_box_misplaced(dataset))
+            remember_audit(Review(dataset), every_box_misplaced(dataset))
             sizes.append(f"{len(dataset.annotations):,} boxes, ms")
             score, bar = view.filters.score, view.grid.verticalScrollBar()
             view.show_page("Queue")
             times = {"Load the last audit, on a thread": median_ms(partial(open_and_wait, dataset), 1)}
             times["Accept, save and show the next"] = median_ms(partial(view.verdicts.give, "accept"))
-            times["Undo"] = median_ms(session.undo)
+            times["Undo"] = median_ms(window.state.edits.undo)
             times["Move the score slider"] = median_ms(
                 partial(score.triggerAction, score.SliderAction.SliderSingleStepSub)
             )

@@ -2,13 +2,14 @@
 
 import json
 import zlib
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from ada_gui.core.findings import Audit, Finding
-from ada_gui.core.ranking import Ranking
+from ada_gui.core.dataset import Annotations, Dataset
 from ada_gui.formats import open_dataset
+from ada_gui.labels.findings import Finding, Findings
 
 PETS = {
     "a.png": [("cat", (10, 10, 60, 50)), ("dog", (80, 20, 140, 90))],
@@ -65,11 +66,9 @@ def pets_audit():
         Finding("spurious", 0.55, 0, 0, (10.0, 10.0, 60.0, 50.0), 0, "Perhaps nothing there."),
         Finding("misplaced", 0.1, 2, 4, (31.0, 30.0, 120.0, 110.0), 1, "A little loose."),
     )
-    return Audit(findings, np.array([0.4, np.nan, 0.2, 0.3, 0.1]), {"dog": "too few examples"})
-
-
-def pets_ranking():
-    return Ranking.of(pets_audit(), ("cat", "dog"), "An audit")
+    ambiguity, not_judged = np.array([0.4, np.nan, 0.2, 0.3, 0.1]), {"dog": "too few examples"}
+    pets = Dataset(Path("pets"), "coco", [], ("cat", "dog"), (1, 2), Annotations.of([], [], []))
+    return Findings.of(pets, findings, ambiguity=ambiguity, not_judged=not_judged, title="An audit")
 
 
 PETS_CORRECTED = {

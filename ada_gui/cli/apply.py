@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         stale = review.stale
         for each in stale[:_LISTED]:
             note(str(each))
-        if stale and not review.decisions:
+        if stale and not review.decisions and not review.done:
             raise AdaError(
                 f"{args.review}: none of its decisions fits {args.dataset}. Name the dataset it was made on."
             )

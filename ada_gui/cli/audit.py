@@ -7,20 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import ada_gui as ada
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, note, print_json, progress_bar
 from ada_gui.core.arrays import Indices
-from ada_gui.core.findings import DEFAULT_THRESHOLD, KINDS, Audit
-from ada_gui.core.ranking import Ranking
 from ada_gui.core.words import count
 from ada_gui.formats import read_detections
-from ada_gui.formats.findings import write_findings
 from ada_gui.formats.sources import check_output
-from ada_gui.workflows.faults import find_faults
+from ada_gui.labels.findings import DEFAULT_THRESHOLD, KIND_NAMES, KINDS, Findings
+from ada_gui.labels.findings_file import write_findings
 from ada_gui.workflows.overview import ambiguity_by_class
 from ada_gui.workflows.report import write_report
-from ada_gui.workflows.review import Filter, Queue, Review, audit_and_remember, open_review
-from ada_gui.workflows.review.items import KIND_NAMES
+from ada_gui.workflows.review import Filter, Queue, Review, open_review
+from ada_gui.workflows.review.auditing import audit_and_remember, make_queue
 
 TOO_MANY = 3
 """The exit status over --fail-above, which a CI job can tell from a failure (1) and from bad usage (2)."""
@@ -83,21 +80,14 @@ def run(args: argparse.Namespace) -> int:
     for problem in detections.problems if detections is not None else ():
         note(f"{problem.file}: {problem.message}")
     with progress_bar() as progress:
-        faults = find_faults(dataset, progress=progress)
-        if args.faults_only:
-            audit = Audit((), np.full(len(dataset.annotations), np.nan))
-            ranking = Ranking.of(audit, dataset.classes)
-        elif review.rater:  # The window's last audit is of everyone's boxes.
-            audit = ada.audit(dataset, detections=detections, seed=args.seed, progress=progress)
-            ranking = Ranking.of(audit, dataset.classes)
-        else:
-            audit, ranking = audit_and_remember(
-                dataset, detections=detections, seed=args.seed, partial=bool(args.split), progress=progress
+        source, findings = review.with_only(()), Findings.of(dataset)
+        if not args.faults_only:
+            findings = audit_and_remember(
+                source, detections=detections, seed=args.seed, partial=bool(args.split), progress=progress
             )
         if args.out:
-            findings = audit.findings if args.all else audit.queue(args.threshold)
-            write_findings(args.out, findings, dataset, audit.ambiguity)
-        queue = Queue(review, faults, ranking)
+            write_findings(args.out, findings if args.all else findings.flagged(args.threshold), dataset)
+        queue = make_queue(review, source, findings, progress)
         if args.report:
             write_report(queue, args.report, threshold=args.threshold, progress=progress)
     for out in filter(None, (args.out, args.report)):
@@ -116,7 +106,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]:
-    dataset, ids = queue.dataset, queue.dataset.annotations.ids.tolist()
+    dataset, ids = (
+        queue.dataset,
+        dict(
+            zip(queue.dataset.annotations.keys.tolist(), queue.dataset.annotations.ids.tolist(), strict=True)
+        ),
+    )
     faults = (item for item in map(queue.item, flagged.tolist()) if item.kind not in KINDS)
     return {
         "images": len(dataset.images),
@@ -125,14 +120,14 @@ def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]
         "flagged": len(flagged),
         "kinds": queue.count("kind", flagged),
         "classes": queue.count("label", flagged),
-        "ambiguity": ambiguity_by_class(dataset, queue.ranking.ambiguity),
-        "not_judged": dict(queue.ranking.not_judged),
+        "ambiguity": ambiguity_by_class(dataset, queue.findings.ambiguity),
+        "not_judged": dict(queue.findings.not_judged),
         "faults": [
             {
                 "kind": item.kind,
                 "image_id": dataset.images[item.image].id,
                 "file_name": dataset.images[item.image].name,
-                "annotation_id": None if item.annotation is None else ids[item.annotation],
+                "annotation_id": None if item.key is None else ids[item.key],
                 "reason": item.reason,
             }
             for item in faults
@@ -152,17 +147,17 @@ def _print_summary(queue: Queue, flagged: Indices) -> None:
         ("Findings", flagged[first_finding:]),
     ):
         if len(positions):
-            print(f"\n{title}{f' (the first {_LISTED})' if len(positions) > _LISTED else ''}")
+            print(f"\n{title} (the first {_LISTED})" if len(positions) > _LISTED else f"\n{title}")
         for item in map(queue.item, positions[:_LISTED].tolist()):
             scored = "" if item.score is None else f"{item.score:.2f}  "
             print(f"  {scored}{dataset.images[item.image].short_name}: {item.reason}")
-    if ambiguity := ambiguity_by_class(dataset, queue.ranking.ambiguity):
+    if ambiguity := ambiguity_by_class(dataset, queue.findings.ambiguity):
         print("\nMost ambiguous classes (mean expected loss)")
         for name, value in list(ambiguity.items())[:_LISTED]:
             print(f"  {value:.2f}  {name}")
-    if queue.ranking.not_judged:
+    if queue.findings.not_judged:
         print("\nNot judged in full")
-        for name, why in list(queue.ranking.not_judged.items())[:_LISTED]:
+        for name, why in list(queue.findings.not_judged.items())[:_LISTED]:
             print(f"  {name}: {why}")
-        if (more := len(queue.ranking.not_judged) - _LISTED) > 0:
+        if (more := len(queue.findings.not_judged) - _LISTED) > 0:
             print(f"  and {more:,} more, which --json and --report list")

@@ -6,8 +6,8 @@ from typing import Any
 
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, names, print_json, progress_bar
 from ada_gui.core.errors import AdaError
-from ada_gui.formats.findings import write_findings
 from ada_gui.formats.sources import check_output
+from ada_gui.labels.findings_file import write_findings
 from ada_gui.workflows.compare import DEFAULT_IOU, Agreement, Comparison, compare, compare_raters, open_other
 from ada_gui.workflows.report import write_report
 from ada_gui.workflows.review import Queue, Review
@@ -44,11 +44,9 @@ def run(args: argparse.Namespace) -> int:
         else:
             result = compare(dataset, other, iou=args.iou, progress=progress)
         if args.out:
-            write_findings(
-                args.out, result.audit.queue(), result.dataset, result.audit.ambiguity, result.classes
-            )
+            write_findings(args.out, result.findings.flagged(), result.dataset)
         if args.report:
-            queue = Queue(Review(result.dataset), [], result.ranking())
+            queue = Queue(Review(result.dataset), result.findings)
             write_report(queue, args.report, comparison=result, progress=progress)
     if args.json:
         print_json(_summary(result))

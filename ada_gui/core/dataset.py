@@ -63,7 +63,7 @@ class Annotations:
     """Ascending numbers that stay with their boxes through edits and into subsets. The rows, unless given."""
 
     def __post_init__(self) -> None:
-        if len(self.keys) != len(self.image):
+        if len(self.keys) != len(self.image) or (self.keys[1:] <= self.keys[:-1]).any():
             object.__setattr__(self, "keys", np.arange(len(self.image)))
         freeze_arrays(self)
 

@@ -2,18 +2,27 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ada_gui.core.arrays import Vector
+from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.boxes import area
 from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.detections import Detections
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Step
+from ada_gui.gui.edits import Edits
 from ada_gui.gui.jobs import Jobs, Lane
+from ada_gui.labels.decisions import Target
+from ada_gui.labels.findings import DEFAULT_THRESHOLD
+
+if TYPE_CHECKING:
+    from ada_gui.labels.review import Review
+    from ada_gui.workflows.review import Queue
 
 ModelOrigin = Literal["starter", "file", "unsaved"]
 
@@ -25,11 +34,23 @@ class Selection:
     """A row of the dataset's annotations."""
 
 
+@dataclass(frozen=True)
+class LabelChange:
+    images: frozenset[int] | None
+    """Those whose boxes changed; None if any may have."""
+    renumbered: bool
+    """Whether the list of images or of classes changed."""
+
+
 class State(QObject):
     """Read the attributes freely, on the GUI thread; change them only through the methods."""
 
     dataset_changed = Signal()
-    """The selection, detections and ambiguity are already reset, and every job on the old one cancelled."""
+    """Another one. The selection, detections and ambiguity are already reset, and its jobs cancelled."""
+    labels_changed = Signal(object)
+    """A `LabelChange`. The selection and detections already follow it, and no job is cancelled."""
+    findings_changed = Signal()
+    """Another `queue`, or a decision in it."""
     model_changed = Signal()
     selection_changed = Signal()
     detections_changed = Signal()
@@ -39,9 +60,10 @@ class State(QObject):
     """Anything that could enable or disable an action. Emit it when your own actions need another look."""
     workspace_requested = Signal(str)
     correction_requested = Signal(object)
-    """A `Target` to open in Review: an annotation, or a box that might be added."""
-    opening_requested = Signal(object)
-    """The `Path` of a dataset to open in place of this one."""
+    """The `Target` of a box to open in Review: one of the labels, or one that might be added."""
+    audit_requested = Signal()
+    reload_requested = Signal()
+    """The source's files have changed, and are to be read again."""
     pictures_requested = Signal()
     """The user wants to say where the dataset's pictures are."""
     notified = Signal(str)
@@ -49,17 +71,27 @@ class State(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self.source: Dataset | None = None
+        """As it was read. It stays the same object until another dataset is opened."""
         self.dataset: Dataset | None = None
+        """The labels in use: the working labels, unless `showing_source`."""
+        self.showing_source = False
+        self.edits = Edits(self)
+        self.edits.recorded.connect(self._follow_decisions)
+        self.queue: Queue | None = None
+        self.threshold = DEFAULT_THRESHOLD
+        """The score from which a finding is flagged."""
+        self._pictures: Indices = np.arange(0)
         self.model: Model | None = None
         self.model_origin: ModelOrigin = "starter"
         self.model_path: Path | None = None
         self.selection: Selection | None = None
         self.detections: Detections | None = None
         self.detections_path: Path | None = None
-        self.ambiguity: Vector | None = None
-        """Per annotation; NaN where unknown."""
-        self.image_ambiguity: Vector | None = None
-        """Per image, that of its most ambiguous annotation."""
+        self._imported: tuple[Detections, Dataset] | None = None
+        self.given_ambiguity: Vector | None = None
+        """As it was measured, on the boxes with `_ambiguity_keys`."""
+        self._ambiguity_keys: Indices = np.arange(0)
         self._problems: dict[Problem, None] = {}
         # A job can warn thousands of times a second; listeners hear of it a few times a second.
         self._problems_timer = QTimer(self, singleShot=True, interval=200)
@@ -78,6 +110,7 @@ class State(QObject):
         self._lasting_lanes: list[Lane] = []
         for signal in (
             self.dataset_changed,
+            self.labels_changed,
             self.model_changed,
             self.selection_changed,
             self.detections_changed,
@@ -123,29 +156,95 @@ class State(QObject):
             owner.destroyed.connect(lane.close)
         return lane
 
+    @cached_property
+    def ambiguity(self) -> Vector | None:
+        """Per annotation; NaN where unknown."""
+        from ada_gui.labels.renumbering import per_box
+
+        if self.given_ambiguity is None or self.dataset is None:
+            return None
+        return per_box(self.given_ambiguity, self._ambiguity_keys, self.dataset)
+
+    @cached_property
+    def image_ambiguity(self) -> Vector | None:
+        """Per image, that of its most ambiguous annotation."""
+        if self.ambiguity is None or self.dataset is None:
+            return None
+        highest = np.full(len(self.dataset.images), np.nan)
+        np.fmax.at(highest, self.dataset.annotations.image, self.ambiguity)
+        return highest
+
+    def source_image(self, image: int) -> int:
+        """The index in the source of an image of `dataset`."""
+        return int(self._pictures[image])
+
+    def shown_image(self, source_image: int) -> int | None:
+        index = int(np.searchsorted(self._pictures, source_image))
+        return index if index < len(self._pictures) and self._pictures[index] == source_image else None
+
     def set_dataset(self, dataset: Dataset | None) -> None:
-        for jobs in (self.jobs, *self._lanes):
+        """Like `open`, but reading the review here and now."""
+        from ada_gui.labels.review import open_review
+
+        self.open(open_review(dataset) if dataset else None)
+
+    def open(self, review: "Review | None", load_error: str = "", *, again: bool = False) -> None:
+        """Turn to a dataset and its review. If it is the same one read `again`, a long job goes on."""
+        then, selection, detections = self.dataset, self.selection, self.detections
+        for jobs in self._lanes if again else (self.jobs, *self._lanes):
             jobs.cancel()
-        self.dataset = dataset
-        self.detections = self.detections_path = self.ambiguity = self.image_ambiguity = None
-        self._problems = dict.fromkeys(dataset.problems if dataset else ())
-        self.selection = self._selection_of(0, None) if dataset is not None and dataset.images else None
+        self.edits.start_over(review, load_error)
+        self.source, self.dataset = (review.dataset, review.working) if review else (None, None)
+        self._pictures = review.pictures if review else np.arange(0)
+        self.showing_source, self.threshold = False, DEFAULT_THRESHOLD
+        self.queue = self.selection = self.detections = self._imported = self.given_ambiguity = None
+        self._forget_ambiguity()
+        self._problems = dict.fromkeys(self.source.problems if self.source else ())
+        if (now := self.dataset) is not None and now.images:
+            image = min(selection.image, len(now.images) - 1) if again and selection else 0
+            self.selection = self._selection_of(image, None)
+        if again and then and now and detections is not None:
+            from ada_gui.labels.renumbering import renumbered
+
+            self.detections = renumbered(detections, then, then.classes, now)
+            self._imported = self.detections, now
+        else:
+            self.detections_path = None
         self.dataset_changed.emit()
         self.problems_changed.emit()
+
+    def show_source(self, wanted: bool) -> None:
+        """Use the source's labels everywhere, or the working labels again."""
+        if wanted != self.showing_source:
+            self.showing_source = wanted
+            self._use_labels(None)
+
+    def carried(self, detections: Detections, then: Dataset) -> Detections:
+        """Detections made for earlier labels of this dataset, in the indices of those in use."""
+        from ada_gui.labels.renumbering import class_names_now, renumbered
+
+        assert self.dataset is not None
+        return renumbered(detections, then, class_names_now(self._review_in_use(), then), self.dataset)
 
     def set_model(self, model: Model | None, origin: ModelOrigin, path: Path | None = None) -> None:
         self.model, self.model_origin, self.model_path = model, origin, path
         self.model_changed.emit()
 
-    def set_detections(self, detections: Detections | None, path: Path | None = None) -> None:
-        self.detections, self.detections_path = detections, path
+    def set_detections(
+        self, detections: Detections | None, path: Path | None = None, made_for: Dataset | None = None
+    ) -> None:
+        """`made_for` are the labels whose indices they have, if those are no longer in use."""
+        made_for = made_for or self.dataset
+        self._imported = (detections, made_for) if detections is not None and made_for else None
+        self.detections, self.detections_path = self._imported and self.carried(*self._imported), path
         self.detections_changed.emit()
 
-    def set_ambiguity(self, per_annotation: Vector | None) -> None:
-        self.ambiguity, self.image_ambiguity = per_annotation, None
-        if per_annotation is not None and self.dataset is not None:
-            self.image_ambiguity = np.full(len(self.dataset.images), np.nan)
-            np.fmax.at(self.image_ambiguity, self.dataset.annotations.image, per_annotation)
+    def set_ambiguity(self, per_annotation: Vector | None, of: Dataset | None = None) -> None:
+        """`of` are the labels that it was measured on, if those are no longer in use."""
+        self.given_ambiguity = per_annotation
+        if dataset := of or self.dataset:
+            self._ambiguity_keys = dataset.annotations.keys
+        self._forget_ambiguity()
         self.ambiguity_changed.emit()
 
     def add_problems(self, problems: Iterable[Problem]) -> None:
@@ -169,10 +268,60 @@ class State(QObject):
         """Say in the status bar that something was done."""
         self.notified.emit(text)
 
+    def _review_in_use(self) -> "Review":
+        return self.edits.review.with_only(()) if self.showing_source else self.edits.review
+
+    def _forget_ambiguity(self) -> None:
+        for name in ("ambiguity", "image_ambiguity"):
+            vars(self).pop(name, None)
+
+    def _follow_decisions(self, review: "Review", targets: list[Target]) -> None:
+        if self.queue is not None and self.queue.review is review:
+            self.queue.refresh(targets)
+        if review is self.edits.review and targets:
+            few = not self.showing_source and len(targets) < 5000 and all(t.type == "box" for t in targets)
+            self.showing_source = False
+            self._use_labels({review.image_of(target) for target in targets} if few else None)
+        self.findings_changed.emit()
+        self.changed.emit()
+
+    def _use_labels(self, source_images: set[int] | None) -> None:
+        review, then, selection = self._review_in_use(), self.dataset, self.selection
+        if then is None or review.working is then:
+            self.changed.emit()
+            return
+        was = self._selected()
+        now = self.dataset = review.working
+        self._pictures = review.pictures
+        self._forget_ambiguity()
+        renumbered = now.images is not then.images or now.classes != then.classes or source_images is None
+        if self._imported and renumbered:
+            self.detections = self.carried(*self._imported)
+        self.selection = None
+        if now.images:
+            image = self.shown_image(was[0]) if was else None
+            row = now.annotations.row_of(was[1]) if was and was[1] is not None else None
+            nearest = min(selection.image if selection else 0, len(now.images) - 1)
+            self.selection = self._selection_of(nearest if image is None else image, row)
+        shown = (image for image in map(self.shown_image, source_images or ()) if image is not None)
+        self.labels_changed.emit(LabelChange(None if renumbered else frozenset(shown), renumbered))
+        if self._selected() != was:
+            self.selection_changed.emit()
+
+    def _selected(self) -> tuple[int, int | None] | None:
+        """The selection in terms that no edit shifts: the image in the source, and the key."""
+        if self.selection is None or self.dataset is None:
+            return None
+        row = self.selection.annotation
+        return self.source_image(self.selection.image), None if row is None else int(
+            self.dataset.annotations.keys[row]
+        )
+
     def _selection_of(self, image: int, annotation: int | None) -> Selection:
         assert self.dataset is not None
         if annotation is None and len(rows := self.dataset.rows_of(image)):
-            annotation = rows[self.dataset.targets[rows].argmax()]
+            flagged = self.dataset.annotations.difficult[rows] | self.dataset.annotations.crowd[rows]
+            annotation = rows[(flagged | (area(self.dataset.annotations.boxes[rows]) <= 0)).argmin()]
         return Selection(image, None if annotation is None else int(annotation))
 
     def _note_warning(self, step: Step) -> None:

@@ -3,46 +3,31 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import replace
 
 import numpy as np
 
-from ada_gui.core.anchors import ImageAnchor, Marks, split_roles
 from ada_gui.core.arrays import Mask
 from ada_gui.core.boxes import as_box, paired_iou, sizes
 from ada_gui.core.cache import file_digest
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.pairs import overlapping_pairs
 from ada_gui.core.progress import Progress, Step, silent, track
-from ada_gui.core.review import Decision, Target
+from ada_gui.core.splits import ROLES, split_roles
 from ada_gui.core.words import count
-
-FaultKind = Literal["class_case", "split_leak", "identical_image", "empty", "duplicate", "out_of_frame"]
-FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
+from ada_gui.labels.decisions import Decision, Target
+from ada_gui.labels.findings import FAULT_KINDS, Finding
+from ada_gui.labels.identity import ImageAnchor, LabelledBoxes, fingerprint
 
 DUPLICATE_IOU = 0.95
 FRAME_SLACK = 1.01
 """Pixels. Tools disagree by one about where a picture starts and ends, which is nobody's error."""
 
 
-@dataclass(frozen=True, slots=True)
-class Fault:
-    kind: FaultKind
-    target: Target
-    image: int
-    annotation: int | None
-    """The row at fault, or an example of a class at fault."""
-    reason: str
-    repair: Decision
-    twin: int | None = None
-    """The image that this one repeats."""
-
-
-def find_faults(dataset: Dataset, *, progress: Progress = silent) -> list[Fault]:
+def find_faults(dataset: Dataset, *, progress: Progress = silent) -> list[Finding]:
     """At most one fault for each annotation, image and class, in the order of `FAULT_KINDS`."""
     progress(Step("Looking for plain faults"))
-    faults: dict[Target, Fault] = {}
+    faults: dict[Target | None, Finding] = {}
     for found in (
         _class_spellings(dataset),
         _identical_images(dataset, progress),
@@ -56,8 +41,19 @@ def find_faults(dataset: Dataset, *, progress: Progress = silent) -> list[Fault]
     return sorted(faults.values(), key=lambda fault: FAULT_KINDS.index(fault.kind))
 
 
-def _box_fault(dataset: Dataset, kind: FaultKind, row: int, reason: str, repair: Decision) -> Fault:
-    return Fault(kind, Target("annotation", row), int(dataset.annotations.image[row]), row, reason, repair)
+def _box_fault(
+    dataset: Dataset, row: int, reason: str, repair: Decision, target: Target | None = None
+) -> Finding:
+    rows = dataset.annotations
+    box, label = repair.box or as_box(rows.boxes[row]), int(rows.label[row])
+    target = target or Target("box", int(rows.keys[row]))
+    return Finding(repair.finding, 1.0, int(rows.image[row]), row, box, label, reason, target, repair)
+
+
+def _image_fault(image: int, reason: str, repair: Decision, *twin: int) -> Finding:
+    return Finding(
+        repair.finding, 1.0, image, None, (0, 0, 0, 0), -1, reason, Target("image", image), repair, twin
+    )
 
 
 def _has_frame(dataset: Dataset) -> Mask:
@@ -65,7 +61,7 @@ def _has_frame(dataset: Dataset) -> Mask:
     return dataset.image_sizes.min(axis=1)[dataset.annotations.image] > 0
 
 
-def _empty_boxes(dataset: Dataset) -> Iterator[Fault]:
+def _empty_boxes(dataset: Dataset) -> Iterator[Finding]:
     flat = sizes(dataset.annotations.boxes).min(axis=1) <= 0
     outside = (sizes(dataset.framed_boxes) <= 0).any(axis=1) & _has_frame(dataset)
     # In inclusive pixels, as VOC has them, a click that was never dragged is one pixel and not none.
@@ -78,19 +74,19 @@ def _empty_boxes(dataset: Dataset) -> Iterator[Fault]:
             reason = "The box lies wholly outside the picture."
         else:
             reason = "The box is a single pixel, as a stray click leaves."
-        yield _box_fault(dataset, "empty", row, reason, delete)
+        yield _box_fault(dataset, row, reason, delete)
 
 
-def _boxes_out_of_frame(dataset: Dataset) -> Iterator[Fault]:
+def _boxes_out_of_frame(dataset: Dataset) -> Iterator[Finding]:
     overshoot = abs(dataset.annotations.boxes - dataset.framed_boxes).max(axis=1)
     for row in np.flatnonzero((overshoot > FRAME_SLACK) & _has_frame(dataset)).tolist():
         reason = f"The box reaches {overshoot[row]:.1f} pixels past the edge of the picture."
         clip = Decision("change", box=as_box(dataset.framed_boxes[row]), finding="out_of_frame")
-        yield _box_fault(dataset, "out_of_frame", row, reason, clip)
+        yield _box_fault(dataset, row, reason, clip)
 
 
-def _duplicate_boxes(dataset: Dataset) -> Iterator[Fault]:
-    annotations, boxes = dataset.annotations, Marks.of(dataset).grouped(dataset)
+def _duplicate_boxes(dataset: Dataset) -> Iterator[Finding]:
+    annotations, boxes = dataset.annotations, LabelledBoxes.of(dataset).grouped(dataset)
     later, earlier = overlapping_pairs(boxes, boxes, DUPLICATE_IOU)
     repeats = (earlier < later) & (annotations.crowd[earlier] == annotations.crowd[later])
     later, earlier = later[repeats], earlier[repeats]
@@ -99,10 +95,10 @@ def _duplicate_boxes(dataset: Dataset) -> Iterator[Fault]:
     for row, overlap in zip(later.tolist(), overlaps.tolist(), strict=True):
         name = dataset.classes[annotations.label[row]]
         reason = f"Another {name} box covers the same place (IoU {overlap:.2f})."
-        yield _box_fault(dataset, "duplicate", row, reason, delete)
+        yield _box_fault(dataset, row, reason, delete)
 
 
-def _class_spellings(dataset: Dataset) -> Iterator[Fault]:
+def _class_spellings(dataset: Dataset) -> Iterator[Finding]:
     labels, examples, counts = np.unique(dataset.annotations.label, return_index=True, return_counts=True)
     commonest: dict[str, int] = {}
     for index in np.argsort(-counts, kind="stable").tolist():
@@ -114,9 +110,13 @@ def _class_spellings(dataset: Dataset) -> Iterator[Fault]:
                 f"The class “{name}” ({count(counts[index], 'box')}) differs from “{usual}” "
                 f"({count(counts[first], 'box')}) only in letter case or spacing."
             )
-            row, merge = int(examples[index]), Decision("merge", usual, finding="class_case")
-            target = Target("class", int(labels[index]))
-            yield Fault("class_case", target, int(dataset.annotations.image[row]), row, reason, merge)
+            merge, target = (
+                Decision("merge", usual, finding="class_case"),
+                Target("class", int(labels[index])),
+            )
+            yield replace(
+                _box_fault(dataset, int(examples[index]), reason, merge, target), label=int(labels[first])
+            )
 
 
 def _roles_by_image(dataset: Dataset) -> list[list[str]]:
@@ -130,7 +130,7 @@ def _roles_by_image(dataset: Dataset) -> list[list[str]]:
 
 def _rank(split: str) -> int:
     """A repeat is taken out of training first, so that scores on the held-out images stay comparable."""
-    return min(("train", "val", "test").index(role) for role in split_roles(split))
+    return min(ROLES.index(role) for role in split_roles(split))
 
 
 def _clashes(splits: list[str], others: list[str]) -> list[str]:
@@ -139,15 +139,15 @@ def _clashes(splits: list[str], others: list[str]) -> list[str]:
     return [name for name in splits if held_out and not split_roles(name) & split_roles(held_out)]
 
 
-def _listed_twice(dataset: Dataset) -> Iterator[Fault]:
+def _listed_twice(dataset: Dataset) -> Iterator[Finding]:
     for image, splits in enumerate(_roles_by_image(dataset)):
         if len(splits) > 1 and (leaving := _clashes(splits, splits)):
             reason = f"The image is in {max(splits, key=_rank)} and also in {' and '.join(leaving)}."
             repair = Decision("delete", splits=tuple(leaving), finding="split_leak")
-            yield Fault("split_leak", Target("image", image), image, None, reason, repair)
+            yield _image_fault(image, reason, repair)
 
 
-def _identical_images(dataset: Dataset, progress: Progress) -> Iterator[Fault]:
+def _identical_images(dataset: Dataset, progress: Progress) -> Iterator[Finding]:
     splits = _roles_by_image(dataset)
 
     def worth(image: int) -> tuple[int, int]:
@@ -159,28 +159,28 @@ def _identical_images(dataset: Dataset, progress: Progress) -> Iterator[Fault]:
         for image in group:
             if image == kept:
                 continue
-            kind: FaultKind = "identical_image"
+            kind = "identical_image"
             reason = f"The same picture as {twin.name}."
             if leaked := _clashes(splits[image], splits[kept]):
                 kind = "split_leak"
                 reason = (
                     f"This picture in {leaked[0]} is also in {max(splits[kept], key=_rank)}, as {twin.name}."
                 )
-            reason += f" This copy has {count(worth(image)[1], 'box')} and that one {worth(kept)[1]}."
+            reason += f" {_boxes_on_copies(worth(image)[1], worth(kept)[1])}"
             repair = Decision("delete", twin=ImageAnchor.of(twin), finding=kind)
-            yield Fault(kind, Target("image", image), image, None, reason, repair, kept)
+            yield _image_fault(image, reason, repair, kept)
 
 
-def _middle_bytes(path: str) -> bytes:
-    with open(path, "rb") as file:
-        file.seek(os.path.getsize(path) // 2)
-        return file.read(256)
+def _boxes_on_copies(here: int, there: int) -> str:
+    if here == there:
+        return f"Each copy has {count(here, 'box')}." if here else "Neither copy has any boxes."
+    return f"This copy has {count(here, 'box') if here else 'no boxes'}; the other has {there or 'none'}."
 
 
 def identical_groups(dataset: Dataset, progress: Progress = silent) -> list[list[int]]:
     """The images whose files have equal bytes. Cheap tests come first, so few files are read whole."""
     groups = [list(range(len(dataset.images)))]
-    tests: tuple[Callable[[str], Hashable], ...] = (os.path.getsize, _middle_bytes, file_digest)
+    tests: tuple[Callable[[str], Hashable], ...] = (os.path.getsize, fingerprint, file_digest)
     for test in tests:
         alike = defaultdict(list)
         waiting = [(number, image) for number, group in enumerate(groups) for image in group]

@@ -18,16 +18,16 @@ from ada_gui.core.boxes import Box, sizes
 from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import ImageError
 from ada_gui.core.files import write_text
-from ada_gui.core.findings import DEFAULT_THRESHOLD
 from ada_gui.core.pixels import read_pixels
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.core.resources import resource
 from ada_gui.formats.sources import dataset_root
+from ada_gui.labels.decisions import LabelledBox
+from ada_gui.labels.findings import DEFAULT_THRESHOLD, KIND_NAMES
 from ada_gui.workflows.compare import Comparison
 from ada_gui.workflows.overview import GRID, overview
-from ada_gui.workflows.review.decisions import Mark
-from ada_gui.workflows.review.items import KIND_NAMES, Item, outcome_in_words, surroundings
-from ada_gui.workflows.review.queue import Filter, Queue, state_of
+from ada_gui.workflows.review.items import Item, outcome_in_words, state_of, surroundings
+from ada_gui.workflows.review.queue import Filter, Queue
 
 CARDS_PER_KIND = 48
 """At about 10 kB a crop, this keeps the file small enough for an email."""
@@ -43,8 +43,8 @@ class _Card:
     image: Image
     state: str
     outcome: str
-    before: Mark | None
-    after: Mark | None
+    before: LabelledBox | None
+    after: LabelledBox | None
     region: Box
     jpeg: str
     """Base64; empty if the picture cannot be read."""
@@ -74,7 +74,7 @@ def write_report(
     page = environment.from_string(resource("report.html").read_text(encoding="utf-8")).render(
         dataset=queue.dataset,
         name=queue.dataset.source.resolve().name,
-        ranking=queue.ranking,
+        ranking=queue.findings,
         comparison=comparison,
         threshold=threshold,
         flagged=len(flagged),
@@ -82,7 +82,7 @@ def write_report(
         kind_names=KIND_NAMES,
         states=queue.count("state", flagged),
         flagged_by_class=queue.count("label", flagged),
-        charts=overview(queue.dataset, queue.ranking.ambiguity),
+        charts=overview(queue.dataset, queue.findings.ambiguity),
         grid=GRID,
         cards=cards,
         version=__version__,
@@ -111,7 +111,7 @@ def _without_folders(dataset: Dataset) -> Callable[[str], str]:
 
 
 def _card(queue: Queue, item: Item) -> _Card:
-    image, decision = queue.dataset.images[item.image], queue.review.decisions.get(item.target)
+    image, decision = queue.review.dataset.images[item.image], queue.decision(item.target)
     pending = item.pending(decision)
     before, after = item.before(), item.after(pending)
     region = surroundings([mark.box for mark in (before, after) if mark], image, 4 / 3, 0.25)

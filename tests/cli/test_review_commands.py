@@ -8,13 +8,14 @@ import pytest
 
 from ada_gui.cli import audit
 from ada_gui.cli.main import run_command
-from ada_gui.core.findings import Audit
-from ada_gui.core.review import Decision, Target
 from ada_gui.formats import WRITABLE_FORMATS, open_dataset, write_dataset
-from ada_gui.formats.findings import read_findings
+from ada_gui.labels.audits import last_audit
+from ada_gui.labels.decisions import Decision, Target
+from ada_gui.labels.findings import Findings
+from ada_gui.labels.findings_file import read_findings
 from ada_gui.workflows.faults import find_faults
-from ada_gui.workflows.review import Filter, Queue, Review, items, last_audit
-from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit, pets_ranking, write_coco
+from ada_gui.workflows.review import Filter, Queue, Review, items
+from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit, write_coco
 
 
 def ada(name, *words):
@@ -22,7 +23,7 @@ def ada(name, *words):
 
 
 def accepted(dataset, path):
-    queue = Queue(Review(dataset, path), [], pets_ranking())
+    queue = Queue(Review(dataset, path), pets_audit())
     queue.decide({item.target: items.accept(item, None) for item in map(queue.item, queue.select(Filter()))})
     return path
 
@@ -30,7 +31,7 @@ def accepted(dataset, path):
 @pytest.fixture
 def scored(monkeypatch):
     """Known scores: these tests are about what the command does with them."""
-    monkeypatch.setattr(audit, "audit_and_remember", lambda *_, **__: (pets_audit(), pets_ranking()))
+    monkeypatch.setattr(audit, "audit_and_remember", lambda *_, **__: pets_audit())
 
 
 @pytest.mark.parametrize(("flags", "count"), [([], 4), (["--all"], 6), (["--threshold", "0.75"], 2)])
@@ -97,7 +98,7 @@ def test_apply_lists_its_changes_and_leaves_the_rest_as_it_was(tmp_path):
     extra = {"segmentation": [[80, 20, 140, 20, 140, 90]], "mood": {"tail": "up"}}
     dataset = make(tmp_path / "pets", {**PETS, "a.png": [PETS["a.png"][0], (*PETS["a.png"][1], extra)]})
     review = accepted(dataset, tmp_path / "r")
-    Review(dataset, review).decide({Target("annotation", 4): Decision("change", "=1+1")})
+    Review(dataset, review).decide({Target("box", 4): Decision("change", "=1+1")})
     assert ada("apply", dataset.source, review, tmp_path / "out.json") == 0
     before, after = (json.loads(path.read_text()) for path in (dataset.source, tmp_path / "out.json"))
     assert after["annotations"][1] == before["annotations"][1]
@@ -169,12 +170,10 @@ def test_compare_prints_agreement_and_writes_findings_and_a_report(tmp_path, cap
 
 
 def test_a_splits_audit_does_not_replace_a_wider_one(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(
-        "ada_gui.workflows.audit.audit", lambda dataset, **_: Audit((), np.zeros(len(dataset.annotations)))
-    )
+    monkeypatch.setattr("ada_gui.workflows.audit.audit", lambda dataset, **_: Findings.of(dataset))
     dataset = replace(make(tmp_path / "pets"), splits={"train": np.array([0, 1]), "test": np.array([2])})
     write_dataset(dataset, tmp_path / "voc", "voc")
     for words, title in ((["--split", "test"], "1"), ([], "3"), (["--split", "test"], "3")):
         assert ada("audit", tmp_path / "voc", *words) == 0
-        assert last_audit(open_dataset(tmp_path / "voc")).title.startswith(f"Audit of {title} ")
+        assert last_audit(Review(open_dataset(tmp_path / "voc")))[1].title.startswith(f"Audit of {title} ")
     assert capsys.readouterr().err.count("not kept for the window") == 1

@@ -6,8 +6,8 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 from ada_gui.core.model import load_model
-from ada_gui.core.review import Target
 from ada_gui.gui.evaluate.workspace import EvaluateWorkspace
+from ada_gui.labels.decisions import Target
 from ada_gui.solver.metrics import Verdict
 from tests.experiments import write_squares
 from tests.inspecting import squares_model
@@ -197,8 +197,8 @@ def test_fix_in_review_names_the_annotation_or_else_the_box_to_add(user, results
     user.press("F")
     dog_of_second_image = state.dataset.annotations.ids.tolist().index(22)
     assert targets == [
-        Target("addition", 2, "cat", (100, 50, 130, 80)),
-        Target("annotation", dog_of_second_image),
+        Target("box", user.window.state.edits.review.key_for(2, "cat", (100, 50, 130, 80))),
+        Target("box", dog_of_second_image),
     ]
 
 

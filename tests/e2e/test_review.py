@@ -7,14 +7,15 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
-from ada_gui.core.review import Target
 from ada_gui.formats import open_dataset
-from ada_gui.formats.findings import write_findings
 from ada_gui.gui.review import verdicts
 from ada_gui.gui.review.class_picker import ClassPicker
 from ada_gui.gui.review.export_dialog import CorrectedExportDialog
 from ada_gui.gui.review.rater_dialog import RaterDialog
 from ada_gui.gui.review.workspace import ReviewWorkspace
+from ada_gui.labels.decisions import Target
+from ada_gui.labels.findings_file import write_findings
+from ada_gui.labels.store import reviews_folder
 from ada_gui.workflows.review import corrected_dataset, open_review
 from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit, write_coco
 
@@ -30,7 +31,7 @@ def enter(user, path):
 def view(user, tmp_path):
     """The workspace on PETS, with findings as the command line writes them."""
     dataset, audit = make(tmp_path / "pets"), pets_audit()
-    write_findings(tmp_path / "findings.json", audit.findings, dataset, audit.ambiguity)
+    write_findings(tmp_path / "findings.json", audit, dataset)
     view = enter(user, dataset.source)
     user.menu("Open Findings", tmp_path / "findings.json")
     user.settle()
@@ -76,6 +77,8 @@ def test_an_audit_fills_the_queue_and_is_there_again_later(user, tmp_path, monke
     assert (
         view.source.text().startswith("Audit of 3 images") and view.progress_text.text() == "1 of 4 decided"
     )
+    user.press("E")
+    user.settle()
     assert view.overview.cards["ambiguity"].note.text() == "Not judged in full: dog."
 
 
@@ -109,7 +112,7 @@ def test_move_resize_and_draw_with_the_mouse(user, view):
     user.click(view.detail.after, at(view, 110, 50))
     user.press("D")
     assert [label for label, _ in on_disk(view)["a.png"]] == ["cat", "cat"]
-    assert view.place.item.annotation == 0
+    assert view.place.item.key == 0
     user.press("Shift+Right")
     assert on_disk(view)["a.png"][0][1][0] == pytest.approx(23, abs=0.6)
 
@@ -142,10 +145,11 @@ def test_filters_and_the_overview(user, view):
     view.filters.choose(view.filters.kind, "misplaced")
     assert view.list.count == 2
     user.press("E")
+    user.settle()
     bars = view.overview.cards["classes"].view
     user.click(bars, bars.cell(1).center().toPoint())
     assert view.page == "Grid"
-    assert [view.place.item_at(index).annotation for index in range(view.grid.count)] == [1, 4]
+    assert [view.place.item_at(index).key for index in range(view.grid.count)] == [1, 4]
     view.filters.score.setValue(50)
     press(user, "Ctrl+A", "A")
     assert on_disk(view) == PETS  # The weak finding on one of them suggests nothing.
@@ -179,11 +183,11 @@ def test_a_full_disk_loses_no_decision(user, view, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full)
         press(user, "A", "A", "A", "A")
-        assert "No space left" in view.notices.unsaved.text.text()
+        assert "No space left" in user.window.notice.text.text()
         user.answers = [None]
         assert not user.window.close()
-    user.click(view.notices.unsaved.button)
-    assert on_disk(view) == PETS_CORRECTED and not view.notices.unsaved.isVisible()
+    user.click(user.window.notice.button)
+    assert on_disk(view) == PETS_CORRECTED and not user.window.notice.isVisible()
 
 
 def test_a_damaged_review_is_set_aside_only_on_request(user, view):
@@ -194,13 +198,15 @@ def test_a_damaged_review_is_set_aside_only_on_request(user, view):
     assert "line 3 is damaged" in view.empty.text.text()
     user.click(view.empty.buttons[1])
     user.settle()
-    assert view.list.count == 4 and len(list(path.parent.glob(f"{path.stem}-set-aside*"))) == 1
+    assert view.list.count == 4 and len(list(path.parent.glob(f"{path.stem}.set-aside*"))) == 1
 
 
 def test_a_saved_review_can_be_imported_elsewhere_and_a_report_saved(user, view, tmp_path):
     press(user, "A", "A", "A", "A")
     user.menu("Save Review As", tmp_path / "mine.ada-review")
     user.menu("Save Audit Report", tmp_path / "report.html")
+    user.settle()
+    shutil.rmtree(reviews_folder())  # As on a colleague's machine.
     user.open(write_coco(tmp_path / "copy"))
     assert view.empty.title.text() == "Find bad boxes"
     user.menu("Import Review", tmp_path / "mine.ada-review")
@@ -287,12 +293,12 @@ def test_a_drawn_box_is_listed_and_keeping_it_keeps_it(user, view):
 def test_other_workspaces_can_offer_a_box(user, view):
     state = view.session.state
     missing = next(item for item in map(view.place.item_at, range(4)) if item.kind == "missing")
-    for target, expected in (
-        (missing.target._replace(box=tuple(side + 1 for side in missing.box)), "missing"),
-        (Target("addition", 0, "dog", (1, 1, 9, 9)), "drawn"),
+    for offer, expected in (
+        ((2, "cat", tuple(side + 1 for side in missing.box)), "missing"),
+        ((0, "dog", (1, 1, 9, 9)), "drawn"),
     ):
         user.window.show_workspace("Inspect")
-        state.correction_requested.emit(target)
+        state.correction_requested.emit(state.queue.offer(*offer))
         user.settle()
         assert view.isVisible() and view.place.item.kind == expected
         assert view.verdicts.buttons["keep"].text().startswith("Leave Out")
@@ -303,23 +309,6 @@ def test_other_workspaces_can_offer_a_box(user, view):
     user.menu("Add a Box to the Selected Image")
     user.press("A")
     assert on_disk(view)["b.png"][-1][1] == (40, 30, 120, 90)
-
-
-def test_other_pages_say_that_corrections_are_not_in_use_and_can_open_them(user, view, tmp_path):
-    window = user.window
-    press(user, "A", "K")
-    kept = view.place.item_at(1).target
-    assert not window.notice.isVisible()
-    window.show_workspace("Inspect")
-    user.settle()
-    assert "your 1 correction in Review" in window.notice.text.text() and window.notice.isVisible()
-    corrected = on_disk(view)
-    user.click(window.notice.button)
-    user.click(window.findChild(CorrectedExportDialog).export)
-    user.settle()
-    assert window.state.dataset.source == tmp_path / "labels-corrected" and not window.notice.isVisible()
-    assert list(labels_of(window.state.dataset).values()) == list(corrected.values())
-    assert {t: d.action for t, d in view.session.queue.review.decisions.items()} == {kept: "keep"}
 
 
 def test_the_export_dialog_objects_before_it_closes(user, view, tmp_path):
@@ -365,7 +354,7 @@ def test_an_undone_drawing_leaves_the_list(user, view):
 
 
 def test_a_drawn_box_stays_yours_when_an_audit_suggests_it(user, view, tmp_path):
-    view.place.go_to(Target("annotation", 4))
+    view.place.go_to(Target("box", 4))
     user.press("N")
     view.detail.after.box_edited.emit((124, 10, 155, 41))
     user.menu("Open Findings", tmp_path / "findings.json")
@@ -387,11 +376,10 @@ def test_findings_wait_for_a_reviewer_who_left_and_came_back(user, tmp_path, hel
     assert view.notices.waiting.isVisible()
 
 
-def test_an_export_that_lacks_later_decisions_is_not_opened(user, view, tmp_path):
+def test_an_export_says_if_it_lacks_later_decisions(user, view):
     user.press("A")
-    view._files.export_and_open()
+    user.menu("Export Corrected Dataset")
     user.window.findChild(CorrectedExportDialog).export.click()
     view.verdicts.give("accept")
     user.settle()
     assert "Export again" in user.messages()[0]
-    assert user.window.state.dataset.source == tmp_path / "pets" / "labels.json"

@@ -10,8 +10,8 @@ from ada_gui.core.boxes import iou
 from ada_gui.core.dataset import Annotations
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
-from ada_gui.core.findings import KINDS
 from ada_gui.core.progress import silent
+from ada_gui.labels.findings import KINDS
 from ada_gui.workflows.audit import audit
 from ada_gui.workflows.audit.evidence import Claims, Opinion, Scored, consult
 from ada_gui.workflows.audit.examination import Brief

@@ -8,7 +8,7 @@ from tests.labels import PETS, PETS_CORRECTED, labels_of, make
 
 
 def accept_all(comparison, review):
-    queue = Queue(review, [], comparison.ranking())
+    queue = Queue(review, comparison.findings)
     queue.decide({item.target: items.accept(item, None) for item in map(queue.item, queue.select(Filter()))})
     return labels_of(corrected_dataset(review)[0])
 
@@ -34,7 +34,7 @@ def test_ids_order_and_picture_size_do_not_matter(tmp_path):
     }
     second = make(tmp_path / "new", doubled, classes=["dog", "cat"], size=(320, 240))
     result = compare(make(tmp_path / "old"), second)
-    assert (result.total.f1, result.images, result.images_left_out, result.audit.findings) == (1, 2, 1, ())
+    assert (result.total.f1, result.images, result.images_left_out, result.findings.findings) == (1, 2, 1, ())
 
 
 def test_yolo_labels_without_pictures_borrow_the_first_sets(tmp_path):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ada_gui.core.anchors import split_roles
+from ada_gui.core.splits import split_roles
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.review import Review, corrected_dataset
 from tests.labels import labels_of, make
@@ -52,7 +52,7 @@ def test_of_identical_images_the_best_labelled_stays(tmp_path):
     dataset = make(tmp_path)
     shutil.copy(tmp_path / "a.png", tmp_path / "c.png")
     (fault,) = find_faults(dataset)
-    assert (fault.kind, fault.image, fault.twin) == ("identical_image", 2, 0)
+    assert (fault.kind, fault.image, fault.pictures) == ("identical_image", 2, (0,))
     assert list(labels_of(repaired(dataset))) == ["a.png", "b.png"]
 
 

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFrame, QTabBar, QWidget
 
 from ada_gui.core.boxes import Box, as_box, clip
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.review import Target
 from ada_gui.gui.state import State
 from ada_gui.gui.theme import ANNOTATION, SUGGESTION, VERMILION, YELLOW, series
 from ada_gui.gui.widgets.layout import button, column, panel, row, splitter
@@ -18,6 +17,7 @@ from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.text import ElidedLabel, Label, literal
 from ada_gui.gui.widgets.tile import Tile
 from ada_gui.gui.widgets.tiles import TileView
+from ada_gui.labels.decisions import Target
 from ada_gui.solver.metrics import Diagnosis, Verdict
 from ada_gui.workflows.evaluate import Scorecard
 from ada_gui.workflows.evaluate.cases import SIDES, Cases
@@ -109,26 +109,25 @@ class Gallery(QFrame):
 
     def inspect(self) -> None:
         whole, target = self._state.dataset, self._target()
-        if whole is not None and target is not None and target.type == "annotation":
-            self._state.inspect(whole.annotations.image[target.at], target.at)
+        if whole is not None and target and (row := whole.annotations.row_of(target.at)) is not None:
+            self._state.inspect(whole.annotations.image[row], row)
 
     def fix(self) -> None:
         if (target := self._target()) is not None:
             self._state.correction_requested.emit(target)
 
     def _target(self) -> Target | None:
-        """The chosen case in the open dataset, of which the run's is a part with indices of its own."""
-        whole, cases, case = self._state.dataset, self.cases, self.tiles.current
-        if whole is None or cases is None or case < 0:
+        """The chosen case's annotation, or else a box that might be added where its detection is."""
+        source, queue, cases, case = self._state.source, self._state.queue, self.cases, self.tiles.current
+        if source is None or cases is None or case < 0:
             return None
-        picture = self._dataset.images[cases.image(case)]
-        image = whole.images.index(picture)
         if self.has_annotation():
-            rows, origin = whole.rows_of(image), self._dataset.annotations.origin[cases.annotation[case]]
-            return Target("annotation", int(rows[whole.annotations.origin[rows] == origin][0]))
+            return Target("box", int(self._dataset.annotations.keys[cases.annotation[case]]))
+        picture = self._dataset.images[cases.image(case)]
         found, detection = cases.matching.detections, cases.detection[case]
         box = as_box(clip(found.boxes[detection], picture.width, picture.height))
-        return Target("addition", image, self._dataset.classes[found.label[detection]], box)
+        name = self._dataset.classes[found.label[detection]]
+        return None if queue is None else queue.offer(source.images.index(picture), name, box)
 
     @property
     def _dataset(self) -> Dataset:

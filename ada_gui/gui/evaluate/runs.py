@@ -1,6 +1,6 @@
 """The evaluations made on the open dataset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.progress import Progress
+from ada_gui.core.words import count
 from ada_gui.gui.state import State
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ class Subject:
     name: str
     model: "Model | None" = None
     detections: Detections | None = None
+    made_for: Dataset | None = None
+    """The labels whose indices the detections have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,8 @@ class Entry:
     images: Images
     title: str
     evaluation: "Evaluation"
+    labels: Dataset
+    """As they were when it was scored."""
 
 
 class Runs(QObject):
@@ -58,40 +63,45 @@ class Runs(QObject):
         if state.detections is not None and state.detections is not self._imported:
             self._imported = state.detections
             name = state.detections_path.name if state.detections_path else "Detections"
-            self.evaluate(Subject(name, detections=state.detections))
+            self.evaluate(Subject(name, None, state.detections, state.dataset))
 
     def evaluate(self, subject: Subject) -> None:
-        dataset, images = self.state.dataset, self.images
+        dataset, source, images = self.state.dataset, self.state.source, self.images
         assert dataset is not None
         for index, entry in enumerate(self.entries):
             same = entry.subject.model is subject.model and entry.subject.detections is subject.detections
-            if same and entry.images == images:
+            if same and entry.images == images and entry.labels is dataset:
                 self.chosen.emit(index)
                 return
-        name = self._unique_name(subject)
+        name, detections = self._unique_name(subject), subject.detections
+        if detections is not None and subject.made_for is not None:
+            detections = self.state.carried(detections, subject.made_for)
+        corrections = 0 if dataset is source else self.state.edits.review.corrections
 
         def work(progress: Progress) -> Entry:
             from ada_gui.workflows.evaluate import covering_split, evaluate
 
             split = images[0] if isinstance(images, tuple) else None
-            if images == AUTOMATIC and subject.detections is not None:
-                split = covering_split(dataset, subject.detections)
+            if images == AUTOMATIC and detections is not None:
+                split = covering_split(dataset, detections)
             evaluation = evaluate(
                 dataset,
                 model=subject.model,
-                detections=subject.detections,
+                detections=detections,
                 split=split,
                 seen=images == EVERY_IMAGE,
                 name=name,
                 progress=progress,
             )
             where = split or ("all images" if images == EVERY_IMAGE else "")
-            title = f"{name} · {where}" if where else name
-            return Entry(Subject(name, subject.model, subject.detections), images, title, evaluation)
+            title = " · ".join(
+                filter(None, (name, where, count(corrections, "correction") if corrections else ""))
+            )
+            return Entry(replace(subject, name=name), images, title, evaluation, dataset)
 
         # Scoring detections takes a moment, and need not wait for a training to end.
         jobs = self.state.jobs if subject.model is not None else self.state.io
-        jobs.start(f"Evaluating {name}", work, lambda entry: self._add(entry, dataset))
+        jobs.start(f"Evaluating {name}", work, lambda entry: self._add(entry, source))
 
     def _unique_name(self, subject: Subject) -> str:
         """Tells apart two files of one name, or two unsaved models."""
@@ -103,8 +113,8 @@ class Runs(QObject):
         names = (subject.name, *(f"{subject.name} ({number})" for number in range(2, len(others) + 2)))
         return next(name for name in names if name not in others)
 
-    def _add(self, entry: Entry, dataset: Dataset) -> None:
-        if dataset is self.state.dataset:
+    def _add(self, entry: Entry, source: Dataset | None) -> None:
+        if source is self.state.source:
             self.entries.append(entry)
             self.chosen.emit(len(self.entries) - 1)
 

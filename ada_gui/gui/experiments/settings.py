@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QScrollArea, QSpinBox
 
@@ -86,8 +85,8 @@ class SettingsForm(QScrollArea):
         return Path(self.folder.text().strip()).expanduser()
 
     def set_dataset(self, dataset: Dataset) -> None:
-        boxes = np.bincount(dataset.annotations.label[dataset.targets], minlength=len(dataset.classes))
-        self.classes.set_classes({name: int(n) for name, n in zip(dataset.classes, boxes, strict=True) if n})
+        self.classes.list_classes(dataset)
+        self.classes.tick(True)
         self.folder.setText(str(Path.home() / "ADA experiments" / dataset.source.stem))
 
     def lack(self) -> str:

@@ -13,6 +13,7 @@ from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
 from ada_gui.gui.experiments.results import TableView
 from ada_gui.gui.experiments.settings import SettingsForm
+from ada_gui.gui.following import FollowLabels
 from ada_gui.gui.shell.status import JobBar
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.empty import EmptyState
@@ -58,6 +59,7 @@ class ExperimentsView(QDialog):
         self.form.changed.connect(self._refresh)
         state.jobs.changed.connect(self._refresh)
         state.dataset_changed.connect(self._follow_dataset)
+        FollowLabels(state, self, self.form.classes.list_classes)
         self._follow_dataset()
 
     def present(self, name: str) -> None:

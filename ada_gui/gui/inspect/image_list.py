@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.words import listed
+from ada_gui.gui.following import FollowLabels
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.layout import card, choice, column, row
 from ada_gui.gui.widgets.text import Label, count
@@ -63,6 +64,7 @@ class ImageList(QWidget):
         state.dataset_changed.connect(self._reset)
         state.ambiguity_changed.connect(self._follow_ambiguity)
         state.selection_changed.connect(self._follow_selection)
+        FollowLabels(state, self, lambda _: self._follow_labels())
         self._reset()
 
     def neighbour(self, step: int) -> int | None:
@@ -75,9 +77,15 @@ class ImageList(QWidget):
             self._select(place)
 
     def _reset(self) -> None:
-        dataset, self._names = self._state.dataset, None
         self.search.clear()
         self.order.setCurrentIndex(0)
+        for box in (self.classes, self.splits):
+            box.setCurrentIndex(0)
+        self._follow_labels()
+
+    def _follow_labels(self) -> None:
+        dataset, self._names = self._state.dataset, None
+        chosen = {box: box.currentText() for box in (self.classes, self.splits)}
         self.classes.clear()
         self.splits.clear()
         self.classes.addItem("All classes", ANY)
@@ -90,6 +98,8 @@ class ImageList(QWidget):
             self.splits.addItems(list(dataset.splits))
         self.classes.addItem("No annotation", UNANNOTATED)
         self.splits.setVisible(self.splits.count() > 2)
+        for box, text in chosen.items():
+            box.setCurrentIndex(max(box.findText(text), 0))
         self._relist()
 
     def _reorder(self) -> None:
@@ -100,6 +110,7 @@ class ImageList(QWidget):
         self._filter(from_top=True)
 
     def _follow_ambiguity(self) -> None:
+        self._follow_labels()
         wanted = self.order.property("wanted")
         self.order.setProperty("wanted", None)
         if self._state.ambiguity is None and self.order.currentData() != "boxes":
@@ -126,7 +137,7 @@ class ImageList(QWidget):
         self._follow_selection()
 
     def _ambiguity_source(self) -> str:
-        return "this model's" if self._state.ambiguity is self.measured else "the audit's"
+        return "this model's" if self._state.given_ambiguity is self.measured else "the audit's"
 
     def _matching(self) -> Indices:
         dataset, ambiguity = self._state.dataset, self._state.image_ambiguity

@@ -61,6 +61,7 @@ class Session(QObject):
         state.model_changed.connect(self._change_model)
         state.dataset_changed.connect(self._start_over)
         state.selection_changed.connect(self._start_over)
+        state.labels_changed.connect(lambda: self.reopen())
 
     @property
     def image(self) -> Image | None:

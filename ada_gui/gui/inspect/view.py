@@ -50,10 +50,12 @@ class InspectView(QWidget):
             state.notify("Ambiguity can be measured once there is a model and no other job is running.")
             return
 
+        source = state.source
+
         def keep(ambiguity: Vector) -> None:
-            if state.model is model:
+            if state.model is model and state.source is source:
                 self.images.measured = ambiguity
-                state.set_ambiguity(ambiguity)
+                state.set_ambiguity(ambiguity, dataset)
 
         state.jobs.start(
             "Measuring ambiguity", lambda progress: measure_ambiguity(model, dataset, progress=progress), keep
@@ -97,5 +99,5 @@ class InspectView(QWidget):
 
     def _forget_ambiguity(self) -> None:
         """An audit's ambiguity does not depend on the model in use, but ours does."""
-        if self.images.measured is not None and self._state.ambiguity is self.images.measured:
+        if self.images.measured is not None and self._state.given_ambiguity is self.images.measured:
             self._state.set_ambiguity(None)

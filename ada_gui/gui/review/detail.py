@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.boxes import Box, as_box, as_boxes, iou
 from ada_gui.core.dataset import Image
-from ada_gui.core.review import Decision, Target
 from ada_gui.gui.review.looks import extent, outcome_overlay
 from ada_gui.gui.review.place import Place
 from ada_gui.gui.review.session import Session
@@ -18,9 +17,9 @@ from ada_gui.gui.widgets.layout import button, card, column, row
 from ada_gui.gui.widgets.overlays import Overlay, rectangle
 from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.text import ElidedLabel, Label, tooltip
-from ada_gui.workflows.review.decisions import Mark
+from ada_gui.labels.decisions import Decision, LabelledBox, Target
+from ada_gui.labels.findings import KIND_NAMES
 from ada_gui.workflows.review.items import (
-    KIND_NAMES,
     Item,
     outcome_in_words,
     reshape,
@@ -80,7 +79,7 @@ class Detail(QWidget):
             self.isVisible()
             and item is not None
             and item.twin is None
-            and bool(self._place.queue.dataset.classes)
+            and bool(self._place.queue.review.class_list.names)
         )
 
     def toggle_drawing(self) -> None:
@@ -96,11 +95,9 @@ class Detail(QWidget):
         state, item = self._session.state, self._place.item
         if item is None or state.dataset is None:
             return
-        row = item.annotation
-        if row is not None and self._place.queue.review.rater:
-            origin = self._place.queue.dataset.annotations.origin[row]
-            row = int(np.argmax(state.dataset.annotations.origin == origin))
-        state.inspect(item.image, row)
+        row = None if item.key is None else state.dataset.annotations.row_of(item.key)
+        if (image := state.shown_image(item.image)) is not None:
+            state.inspect(image, row)
 
     def handle_key(self, event: QKeyEvent) -> bool:
         """Escape and the keys that nudge and zoom work wherever the focus is."""
@@ -111,6 +108,9 @@ class Detail(QWidget):
         self.after.keyPressEvent(event)
         return event.isAccepted()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._frame()
 
@@ -120,7 +120,7 @@ class Detail(QWidget):
         if item is None:
             self._shown.clear()
             return
-        images = place.queue.dataset.images
+        images = place.queue.review.dataset.images
         panes = {
             self.before: images[item.image],
             self.after: images[item.image if item.twin is None else item.twin],
@@ -153,16 +153,16 @@ class Detail(QWidget):
 
     def _refresh(self) -> None:
         item = self._place.item
-        if item is None:
+        if item is None or not self.isVisible():
             return
-        review = self._place.queue.review
-        decision = review.decisions.get(item.target)
+        queue = self._place.queue
+        decision = queue.decision(item.target)
         outcome = item.pending(decision)
         before = item.before()
         own = [Overlay(before.box, label=before.label)] if before else []
-        self.before.set_overlays([*self._others(review.marks_before(item.image), item), *own])
+        self.before.set_overlays([*self._others(queue.judged.boxes_on(item.image), item), *own])
         others = self._others(
-            review.marks_after(item.image if item.twin is None else item.twin), item, after=True
+            queue.review.boxes_on(item.image if item.twin is None else item.twin), item, after=True
         )
         shown = outcome_overlay(item, outcome)
         if self.after.drawing:
@@ -175,52 +175,50 @@ class Detail(QWidget):
             self.after.set_editable(shown if item.is_box else None)
         self._say(item, decision, outcome)
 
-    def _others(self, marks: list[Mark], item: Item, *, after: bool = False) -> list[Overlay]:
+    def _others(self, boxes: dict[int, LabelledBox], item: Item, *, after: bool = False) -> list[Overlay]:
         """The other boxes are faint. Those that cover most of this one have their class, as rivals for it."""
-        own = Target("annotation", item.annotation) if item.annotation is not None else item.target
-        marks, decisions = [mark for mark in marks if mark.target != own], self._place.queue.review.decisions
+        others = {Target("box", key): box for key, box in boxes.items() if key != item.key}
+        marks, queue = list(others.values()), self._place.queue
         overlaps = iou(as_boxes(item.box or ()), as_boxes([mark.box for mark in marks])).sum(axis=0)
         named = {index for index in np.argsort(-overlaps)[:_NAMED_RIVALS] if overlaps[index] > _RIVAL_IOU}
         overlays = []
-        for index, mark in enumerate(marks):
-            corrected = after and mark.target in decisions and decisions[mark.target].edits
-            overlay = Overlay(mark.box, SUGGESTION if corrected else ANNOTATION, mark.label, key=mark.target)
-            if item.box and mark.target != self._hovered:
-                overlay = replace(overlay, width=1, opacity=0.8, label=mark.label * (index in named))
+        for index, (target, mark) in enumerate(others.items()):
+            corrected = after and (decision := queue.decision(target)) and decision.edits
+            overlay = Overlay(mark.box, SUGGESTION if corrected else ANNOTATION, mark.label, key=target)
+            if item.box and target != self._hovered:
+                overlay = replace(overlay, width=1, opacity=0.8, label=mark.label if index in named else "")
             overlays.append(overlay)
         return overlays
 
     def _say(self, item: Item, decision: Decision | None, outcome: Decision | None) -> None:
         queue = self._place.queue
-        image = queue.dataset.images[item.image]
+        image = queue.review.dataset.images[item.image]
         self.image_name.setText(image.short_name)
         self.image_name.setToolTip(tooltip(image.path))
         self.before_title.setText("Before" if item.twin is None else "This copy")
         self.after_title.setText("After" if item.twin is None else "The copy that stays")
         if item.twin is not None:
-            self.hint.setText(queue.dataset.images[item.twin].short_name)
+            self.hint.setText(queue.review.dataset.images[item.twin].short_name)
         elif self.after.drawing:
             self.hint.setText("Drag to draw a box, or press Esc")
         elif self._place.picked is not None:
             self.hint.setText("Esc returns to the queue")
         else:
-            self.hint.setText("Drag the box to adjust it, or click another" * item.is_box)
+            self.hint.setText("Drag the box to adjust it, or click another" if item.is_box else "")
         self.heading.setText("  ·  ".join(filter(None, (KIND_NAMES[item.kind], item.label))))
         figures = [] if item.score is None else [f"score {item.score:.2f}"]
-        if item.annotation is not None and not np.isnan(
-            ambiguity := queue.ranking.ambiguity[item.annotation]
-        ):
+        if not np.isnan(ambiguity := queue.ambiguity(item)):
             figures.append(f"ambiguity {ambiguity:.2f}")
         self.figures.setText("  ·  ".join(figures))
         self.reason.setText(item.reason)
         prefix = "Suggested" if outcome is item.suggestion and outcome != decision else "Decided"
         self.outcome.setText(f"{prefix}: {outcome_in_words(item, outcome)}" if outcome else "")
-        self.game.setEnabled(item.annotation is not None)
+        self.game.setEnabled(item.is_box and not item.offered)
         self.draw.setEnabled(item.twin is None)
 
     def _label_to_draw(self, item: Item) -> str:
-        after = item.after(self._place.queue.review.decisions.get(item.target))
-        return after.label if after else item.label or self._place.queue.dataset.classes[0]
+        after = item.after(self._place.queue.decision(item.target))
+        return after.label if after else item.label or self._place.queue.review.class_list.names[0]
 
     def _edited(self, dragged: Box) -> None:
         item, box = self._place.item, as_box(np.round(dragged, 2))
@@ -228,9 +226,9 @@ class Detail(QWidget):
             return
         if self.after.drawing:
             label = self._label_to_draw(item)
-            target = Target("addition", item.image, label, box)
-            self._session.decide({target: Decision("add", label, box, finding="drawn")}, target)
+            target = Target("box", self._place.queue.review.new_key(item.image, label, box))
+            self._session.decide({target: Decision("add", label, box, finding="drawn")})
             self._place.include(target)
         else:
-            current = self._place.queue.review.decisions.get(item.target)
-            self._session.decide({item.target: reshape(item, current, box)}, item.target)
+            current = self._place.queue.decision(item.target)
+            self._session.decide({item.target: reshape(item, current, box)})

@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -12,8 +11,9 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, explain
 from ada_gui.core.files import check_new_folder
 from ada_gui.core.progress import Progress
-from ada_gui.formats import WRITABLE_FORMATS, open_dataset
+from ada_gui.formats import WRITABLE_FORMATS
 from ada_gui.formats.exporting import expected_losses
+from ada_gui.formats.sources import dataset_root
 from ada_gui.gui import dialogs
 from ada_gui.gui.settings import recall, remember
 from ada_gui.gui.shell.exports import format_name
@@ -21,22 +21,22 @@ from ada_gui.gui.state import State
 from ada_gui.gui.widgets.layout import button, choice, column, form, row
 from ada_gui.gui.widgets.text import Label, count
 from ada_gui.workflows.review import Review, export_review
-from ada_gui.workflows.review.export import Export, dataset_root, free_place
+from ada_gui.workflows.review.export import Export, free_place
 
 _FOLDER_KEY = "export_folder"
-_ACTIONS = {"change": "changed", "add": "added", "delete": "deleted", "merge": "merged"}
-_NOUNS = {"image": ("image", "images"), "class": ("class", "classes")}
+_ACTIONS = {"change": "changed", "add": "added", "delete": "deleted", "merge": "merged", "arrange": "changed"}
+_NOUNS = {"image": ("image", "images"), "class": ("class", "classes"), "classes": ("class list", "")}
 
 
 class CorrectedExportDialog(QDialog):
-    def __init__(self, state: State, review: Review, parent: QWidget, *, then_open: bool) -> None:
+    def __init__(self, state: State, review: Review, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export Corrected Dataset")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._state, self._review, self._parent = state, review, parent
         dataset = self._review.dataset
         self.format = choice(
-            (format_name(name) + " (as the source)" * (name == dataset.format), name)
+            (f"{format_name(name)} (as the source)" if name == dataset.format else format_name(name), name)
             for name in WRITABLE_FORMATS
         )
         self.format.setCurrentIndex(
@@ -46,15 +46,12 @@ class CorrectedExportDialog(QDialog):
         self.place.setAccessibleName("New folder")
         self.copy_images = QCheckBox("Copy the pictures too")
         self.copy_images.setChecked(True)
-        self.then_open = QCheckBox("Open it afterwards, to train and evaluate on it")
-        self.then_open.setChecked(then_open)
         self.obstacle, self.losses = Label("", "warning", wrap=True), Label("", "warning", wrap=True)
         self.export = button("Export", self._start, "primary")
         self.export.setDefault(True)
         self._lane = self._state.lane(self)
         self.place.textChanged.connect(self._check_place)
         self.format.currentIndexChanged.connect(self._check_format)
-        self.copy_images.toggled.connect(self.then_open.setEnabled)
         self._state.dataset_changed.connect(self.reject)
         about = "The source stays as it is. A list of the changes is saved beside the new folder."
         if rater := self._review.rater:
@@ -64,7 +61,7 @@ class CorrectedExportDialog(QDialog):
         rows = form(
             ("Format", self.format),
             ("New folder", row((self.place, 1), button("Browse…", self._browse))),
-            ("", column(self.copy_images, self.then_open)),
+            ("", self.copy_images),
         )
         buttons = row(None, button("Cancel", self.reject), self.export)
         words = column(
@@ -108,16 +105,11 @@ class CorrectedExportDialog(QDialog):
     def _start(self) -> None:
         state, review, parent, out = self._state, self._review, self._parent, self._out
         format, copy_images = self.format.currentData(), self.copy_images.isChecked()
-        then_open = copy_images and self.then_open.isChecked()
-        dataset, decisions = state.dataset, dict(review.decisions)
+        snapshot = state.edits.snapshot(review)
         remember(_FOLDER_KEY, str(out.absolute().parent))
 
         def write(progress: Progress) -> Export:
-            export = export_review(review, out, format, copy_images=copy_images, progress=progress)
-            with suppress(AdaError, OSError):  # The export stands, even if it cannot be opened by itself.
-                if any(decision.action == "keep" for decision in list(review.decisions.values())):
-                    review.pass_on(open_dataset(out, progress=progress))
-            return export
+            return export_review(snapshot, out, format, copy_images=copy_images, progress=progress)
 
         def tell(export: Export) -> None:
             lines = [
@@ -126,14 +118,9 @@ class CorrectedExportDialog(QDialog):
             ]
             if export.stale:
                 lines.append(f"It also lists {count(len(export.stale), 'decision')} that no longer applied.")
-            behind = review.decisions != decisions
-            if behind:
-                lines.append(
-                    "It may lack what you decided while it was being written. Export again for that."
-                )
+            if review.decisions != snapshot.decisions:
+                lines.append("It lacks what you decided while it was being written. Export again for that.")
             dialogs.tell(parent, "Exported", "\n\n".join([" ".join(lines), *export.notes]))
-            if then_open and not behind and state.dataset is dataset and not state.io.has_waiting:
-                state.opening_requested.emit(export.out)
 
         state.io.start("Exporting", write, tell)
         self.accept()

@@ -9,27 +9,25 @@ from PySide6.QtWidgets import QWidget
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, explain
 from ada_gui.core.progress import Progress
-from ada_gui.core.review import SUFFIX
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.shell.files import LABEL_FILES
 from ada_gui.gui.widgets.text import count
+from ada_gui.labels.journal import SUFFIX
 
 if TYPE_CHECKING:
-    from ada_gui.gui.review.view import ReviewView
     from ada_gui.workflows.compare import Comparison
     from ada_gui.workflows.review import Review
-    from ada_gui.workflows.review.decisions import Changes, Stale
 
 REVIEWS = f"ADA reviews (*{SUFFIX})"
 
 
 class ReviewFiles:
-    def __init__(self, session: Session, window: QWidget, show: Callable[[], "ReviewView"]) -> None:
+    def __init__(self, session: Session, window: QWidget, show: Callable[[], object]) -> None:
         self._session, self._state, self._window, self._show = session, session.state, window, show
 
     def audit(self) -> None:
-        if self._state.ready:
+        if self._state.ready and self._state.edits.ready:
             self._show()
             self._session.audit()
 
@@ -51,17 +49,10 @@ class ReviewFiles:
         choose_raters(self._session, self._window)
 
     def export(self) -> None:
-        assert self._session.queue is not None
-        self._export(self._session.queue.review, then_open=False)
-
-    def export_and_open(self) -> None:
-        assert self._session.own_review is not None
-        self._export(self._session.own_review, then_open=True)
-
-    def _export(self, review: "Review", *, then_open: bool) -> None:
         from ada_gui.gui.review.export_dialog import CorrectedExportDialog
 
-        CorrectedExportDialog(self._state, review, self._window, then_open=then_open).open()
+        assert self._session.queue is not None
+        CorrectedExportDialog(self._state, self._session.queue.review, self._window).open()
 
     def save_report(self) -> None:
         queue, comparison = self._session.queue, self._session.comparison
@@ -70,7 +61,7 @@ class ReviewFiles:
         path = dialogs.choose_save(self._window, "Save Audit Report", name, "Web page (*.html)")
         if path is None:
             return
-        threshold = self._show().filters.filter.threshold
+        threshold = self._state.threshold
 
         def write(progress: Progress) -> None:
             from ada_gui.workflows.report import write_report
@@ -88,7 +79,7 @@ class ReviewFiles:
         if path is None:
             return False
         try:
-            review.save_copy(path)
+            self._state.edits.snapshot(review).save_copy(path)
         except (OSError, AdaError) as error:
             dialogs.tell(self._window, "Saving the review failed", explain(error) or str(error), error=True)
             return False
@@ -102,21 +93,27 @@ class ReviewFiles:
         if path is None:
             return
 
-        def take(result: tuple["Changes", list["Stale"]]) -> None:
-            theirs, stale = result
-            if self._session.queue is None or self._session.queue.review is not queue.review:
-                return
-            ours = {t: d for t, d in queue.review.decisions.items() if d.action != "skip"}
-            new = {target: decision for target, decision in theirs.items() if target not in ours}
-            clashes = sum(ours.get(target, decision) != decision for target, decision in theirs.items())
-            self._session.decide(new)
-            text = f"Imported {count(len(new), 'decision')}."
-            text += f" Yours were kept where the two differ: {clashes:,}." * bool(clashes)
-            text += f" Left out because the labels have changed: {len(stale):,}." * bool(stale)
-            self._show().filters.changed.emit()
-            dialogs.tell(self._window, "Import Review", text, details="\n".join(map(str, stale[:5000])))
+        review, edits = queue.review, self._state.edits
 
-        self._state.io.start(f"Reading {path.name}", lambda _: queue.review.read_other(path), take)
+        def take(other: "Review") -> None:
+            if review not in edits.reviews.values():
+                return
+            ours = {t: d for t, d in review.decisions.items() if d.action != "skip"}
+            new = {target: decision for target, decision in other.decisions.items() if target not in ours}
+            clashes = sum(
+                ours.get(target, decision) != decision for target, decision in other.decisions.items()
+            )
+            edits.decide(new, review)
+            lines, stale = [f"Imported {count(len(new), 'decision')}."], other.stale
+            if clashes:
+                lines.append(f"Yours were kept where the two differ: {clashes:,}.")
+            if stale:
+                lines.append(f"Left out because the labels have changed: {len(stale):,}.")
+            self._session.reset.emit()
+            details = "\n".join(map(str, stale[:5000]))
+            dialogs.tell(self._window, "Import Review", " ".join(lines), details=details)
+
+        self._state.io.start(f"Reading {path.name}", lambda _: review.read_other(path), take)
 
     def _compare(self, path: Path | None) -> None:
         if path is None:
@@ -128,4 +125,4 @@ class ReviewFiles:
             return compare(dataset, open_other(path, dataset, progress=progress), progress=progress)
 
         self._show()
-        self._session.start(f"Comparing with {path.name}", run)
+        self._session.compare(f"Comparing with {path.name}", run)

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from ada_gui.core.arrays import Indices
-from ada_gui.core.findings import DEFAULT_THRESHOLD
 from ada_gui.gui.widgets.layout import button, choice, row
 from ada_gui.gui.widgets.text import Label, literal, tooltip
+from ada_gui.labels.findings import DEFAULT_THRESHOLD, KIND_NAMES
 from ada_gui.workflows.review import Filter, Queue
-from ada_gui.workflows.review.items import KIND_NAMES
 
 EVERY_BOX = "every box"
 _STATES = (
@@ -30,7 +29,7 @@ class FilterBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._queue: Queue | None = None
-        self._rows: Indices | None = None
+        self._keys: Indices | None = None
         self.kind, self.label = choice(tip="The kind of finding."), choice(tip="The class as it is labelled.")
         self.state = choice(_STATES, tip="What has been decided.")
         for box, name, letters in (
@@ -43,7 +42,7 @@ class FilterBar(QWidget):
             box.activated.connect(self._change)
             box.view().installEventFilter(self)
         self.score = QSlider(Qt.Orientation.Horizontal)
-        self.score.setAccessibleName("Lowest score")
+        self.score.setAccessibleName("Minimum score")
         self.score.setRange(0, 100)
         self.score.setValue(round(100 * DEFAULT_THRESHOLD))
         self.score.setFixedWidth(130)
@@ -65,7 +64,7 @@ class FilterBar(QWidget):
             self.state.currentData(),
             self.score.value() / 100,
             kind == EVERY_BOX,
-            self._rows,
+            self._keys,
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -73,24 +72,29 @@ class FilterBar(QWidget):
             self.let_go.emit()
         return False
 
-    def set_queue(self, queue: Queue | None) -> None:
+    def set_queue(self, queue: Queue | None, threshold: float) -> None:
         self._queue = queue
-        self.label.clear()
-        self.label.addItem("All classes", None)
-        if queue is not None:
-            present = queue.count("label", queue.select(Filter(every_box=True)))
-            for label, name in sorted(enumerate(queue.ranking.classes), key=lambda pair: pair[1].casefold()):
-                if name in present:
-                    self.label.addItem(name, label)
+        self.list_classes()
+        with QSignalBlocker(self.score):
+            self.score.setValue(round(100 * threshold))
         self.show_only(None)
 
-    def show_only(self, rows: Indices | None, name: str = "") -> None:
-        """Clear the filters, and list these annotations, or else everything that is flagged."""
-        self._rows = rows
+    def list_classes(self) -> None:
+        queue, chosen = self._queue, self.label.currentData()
+        self.label.clear()
+        self.label.addItem("All classes", None)
+        present = queue.count("label", queue.select(Filter(every_box=True))) if queue is not None else {}
+        for name in sorted(present, key=str.casefold):
+            self.label.addItem(name, name)
+        self.label.setCurrentIndex(max(self.label.findData(chosen), 0))
+
+    def show_only(self, keys: Indices | None, name: str = "") -> None:
+        """Clear the filters, and list these boxes, or else everything that is flagged."""
+        self._keys = keys
         self.scope.setText(
             f"{literal(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 240))}  ×"
         )
-        self.scope.setVisible(rows is not None)
+        self.scope.setVisible(keys is not None)
         for box in (self.kind, self.label, self.state):
             box.setCurrentIndex(0)
         self._change()
@@ -105,9 +109,9 @@ class FilterBar(QWidget):
 
     def _change(self) -> None:
         wanted, queue = self.filter, self._queue
-        self._score_text.setText(f"Score from {wanted.threshold:.2f}")
+        self._score_text.setText(f"Min. score {wanted.threshold:.2f}")
         for part in (self._score_text, self.score):
-            part.setVisible(queue is not None and len(queue.ranking) > 0)
+            part.setVisible(queue is not None and len(queue.findings) > 0)
         if queue is not None:
             self._count_kinds(queue, wanted)
         self.changed.emit()
@@ -118,10 +122,13 @@ class FilterBar(QWidget):
         flagged = listed[queue.flagged(wanted.threshold)[listed] | ~queue.is_open(listed)]
         counts = queue.count("kind", flagged)
         self.kind.clear()
-        self.kind.addItem(f"{'All flagged' if self._rows is None else 'All kinds'} ({len(listed):,})", None)
+        everything = "All flagged" if queue.findings.title else "Plain faults"
+        if not queue.findings.title and not queue.flagged(wanted.threshold)[listed].all():
+            everything = "Faults and edits"
+        self.kind.addItem(f"{everything if self._keys is None else 'All kinds'} ({len(listed):,})", None)
         for kind, name in KIND_NAMES.items():
             if kind in counts or kind == chosen:
                 self.kind.addItem(f"{name} ({counts.get(kind, 0):,})", kind)
-        if self._rows is None:
+        if self._keys is None:
             self.kind.addItem("Every box", EVERY_BOX)
         self.kind.setCurrentIndex(max(self.kind.findData(chosen), 0))

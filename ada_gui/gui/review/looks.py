@@ -1,12 +1,13 @@
 """How an item and its decision are drawn, the same in a thumbnail as in the large pictures."""
 
 from ada_gui.core.boxes import Box
-from ada_gui.core.review import Decision
 from ada_gui.gui.theme import ANNOTATION, SKY, SUGGESTION, YELLOW
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.tile import Tile
+from ada_gui.labels.decisions import Decision
+from ada_gui.labels.findings import KIND_NAMES
 from ada_gui.workflows.review import Queue
-from ada_gui.workflows.review.items import KIND_NAMES, Item
+from ada_gui.workflows.review.items import Item
 
 REMOVED = "#f0834a"
 """Always dashed as well, so that it is not told from the suggestion's green by colour alone."""
@@ -28,8 +29,10 @@ def outcome_overlay(item: Item, outcome: Decision | None, *, labelled: bool = Tr
     after = item.after(outcome)
     if after is None:
         label = f"{item.label}: {'deleted' if item.before() else 'not added'}"
-        return Overlay(item.box, REMOVED, label * labelled, dashed=True)
-    return Overlay(after.box, ANNOTATION if after == item.before() else SUGGESTION, after.label * labelled)
+        return Overlay(item.box, REMOVED, label if labelled else "", dashed=True)
+    return Overlay(
+        after.box, ANNOTATION if after == item.before() else SUGGESTION, after.label if labelled else ""
+    )
 
 
 def extent(item: Item) -> Box | None:
@@ -42,7 +45,7 @@ def extent(item: Item) -> Box | None:
 
 
 def tile_of(queue: Queue, item: Item) -> Tile:
-    image, decision = queue.dataset.images[item.image], queue.review.decisions.get(item.target)
+    image, decision = queue.review.dataset.images[item.image], queue.decision(item.target)
     outcome = item.pending(decision)
     before, after, shown = item.before(), item.after(outcome), outcome_overlay(item, outcome, labelled=False)
     overlays = [Overlay(before.box, width=1)] if before and after and before.box != after.box else []
@@ -51,7 +54,7 @@ def tile_of(queue: Queue, item: Item) -> Tile:
         caption += f" → {after.label}"
     score = "" if item.score is None else f"{item.score:.2f}"
     badge, color = _BADGES[decision.action] if decision else (score, "")
-    if item.target.type == "addition" and badge == "Kept":
+    if item.offered and badge == "Kept":
         badge = "Left out"
     detail = image.short_name if item.kind == "unflagged" else KIND_NAMES[item.kind]
     tip = f"{item.reason}\n{image.name}".strip()

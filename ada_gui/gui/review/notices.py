@@ -19,28 +19,27 @@ class Notices(QWidget):
     def __init__(self, session: Session, files: ReviewFiles, filters: FilterBar) -> None:
         super().__init__()
         self._session, self._files, self._filters = session, files, filters
-        self._banners = [Banner() for _ in range(5)]
-        self.unsaved, self.waiting, self.stale, self.outdated, self.finished = self._banners
+        self._banners = [Banner() for _ in range(4)]
+        self.waiting, self.stale, self.outdated, self.finished = self._banners
         self.setLayout(column(*self._banners, gap=4))
 
     def refresh(self, done: int, skipped: int, listed: int) -> None:
         session, queue = self._session, self._session.queue
-        unsaved = f"The latest decisions are not saved yet. {session.save_error}"
-        self.unsaved.say(unsaved * bool(session.save_error), ("Try again", session.save_again))
-        text = "New findings are ready." * (session.waiting is not None)
+        text = "New findings are ready." if session.waiting else ""
         self.waiting.say(text, ("Show them", session.show_waiting), calm=True)
         stale = len(queue.review.stale) if queue else 0
         lapsed = count(stale, "decision no longer applies", "decisions no longer apply")
-        text = f"The labels have changed, and {lapsed}."
-        self.stale.say(text * bool(stale), ("Show which", self._list_stale))
-        outdated = queue.ranking.outdated if queue else 0
+        self.stale.say(
+            f"The labels have changed, and {lapsed}." if stale else "", ("Show which", self._list_stale)
+        )
+        outdated = queue.findings.outdated if queue else 0
         text = f"The labels have changed since the audit, which leaves out {count(outdated, 'finding')}."
-        self.outdated.say(text * bool(outdated), ("Audit again", self._files.audit))
+        self.outdated.say(text if outdated else "", ("Audit again", self._files.audit))
         if done and skipped and done + skipped == listed and self._filters.filter.state != "skipped":
             show = partial(self._filters.choose, self._filters.state, "skipped")
             self.finished.say(f"Only what you skipped is left: {skipped:,}.", ("List them", show), calm=True)
         else:
-            text = "Everything in this list is decided." * (0 < done == listed)
+            text = "Everything in this list is decided." if 0 < done == listed else ""
             self.finished.say(text, ("Export…", self._files.export), calm=True)
         self.setVisible(any(not banner.isHidden() for banner in self._banners))
 
@@ -61,14 +60,14 @@ def explain_empty(empty: EmptyState, session: Session, files: ReviewFiles, filte
 
 
 def _why_empty(session: Session, files: ReviewFiles, filters: FilterBar) -> tuple[str, str, list[Offer]]:
-    queue, wanted, job = session.queue, filters.filter, session.state.jobs.current
+    queue, wanted, state = session.queue, filters.filter, session.state
     browse: Offer = ("Browse every box", filters.show_every_box)
-    if session.load_error:
+    if state.edits.load_error:
         offers: list[Offer] = [
-            ("Try again", session.show_last_audit),
+            ("Try again", state.reload_requested.emit),
             ("Start a new review", session.start_new_review),
         ]
-        return "The saved review cannot be opened", session.load_error, offers
+        return "The saved review cannot be opened", state.edits.load_error, offers
     if queue is None:
         return "", "Opening the review…", []
     if not len(queue):
@@ -77,9 +76,9 @@ def _why_empty(session: Session, files: ReviewFiles, filters: FilterBar) -> tupl
             "Dataset > Predict writes a copy that the model in use has labelled, which you can correct here.",
             [],
         )
-    if (wanted.kind, wanted.label, wanted.state) != (None, None, None) or wanted.rows is not None:
+    if (wanted.kind, wanted.label, wanted.state) != (None, None, None) or wanted.keys is not None:
         return "Nothing passes these filters", "", [("Clear the filters", lambda: filters.show_only(None))]
-    if job is not None and job.title == "Auditing":
+    if session.auditing:
         return (
             "Looking for bad boxes",
             "The findings will appear here. The rest of ADA works meanwhile.",
@@ -87,7 +86,7 @@ def _why_empty(session: Session, files: ReviewFiles, filters: FilterBar) -> tupl
         )
     if session.comparison:
         return "No disagreement is this large", "Lower the score to see finer ones.", [browse]
-    if len(queue.ranking):
+    if len(queue.findings):
         return (
             "Nothing is flagged",
             f"No finding scores {wanted.threshold:.2f} or more. Lower the score to see weaker ones.",
@@ -95,6 +94,6 @@ def _why_empty(session: Session, files: ReviewFiles, filters: FilterBar) -> tupl
         )
     text = (
         "An audit learns from these labels alone, then ranks the boxes that look misplaced, wrongly classed, "
-        "spurious or missing. You decide on each with one key, and your files are never changed."
+        "spurious or missing. You decide on each with one key. Your files stay as they are until you save."
     )
     return "Find bad boxes", text, [("Audit", files.audit), ("Open findings…", files.open_findings), browse]

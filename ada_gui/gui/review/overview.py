@@ -1,14 +1,20 @@
 """The dataset at a glance."""
 
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
+from ada_gui.core.arrays import Indices
 from ada_gui.core.words import listed
+from ada_gui.gui.following import FollowLabels
 from ada_gui.gui.review.charts import Bars, ChartView, HeatMap
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.widgets.layout import column, row
 from ada_gui.gui.widgets.text import Label, tooltip
-from ada_gui.workflows.overview import Chart
+from ada_gui.workflows.overview import Chart, Overview, disagreement_chart, overview
 
 
 class ChartCard(QFrame):
@@ -33,7 +39,8 @@ class ChartCard(QFrame):
 
 
 class OverviewPage(QWidget):
-    opened = Signal(object, int)
+    opened = Signal(object, str)
+    """The keys of a bar's boxes, and its name."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -42,16 +49,37 @@ class OverviewPage(QWidget):
         self.cards["positions"] = ChartCard(HeatMap())
         classes, ambiguity, sizes, shapes, positions = self.cards.values()
         for each in self.cards.values():
-            each.view.opened.connect(self.opened)
+            each.view.opened.connect(self._open)
         geometry = column((row((sizes, 1), (shapes, 1)), 1), (positions, 1))
         self.setLayout(row((classes, 1), (ambiguity, 1), (geometry, 2)))
         self.setFocusProxy(classes.view)
+        self._lane = session.state.lane()
+        self._keys: Indices = np.arange(0)
+        FollowLabels(session.state, self, lambda _: self.refresh())
 
     def refresh(self) -> None:
-        charts, queue = self._session.overview, self._session.queue
+        state, comparison = self._session.state, self._session.comparison
+        dataset = comparison.dataset if comparison else state.dataset
+        if dataset is None or self._session.queue is None:
+            return
+        ambiguity = None if comparison else state.ambiguity
+
+        def chart(_: object) -> Overview:
+            charts = overview(
+                dataset, np.full(len(dataset.annotations), np.nan) if ambiguity is None else ambiguity
+            )
+            return replace(charts, ambiguity=disagreement_chart(comparison)) if comparison else charts
+
+        self._lane.request(chart, partial(self._show, dataset.annotations.keys))
+
+    def _open(self, chart: Chart, bar: int) -> None:
+        self.opened.emit(self._keys[chart.rows(bar)], f"{chart.title}: {chart.names[bar]}")
+
+    def _show(self, keys: Indices, charts: Overview) -> None:
+        self._keys, queue = keys, self._session.queue
         for name, each in self.cards.items():
             each.set_chart(getattr(charts, name) if charts else None)
-        card, not_judged = self.cards["ambiguity"], queue.ranking.not_judged if queue else {}
+        card, not_judged = self.cards["ambiguity"], queue.findings.not_judged if queue else {}
         if charts and not charts.ambiguity.names and not self._session.comparison:
             card.caption.setText("Run an audit to see how far careful annotators could differ on each class.")
         card.note.setText(f"Not judged in full: {listed(list(not_judged))}.")

@@ -4,8 +4,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from ada_gui.core.arrays import Indices
-from ada_gui.core.review import Target
 from ada_gui.gui.review.session import Session
+from ada_gui.labels.decisions import Target
 from ada_gui.workflows.review import Filter, Queue
 from ada_gui.workflows.review.items import Item
 
@@ -21,16 +21,18 @@ class Place(QObject):
         self._session = session
         self.positions: Indices = np.empty(0, np.intp)
         """Positions in the queue, in the order shown."""
+        self._queue: Queue | None = None
+        """The one that was listed. The state has the next a moment before this hears of it."""
         self.index = -1
         self.threshold = 0.0
         self.picked: int | None = None
         """A position that stands in for the current one until it is decided or the reviewer moves on."""
-        session.revisited.connect(self._revisit)
+        session.state.edits.step_revisited.connect(self._revisit)
 
     @property
     def queue(self) -> Queue:
-        assert self._session.queue is not None
-        return self._session.queue
+        assert self._queue is not None
+        return self._queue
 
     @property
     def position(self) -> int | None:
@@ -47,7 +49,8 @@ class Place(QObject):
 
     def relist(self, wanted: Filter) -> None:
         """Start at the first item that is still open, which is where an earlier sitting ended."""
-        self.positions = self.positions[:0] if self._session.queue is None else self.queue.select(wanted)
+        self._queue = self._session.queue
+        self.positions = self.positions[:0] if self._queue is None else self.queue.select(wanted)
         self.index = int(self.queue.is_open(self.positions).argmax()) if len(self.positions) else -1
         self.picked, self.threshold = None, wanted.threshold
         self.listed.emit()
@@ -91,6 +94,8 @@ class Place(QObject):
 
     def _revisit(self, target: Target) -> None:
         """A drawn box comes and goes with its step of the history."""
+        if not self.queue.has(target):
+            return
         position = self.queue.position_of(target)
         if self.queue.item(position).kind != "drawn":
             self.go_to(target)

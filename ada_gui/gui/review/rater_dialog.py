@@ -13,7 +13,7 @@ _TITLE = "Compare Raters"
 
 
 def choose_raters(session: Session, parent: QWidget) -> None:
-    dataset = session.state.dataset
+    dataset = session.state.source
     assert dataset is not None
 
     def ask(fields: dict[str, list[str]]) -> None:
@@ -55,6 +55,8 @@ class RaterDialog(Sheet):
 
     def _start(self) -> None:
         field, raters = self.field.currentData(), (self.first.currentText(), self.second.currentText())
-        self._session.start(
-            "Comparing raters", lambda data, progress: compare_raters(data, field, raters, progress=progress)
+        self._session.compare(
+            "Comparing raters",
+            lambda data, progress: compare_raters(data, field, raters, progress=progress),
+            raters=True,
         )

@@ -8,18 +8,18 @@ from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.arrays import Indices
 from ada_gui.core.progress import Progress, silent, track
-from ada_gui.core.review import Decision, Entry, Target
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.class_picker import ClassPicker
 from ada_gui.gui.review.place import Place
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.widgets.layout import button, row
 from ada_gui.gui.widgets.text import ElidedLabel, count, tooltip
+from ada_gui.labels.decisions import Decision, Target
+from ada_gui.labels.journal import Entry
+from ada_gui.labels.review import Plan
 from ada_gui.workflows.review import Queue, items
-from ada_gui.workflows.review.decisions import Plan
-from ada_gui.workflows.review.items import Item
+from ada_gui.workflows.review.items import Item, Verdict
 
-Verdict = Callable[[Item, Decision | None], Decision | None]
 ASK_ABOVE = 500
 """More decisions than this at once are confirmed first, and worked out on a thread."""
 _BATCH = 5000
@@ -55,8 +55,8 @@ class Verdicts(QWidget):
         # The buttons must not move under the mouse when this one's text changes.
         self.buttons["keep"].setMinimumWidth(button("Leave Out  (K)", lambda: None).sizeHint().width())
         self.note = ElidedLabel("", "muted")
-        self.undo = button("Undo", session.undo, tip="Ctrl+Z")
-        self.redo = button("Redo", session.redo, tip="Ctrl+Shift+Z")
+        self.undo = button("Undo", session.state.edits.undo, tip="Ctrl+Z")
+        self.redo = button("Redo", session.state.edits.redo, tip="Ctrl+Shift+Z")
         self.setLayout(row(*self.buttons.values(), (self.note, 1), self.undo, self.redo))
 
     def refresh(self) -> None:
@@ -68,12 +68,14 @@ class Verdicts(QWidget):
         )
         self.buttons["keep"].setText(f"{text}  ({key})")
         self.buttons["keep"].setToolTip(tooltip(tip))
-        self.undo.setEnabled(self._session.history.canUndo())
-        self.redo.setEnabled(self._session.history.canRedo())
+        self.undo.setEnabled(self._session.state.edits.history.canUndo())
+        self.redo.setEnabled(self._session.state.edits.history.canRedo())
         chosen = self._chosen()
         if chosen is not None and len(chosen) > 1:
             left = len(self._undecided(chosen))
-            spared = f", of which {len(chosen) - left:,} stay as already decided" * (0 < left < len(chosen))
+            spared = (
+                f", of which {len(chosen) - left:,} stay as already decided" if 0 < left < len(chosen) else ""
+            )
             self.note.setText(f"{len(chosen):,} chosen{spared}")
         else:
             self.note.setText("" if chosen is None else "Shift or Ctrl chooses several, and Ctrl+A all")
@@ -94,16 +96,16 @@ class Verdicts(QWidget):
             self._apply(name, _VERDICTS[name])
             return
         queue = self._place.queue
-        used = (decision.label for decision in queue.review.decisions.values() if decision.label)
+        classes = {*queue.review.class_list.names, *filter(None, queue.judged.names)}
         item = self._place.item
         suggested = item.suggestion.label if item and item.suggestion else None
-        picker = ClassPicker(self.parentWidget() or self, {*queue.ranking.classes, *used}, suggested)
+        picker = ClassPicker(self.parentWidget() or self, classes, suggested)
         picker.picked.connect(lambda label: self._apply(name, partial(items.relabel, label=label)))
         self._place.moved.connect(picker.close)
         picker.show_above(self.buttons["relabel"])
 
     def _decision(self, item: Item) -> Decision | None:
-        return self._place.queue.review.decisions.get(item.target)
+        return self._place.queue.decision(item.target)
 
     def _undecided(self, chosen: Collection[int]) -> Indices:
         indices = np.sort(np.fromiter(chosen, np.intp, len(chosen)))
@@ -124,7 +126,7 @@ class Verdicts(QWidget):
             self._apply_to_many(name, verdict, positions)
             return
         plan = _plan(place.queue, place.threshold, verdict, positions, silent)
-        self._session.record(plan, next(iter(plan)))
+        self._session.state.edits.record(plan, place.queue.review)
         if chosen is None and place.picked is not None:
             place.step(0)
         elif name != "reopen":
@@ -141,7 +143,8 @@ class Verdicts(QWidget):
             if session.queue is queue:
                 # What the reviewer has decided in the meantime stands.
                 now = queue.review.decisions
-                session.record({t: entry for t, entry in plan.items() if now.get(t) is earlier.get(t)}, None)
+                rest = {t: entry for t, entry in plan.items() if now.get(t) is earlier.get(t)}
+                session.state.edits.record(rest, queue.review)
 
         job = session.state.io.start(
             "Deciding", partial(_plan, queue, self._place.threshold, verdict, positions), record
@@ -153,7 +156,6 @@ def _plan(queue: Queue, threshold: float, verdict: Verdict, positions: list[int]
     plan: dict[Target, Entry] = {}
     for start in track(range(0, len(positions), _BATCH), "Deciding", progress):
         batch = (queue.item(position, threshold) for position in positions[start : start + _BATCH])
-        plan |= queue.review.plan(
-            {item.target: verdict(item, queue.review.decisions.get(item.target)) for item in batch}
-        )
+        changes = {item.target: verdict(item, queue.decision(item.target)) for item in batch}
+        plan |= queue.review.plan(queue.judged.from_source(changes))
     return plan

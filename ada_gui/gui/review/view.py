@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QProgressBar, QPushButton, QStackedWidget, QWidget
 
-from ada_gui.core.review import Target
+from ada_gui.core.arrays import Indices
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.detail import Detail
 from ada_gui.gui.review.files import ReviewFiles
@@ -22,7 +22,7 @@ from ada_gui.gui.widgets.empty import EmptyState
 from ada_gui.gui.widgets.layout import button, card, column, panel, row, splitter
 from ada_gui.gui.widgets.text import ElidedLabel, Label
 from ada_gui.gui.widgets.tiles import TileView
-from ada_gui.workflows.overview import Chart
+from ada_gui.labels.decisions import CLASS_LIST, Decision, Target
 
 PAGES = {
     "Queue": "One at a time (Q).",
@@ -50,6 +50,7 @@ class ReviewView(QWidget):
         self.page, self._choosing = "Queue", False
         self._awaited: Callable[[], None] | None = None
         """A `pick` that came before the queue had loaded."""
+        self._arranged: Decision | None = None
         self._lay_out()
         self._connect()
         self._reset()
@@ -60,24 +61,17 @@ class ReviewView(QWidget):
         self._turn()
         self.setFocus()
 
-    def pick(self, target: Target, *, new: bool = False) -> None:
-        """Open a box of the dataset that the other workspaces show, of which a rater's may be a part.
-
-        An addition that is not `new` stands for any that is already decided or suggested in its place.
-        """
-        dataset, queue = self.session.state.dataset, self.session.queue
-        assert dataset is not None
+    def pick(self, target: Target) -> None:
+        """Open a box of the labels in use, or one that might be added to them."""
+        queue, review = self.session.queue, self.session.state.edits.review
         if queue is None:
-            self._awaited = partial(self.pick, target, new=new)
+            self._awaited = partial(self.pick, target)
             return
-        if target.type == "annotation":  # A rater's share has every image, but rows of its own.
-            same = queue.dataset.annotations.origin == dataset.annotations.origin[target.at]
-            if not same.any():
-                dialogs.tell(self, "Review", "That box is another rater's. Stop comparing to correct it.")
-                return
-            target = Target("annotation", int(same.argmax()))
+        if queue.review is not review:
+            dialogs.tell(self, "Review", "Stop comparing raters to correct that box.")
+            return
         self.show_page("Queue")
-        self.place.go_to(queue.unused(target) if new else queue.counterpart(target))
+        self.place.go_to(target)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Up and Down walk the queue, and the picture's own keys work, whichever of the two has the focus."""
@@ -135,19 +129,35 @@ class ReviewView(QWidget):
         self.session.decided.connect(self._count)
         self.session.decided.connect(self._note_use)
         self.session.state.changed.connect(self._enable)
-        self.filters.changed.connect(lambda: place.relist(self.filters.filter))
+        self.filters.changed.connect(self._filter)
+        self.session.state.labels_changed.connect(self._follow_classes)
         place.listed.connect(self._listed)
         place.moved.connect(self._moved)
         self.list.current_changed.connect(place.move_to)
         self.grid.selection_changed.connect(self._chose)
         self.grid.activated.connect(lambda: self.show_page("Queue"))
-        self.overview.opened.connect(self._open_bar)
+        self.overview.opened.connect(self.show_boxes)
         self.filters.let_go.connect(self.setFocus, Qt.ConnectionType.QueuedConnection)
         for each in (*self.verdicts.findChildren(QPushButton), *self.detail.findChildren(QPushButton)):
             # A click must not take the arrow keys away from the list.
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for widget in (self.list, self.detail.before, self.detail.after):
             widget.installEventFilter(self)
+
+    def _filter(self) -> None:
+        state, wanted = self.session.state, self.filters.filter
+        self.place.relist(wanted)
+        if wanted.threshold != state.threshold:
+            state.threshold = wanted.threshold
+            state.findings_changed.emit()
+
+    def _follow_classes(self) -> None:
+        """Only a change of the classes alters the list: an item stays where it is once it is decided."""
+        queue = self.session.queue
+        if queue is not None and queue.review.decisions.get(CLASS_LIST) != self._arranged:
+            self._arranged = queue.review.decisions.get(CLASS_LIST)
+            self.filters.list_classes()
+            self.filters.choose(self.filters.state, self.filters.state.currentData())
 
     def _chosen(self) -> Collection[int] | None:
         return self.grid.selected if self.page == "Grid" else None
@@ -158,15 +168,16 @@ class ReviewView(QWidget):
         self.place.move_to(self.grid.current)
         self._choosing = False
 
-    def _open_bar(self, chart: Chart, bar: int) -> None:
-        self.filters.show_only(chart.rows(bar), f"{chart.title}: {chart.names[bar]}")
+    def show_boxes(self, keys: Indices, title: str) -> None:
+        self.filters.show_only(keys, title)
         self.show_page("Grid")
 
     def _reset(self) -> None:
         queue = self.session.queue
-        self.filters.set_queue(queue)
+        self._arranged = queue.review.decisions.get(CLASS_LIST) if queue is not None else None
+        self.filters.set_queue(queue, self.session.state.threshold)
         self.overview.refresh()
-        self.source.setText("" if queue is None else queue.ranking.title or "Not audited yet")
+        self.source.setText("" if queue is None else queue.findings.title or "Not audited yet")
         self.stop_comparing.setVisible(self.session.comparison is not None)
         if self.isVisible():
             self.setFocus()
@@ -210,9 +221,8 @@ class ReviewView(QWidget):
         listed, queue = self.place.positions, self.session.queue
         states = queue.count("state", listed) if queue else {}
         done, skipped = states.get("kept", 0) + states.get("corrected", 0), states.get("skipped", 0)
-        self.progress_text.setText(
-            f"{done:,} of {len(listed):,} decided{f', {skipped:,} skipped' * bool(skipped)}"
-        )
+        decided = f"{done:,} of {len(listed):,} decided"
+        self.progress_text.setText(f"{decided}, {skipped:,} skipped" if skipped else decided)
         self.progress.setRange(0, max(len(listed), 1))
         self.progress.setValue(done)
         for part in (self.progress, self.progress_text):

@@ -1,18 +1,17 @@
 """The Review workspace's rows in the menus."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from ada_gui.core.review import Target
 from ada_gui.gui import dialogs
+from ada_gui.gui.keys import Key
 from ada_gui.gui.review.files import ReviewFiles
 from ada_gui.gui.review.session import Session
 from ada_gui.gui.state import State
-from ada_gui.gui.widgets.empty import Offer
-from ada_gui.gui.widgets.text import count
 from ada_gui.gui.workspace import Action, Workspace
+from ada_gui.labels.decisions import Target
 
 if TYPE_CHECKING:
     from ada_gui.gui.review.view import ReviewView
@@ -27,6 +26,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
         self.session = Session(state)
         self.files = ReviewFiles(self.session, window, self.show)
         state.correction_requested.connect(self._correct)
+        state.audit_requested.connect(self.files.audit)
 
     def build(self) -> "ReviewView":
         from ada_gui.gui.review.view import ReviewView
@@ -36,29 +36,24 @@ class ReviewWorkspace(Workspace["ReviewView"]):
     def actions(self) -> list[Action]:
         return [*self._on_the_dataset(), *self._on_the_item(), *self._on_the_view()]
 
-    def notice_over(self, showing: Workspace[Any]) -> tuple[str, Offer] | None:
-        if showing is self or not showing.needs_dataset or not self.session.corrections:
-            return None
-        corrections = count(self.session.corrections, "correction")
-        text = f"This page uses the labels as they were read, without your {corrections} in Review."
-        return text, ("Export and open the corrected dataset…", self.files.export_and_open)
-
     def can_leave_dataset(self) -> bool:
-        self.session.save_again()
-        for review in self.session.unsaved:
-            text = f"The latest decisions could not be saved. {self.session.save_error}"
+        edits = self.state.edits
+        edits.save_again()
+        for review in edits.unsaved:
+            text = f"The latest decisions could not be saved. {edits.save_error}"
             answer = dialogs.ask(self.window, "Unsaved Decisions", text, ["Save Elsewhere…", "Discard"])
             if answer is None or (answer != "Discard" and not self.files.save_review(review)):
                 return False
         return True
 
-    def _correct(self, target: Target, *, new: bool = False) -> None:
-        dataset = self.state.dataset
-        self.then(lambda view: view.pick(target, new=new) if self.state.dataset is dataset else None)
+    def _correct(self, target: Target) -> None:
+        source = self.state.source
+        self.then(lambda view: view.pick(target) if self.state.source is source else None)
 
     def _edit_selected(self) -> None:
-        assert self.state.selection is not None and self.state.selection.annotation is not None
-        self._correct(Target("annotation", self.state.selection.annotation))
+        dataset, selection = self.state.dataset, self.state.selection
+        assert dataset is not None and selection is not None and selection.annotation is not None
+        self._correct(Target("box", int(dataset.annotations.keys[selection.annotation])))
 
     def _add_to_selected(self) -> None:
         """Offer a box in the middle of the picture, to be dragged into place."""
@@ -66,13 +61,14 @@ class ReviewWorkspace(Workspace["ReviewView"]):
         assert dataset is not None and selection is not None
         width, height = dataset.image_sizes[selection.image].tolist()
         box = (width // 4, height // 4, width - width // 4, height - height // 4)
-        self._correct(Target("addition", selection.image, dataset.classes[0], box), new=True)
+        image = self.state.source_image(selection.image)
+        self._correct(Target("box", self.state.edits.review.new_key(image, dataset.classes[0], box)))
 
     def _on_the_dataset(self) -> list[Action]:
         state, session, files = self.state, self.session, self.files
 
         def ready() -> bool:
-            return state.ready
+            return state.ready and state.edits.ready
 
         def loaded() -> bool:
             return session.queue is not None
@@ -106,26 +102,22 @@ class ReviewWorkspace(Workspace["ReviewView"]):
         ]
 
     def _on_the_item(self) -> list[Action]:
-        history = self.session.history
-
         def verdict(name: str, text: str, keys: str) -> Action:
             return self._local(
                 "Edit", text, keys, "decide", lambda v: v.verdicts.give(name), lambda v: v.verdicts.can(name)
             )
 
         return [
-            Action("Edit", "Undo", self.session.undo, "Ctrl+Z", history.canUndo, local=True),
-            Action("Edit", "Redo", self.session.redo, "Ctrl+Shift+Z; Ctrl+Y", history.canRedo, local=True),
-            verdict("accept", "Accept the Suggestion", "A"),
-            verdict("keep", "Keep as It Is", "K"),
-            verdict("delete", "Delete", "D; Del"),
-            verdict("relabel", "Relabel…", "R"),
+            verdict("accept", "Accept the Suggestion", Key.ACCEPT),
+            verdict("keep", "Keep as It Is", Key.KEEP),
+            verdict("delete", "Delete", Key.DELETE),
+            verdict("relabel", "Relabel…", Key.RELABEL),
             verdict("skip", "Skip", "S"),
-            verdict("reopen", "Withdraw the Decision", "U"),
+            verdict("reopen", "Withdraw the Decision", Key.WITHDRAW),
             self._local(
                 "Edit",
                 "Draw a Box",
-                "N",
+                Key.DRAW,
                 "draw",
                 lambda v: v.detail.toggle_drawing(),
                 lambda v: v.detail.can_draw(),
@@ -143,15 +135,15 @@ class ReviewWorkspace(Workspace["ReviewView"]):
             turn("Queue", "Q"),
             turn("Grid", "W"),
             turn("Overview", "E"),
-            self._local("View", "Next Item", "]", "item", lambda v: v.place.step(1), in_detail),
-            self._local("View", "Previous Item", "[", "item", lambda v: v.place.step(-1), in_detail),
+            self._local("View", "Next Item", Key.NEXT, "item", lambda v: v.place.step(1), in_detail),
+            self._local("View", "Previous Item", Key.PREVIOUS, "item", lambda v: v.place.step(-1), in_detail),
             self._local(
                 "View", "Whole Picture or Close Up", "F", "item", lambda v: v.detail.toggle_zoom(), in_detail
             ),
             self._local(
                 "View",
                 "This Box's Game",
-                "G",
+                Key.GAME,
                 "item",
                 lambda v: v.detail.show_game(),
                 lambda v: v.place.position is not None,

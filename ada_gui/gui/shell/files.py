@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
+from ada_gui.core.errors import AdaError, explain
 from ada_gui.core.progress import Progress
 from ada_gui.core.resources import resource
 from ada_gui.gui import dialogs
@@ -17,6 +17,9 @@ from ada_gui.gui.shell.recent import clear_recent, note_recent, recent_datasets
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.text import count, literal
 from ada_gui.gui.workspace import Action, Workspace
+
+if TYPE_CHECKING:
+    from ada_gui.labels.review import Review
 
 LABEL_FILES = "Labels (*.json *.xml *.yaml *.yml *.csv *.txt *.data);;All files (*)"
 
@@ -30,7 +33,7 @@ def import_detections(
         path = dialogs.choose_folder(parent, title)
     elif path is None:
         path = dialogs.choose_file(parent, title, "COCO results (*.json);;All files (*)")
-    dataset = state.dataset
+    dataset, source = state.dataset, state.source
     if path is None or dataset is None:
         return
 
@@ -40,8 +43,8 @@ def import_detections(
         return read_detections(path, dataset)
 
     def keep(detections: Detections) -> None:
-        if state.dataset is dataset:
-            state.set_detections(detections, path)
+        if state.source is source:
+            state.set_detections(detections, path, dataset)
             state.add_problems(detections.problems)
             unmatched = f"; {detections.unmatched:,} match no image or class" if detections.unmatched else ""
             state.notify(f"Imported {count(len(detections), 'detection')}{unmatched}")
@@ -59,7 +62,7 @@ class Files(Workspace[QWidget]):
     ) -> None:
         super().__init__(state, window)
         self._can_leave, self._showing = can_leave, showing
-        state.opening_requested.connect(self.open)
+        state.reload_requested.connect(self.reload)
         state.pictures_requested.connect(self.locate_pictures)
         self.picture_folder: Path | None = None
         """The one that the user named for the open dataset, if any."""
@@ -111,29 +114,38 @@ class Files(Workspace[QWidget]):
         if folder and self.state.dataset is not None:
             self.open(self.state.dataset.source, folder)
 
+    def reload(self) -> None:
+        if self.state.source is not None:
+            self.open(self.state.source.source, self.picture_folder, again=True)
+
     def open_dropped(self, path: Path) -> None:
         if (page := self._showing()) and not page.needs_dataset and path.is_dir():
             page.open_own_folder(path)
         else:
             self.open(path)
 
-    def open(self, path: Path, images: Path | None = None) -> None:
+    def open(self, path: Path, images: Path | None = None, *, again: bool = False) -> None:
         """The dataset in use stays, with its running job, until the new one has been read."""
         asked_from = self._showing()
 
-        def read(progress: Progress) -> Dataset:
+        def read(progress: Progress) -> tuple["Review", str]:
             from ada_gui.formats import open_dataset
+            from ada_gui.labels.review import Review, open_review
 
             dataset = open_dataset(path, images=images, progress=progress)
-            # Built here, these indexes cost the GUI thread nothing.
-            _ = dataset.targets, dataset.images and dataset.rows_of(0)
-            return dataset
+            try:
+                review, load_error = open_review(dataset), ""
+            except (AdaError, OSError) as error:
+                review, load_error = Review(dataset), explain(error) or str(error)
+            review.prepare()
+            return review, load_error
 
-        def keep(dataset: Dataset) -> None:
-            if self._can_leave():
+        def keep(opened: tuple["Review", str]) -> None:
+            if (again and not self.state.edits.unsaved) or self._can_leave():
                 note_recent(path, images)
                 self.picture_folder = images
-                self.state.set_dataset(dataset)
+                self.state.open(*opened, again=again)
+                self.state.edits.refresh()  # Decisions can be made while the files are read.
                 if asked_from and asked_from is self._showing() and not asked_from.needs_dataset:
                     self.state.workspace_requested.emit("Inspect")
 
@@ -141,7 +153,7 @@ class Files(Workspace[QWidget]):
 
     def close_dataset(self) -> None:
         if self._can_leave():
-            self.state.set_dataset(None)
+            self.state.open(None)
 
     def list_recent(self, menu: QMenu) -> None:
         """Refill the Open Recent menu above its last row."""

@@ -28,7 +28,7 @@ class PredictDialog(ExportDialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         task = choice(OUTPUTS)
         min_score = decimal(MIN_SCORE, 0, 1, "Lower finds more objects, with more false alarms.", 0.05)
-        super().__init__(state, parent, "Predict", WORDS, ("Least score", min_score), first=("Write", task))
+        super().__init__(state, parent, "Predict", WORDS, ("Minimum score", min_score), first=("Write", task))
         self.task, self.min_score = task, min_score
         task.currentIndexChanged.connect(self._follow_task)
 

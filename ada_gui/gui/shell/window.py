@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QEvent, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar
 
@@ -16,6 +16,7 @@ from ada_gui.gui.settings import recall_bytes, remember
 from ada_gui.gui.shell.dataset_menu import DatasetMenu
 from ada_gui.gui.shell.files import Files
 from ada_gui.gui.shell.help import Help
+from ada_gui.gui.shell.labels_menu import LabelsMenu
 from ada_gui.gui.shell.menus import Menus
 from ada_gui.gui.shell.models import Models
 from ada_gui.gui.shell.status import JobBar
@@ -45,6 +46,7 @@ class MainWindow(QMainWindow):
         self.workspaces: list[Workspace[Any]] = [
             self.files,
             ViewMenu(state, self, titles),
+            LabelsMenu(state, self),
             datasets,
             *registered,
             self.models,
@@ -129,6 +131,11 @@ class MainWindow(QMainWindow):
             self._error = box
             box.finished.connect(lambda: setattr(self, "_error", None))
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.state.edits.refresh()
+        super().changeEvent(event)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -195,8 +202,12 @@ class MainWindow(QMainWindow):
             parts = [
                 dataset.source.name,
                 count(len(dataset.images), "image"),
-                count(len(dataset.annotations), "box", "boxes"),
+                count(len(dataset.annotations), "box"),
             ]
+            if corrections := self.state.edits.review.corrections:
+                parts.append(
+                    "source labels" if self.state.showing_source else count(corrections, "correction")
+                )
         self.summary.setText("  ·  ".join([*parts, self.state.model_name]))
         # A workspace with data and a model of its own names them itself.
         self.summary.setVisible(self.pages[self.tabs.currentIndex()].needs_dataset)

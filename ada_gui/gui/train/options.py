@@ -1,6 +1,5 @@
 """The form that says how to train."""
 
-import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QScrollArea
 
@@ -111,8 +110,8 @@ class OptionsForm(QScrollArea):
         self.holdout.setCurrentIndex(
             self.holdout.findData(DEFAULT_HOLDOUT) if is_all_for_training(dataset) else 0
         )
-        boxes = np.bincount(dataset.annotations.label[dataset.targets], minlength=len(dataset.classes))
-        self.classes.set_classes({name: int(n) for name, n in zip(dataset.classes, boxes, strict=True) if n})
+        self.classes.list_classes(dataset)
+        self.classes.tick(True)
 
     def lack(self) -> str:
         """Why training cannot start, if it cannot."""

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step
 from ada_gui.core.words import listed
+from ada_gui.gui.following import FollowLabels
 from ada_gui.gui.jobs import Job
 from ada_gui.gui.shell.models import may_drop_model, save_current_model
 from ada_gui.gui.state import State
@@ -58,6 +59,7 @@ class TrainView(QWidget):
         self.form.changed.connect(self._refresh)
         self.form.recipe.changed.connect(self._estimate)
         state.dataset_changed.connect(self._follow_dataset)
+        FollowLabels(state, self, self.form.classes.list_classes)
         state.model_changed.connect(self._refresh)
         state.jobs.changed.connect(self._refresh)
         self._follow_dataset()

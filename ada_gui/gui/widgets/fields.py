@@ -1,8 +1,8 @@
 """Fields for forms."""
 
 import os
-from collections.abc import Mapping
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ada_gui.core.dataset import Dataset
 from ada_gui.gui import dialogs
 from ada_gui.gui.widgets.layout import button, column, row
 from ada_gui.gui.widgets.text import Label, tooltip
@@ -92,13 +93,18 @@ class ClassChecklist(QWidget):
         self.setLayout(column(heading, (self.list, 1), gap=4))
         self.list.itemChanged.connect(self._count)
 
-    def set_classes(self, boxes: Mapping[str, int]) -> None:
+    def list_classes(self, dataset: Dataset) -> None:
+        """Those that have boxes to learn from. One that was not ticked stays so."""
+        unticked = {item.data(Qt.ItemDataRole.UserRole) for item in self._items()} - set(self.chosen())
+        boxes = np.bincount(dataset.annotations.label[dataset.targets], minlength=len(dataset.classes))
         self.list.clear()
-        for name, number in boxes.items():
-            item = QListWidgetItem(f"{name}  ({number:,})")
-            item.setData(Qt.ItemDataRole.UserRole, name)
-            self.list.addItem(item)
-        self.tick(True)
+        for name, number in zip(dataset.classes, boxes.tolist(), strict=True):
+            if number:
+                item = QListWidgetItem(f"{name}  ({number:,})")
+                item.setData(Qt.ItemDataRole.UserRole, name)
+                item.setCheckState(Qt.CheckState.Unchecked if name in unticked else Qt.CheckState.Checked)
+                self.list.addItem(item)
+        self._count()
 
     def tick(self, ticked: bool) -> None:
         self.list.blockSignals(True)

@@ -6,10 +6,10 @@ from ada_gui.core.arrays import Indices, Mask, Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError, BadArgument
-from ada_gui.core.findings import Audit, Finding
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.core.seeded import picture_keys
+from ada_gui.labels.findings import Finding, Findings
 from ada_gui.vision.threads import serial_blas_during
 from ada_gui.workflows.audit.close_ups import choose_windows
 from ada_gui.workflows.audit.examination import Brief, Cases
@@ -33,7 +33,7 @@ def audit(
     recipe: Recipe = FAST,
     seed: int = 0,
     progress: Progress = silent,
-) -> Audit:
+) -> Findings:
     """Score every annotation with a model that never saw its picture, and look for objects with no box."""
     if recipe.name != "fast" or recipe.proposals != "dense":
         raise BadArgument("An audit needs the fast recipe with its dense label space.")
@@ -63,7 +63,7 @@ def audit(
         ambiguity = gathered.ambiguity
     for row in np.flatnonzero(np.isnan(ambiguity)).tolist():
         findings += unjudged_findings(dataset, row, _why_unjudged(dataset, row, not_judged))
-    return Audit(tuple(sorted(findings, key=lambda finding: -finding.score)), ambiguity, not_judged | doubted)
+    return Findings.of(dataset, findings, ambiguity=ambiguity, not_judged=not_judged | doubted)
 
 
 def _rare_classes(dataset: Dataset, usable: Mask, progress: Progress) -> dict[str, str]:

@@ -8,8 +8,8 @@ import numpy as np
 from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
 from ada_gui.core.boxes import paired_iou
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.findings import Finding
 from ada_gui.core.progress import Progress
+from ada_gui.labels.findings import Finding
 from ada_gui.solver.contrast import fit_contrast, regroup
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, WRONG_CLASS
 from ada_gui.workflows.audit.evidence import CLASS, LIKENESS, RECOGNITION_COLUMNS, SUPPORT

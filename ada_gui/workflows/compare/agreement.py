@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ada_gui.core.anchors import Marks, find_images, find_labels
 from ada_gui.core.arrays import Mask
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
-from ada_gui.core.findings import Audit
 from ada_gui.core.progress import Progress, Step, silent
-from ada_gui.core.ranking import Ranking
-from ada_gui.core.review import Rater
 from ada_gui.formats import open_dataset
+from ada_gui.labels.findings import Findings
+from ada_gui.labels.identity import LabelledBoxes, find_images, find_labels
+from ada_gui.labels.raters import Rater
 from ada_gui.workflows.compare.disagreements import match, paired_findings, unpaired_findings
 
 DEFAULT_IOU = 0.7
@@ -59,9 +58,7 @@ class Comparison:
     by_class: dict[str, Agreement]
     mean_iou: float | None
     """Over the pairs of one class."""
-    classes: tuple[str, ...]
-    """The first set's classes, then those that only the second has."""
-    audit: Audit
+    disagreements: Findings
 
     def summary(self) -> str:
         return (
@@ -69,8 +66,9 @@ class Comparison:
             f"(F1 at IoU {self.iou:g}, {self.images:,} images)"
         )
 
-    def ranking(self) -> Ranking:
-        return Ranking.of(self.audit, self.classes, self.summary())
+    @property
+    def findings(self) -> Findings:
+        return replace(self.disagreements, title=self.summary())
 
 
 def open_other(path: Path, first: Dataset, *, progress: Progress = silent) -> Dataset:
@@ -94,12 +92,12 @@ def compare(
     shared = np.isin(np.arange(len(first.images)), images)
     used = [second.classes[label] for label in np.unique(second.annotations.label)]
     classes = first.classes + tuple(dict.fromkeys(name for name in used if name not in first.classes))
-    theirs = Marks.of(second, np.flatnonzero(images[second.annotations.image] >= 0))
+    theirs = LabelledBoxes.of(second, np.flatnonzero(images[second.annotations.image] >= 0))
     # An export may have resized the pictures.
     ours, other = first.image_sizes[images[theirs.image]], second.image_sizes[theirs.image]
     scale = np.where((ours > 0) & (other > 0), ours / other.clip(1), 1)
     labels = find_labels(classes, second.classes)[theirs.label]
-    marks = Marks(images[theirs.image], labels, theirs.boxes * np.tile(scale, 2))
+    marks = LabelledBoxes(images[theirs.image], labels, theirs.boxes * np.tile(scale, 2))
     result = compare_marks(first, marks, classes, shared, _names(first, second), iou, progress)
     return replace(result, images_left_out=len(first.images) + len(second.images) - 2 * result.images)
 
@@ -113,7 +111,7 @@ def _names(first: Dataset, second: Dataset) -> tuple[str, str]:
 
 def compare_marks(
     first: Dataset,
-    theirs: Marks,
+    theirs: LabelledBoxes,
     classes: tuple[str, ...],
     shared: Mask,
     names: tuple[str, str],
@@ -128,7 +126,7 @@ def compare_marks(
         )
     progress(Step("Matching boxes"))
     rows = np.flatnonzero(shared[first.annotations.image])
-    ours, theirs = Marks.of(first, rows), theirs.take(shared[theirs.image])
+    ours, theirs = LabelledBoxes.of(first, rows), theirs.take(shared[theirs.image])
     partner, overlap = match(ours, theirs)
     alike = np.append(theirs.label, -1)[partner] == ours.label
     alone = ~np.isin(np.arange(len(theirs.image)), partner)
@@ -148,12 +146,19 @@ def compare_marks(
     findings = paired_findings(rows, ours, theirs, partner, overlap, classes, names[1], iou)
     findings += unpaired_findings(first, ours.take(partner < 0), rows[partner < 0], classes, names[1])
     findings += unpaired_findings(first, theirs.take(alone), None, classes, names[1])
-    findings.sort(key=lambda finding: -finding.score)
-    audit = Audit(tuple(findings), np.full(len(first.annotations), np.nan))
     total, mean_iou = (
         Agreement(*counts.sum(axis=0).tolist()),
         float(overlap[alike].mean()) if alike.any() else None,
     )
     return Comparison(
-        first, None, names, iou, int(shared.sum()), 0, total, by_class, mean_iou, classes, audit
+        first,
+        None,
+        names,
+        iou,
+        int(shared.sum()),
+        0,
+        total,
+        by_class,
+        mean_iou,
+        Findings.of(first, findings, classes=classes),
     )

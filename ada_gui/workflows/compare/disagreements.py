@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ada_gui.core.anchors import Marks
 from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.boxes import area, as_box, paired_iou
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.findings import Finding
+from ada_gui.labels.findings import Finding
+from ada_gui.labels.identity import LabelledBoxes
 
 
-def match(ours: Marks, theirs: Marks) -> tuple[Indices, Vector]:
+def match(ours: LabelledBoxes, theirs: LabelledBoxes) -> tuple[Indices, Vector]:
     """For each of our boxes, its partner or -1, and their IoU."""
     from ada_gui.solver.pairing import pair_boxes  # numba is slow to import
 
@@ -19,8 +19,8 @@ def match(ours: Marks, theirs: Marks) -> tuple[Indices, Vector]:
 
 def paired_findings(
     rows: Indices,
-    ours: Marks,
-    theirs: Marks,
+    ours: LabelledBoxes,
+    theirs: LabelledBoxes,
     partner: Indices,
     overlap: Vector,
     classes: tuple[str, ...],
@@ -47,7 +47,7 @@ def paired_findings(
 
 
 def unpaired_findings(
-    first: Dataset, marks: Marks, rows: Indices | None, classes: tuple[str, ...], other: str
+    first: Dataset, marks: LabelledBoxes, rows: Indices | None, classes: tuple[str, ...], other: str
 ) -> list[Finding]:
     """Our boxes if `rows` says which, otherwise theirs. A larger object is a larger disagreement."""
     share = area(marks.boxes) / first.image_sizes[marks.image].prod(axis=1).clip(1)

@@ -5,22 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ada_gui.core.anchors import Marks
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
-from ada_gui.core.review import Rater
-from ada_gui.core.words import listed
-from ada_gui.formats import annotation_field, annotation_fields
+from ada_gui.formats import annotation_fields
+from ada_gui.labels.identity import LabelledBoxes
+from ada_gui.labels.raters import Rater, raters_of, share_of
 from ada_gui.workflows.compare.agreement import DEFAULT_IOU, Comparison, compare_marks
 
 _MOST_RATERS = 500
 _RATER_WORDS = re.compile("rater|annotator|labell?er|worker|user|author|creat|rad_id", re.IGNORECASE)
-
-
-def raters_of(dataset: Dataset, field: str) -> list[str]:
-    """The values that an annotation field takes."""
-    return sorted({value for value in annotation_field(dataset, field) if value is not None})
 
 
 def rater_fields(dataset: Dataset) -> dict[str, list[str]]:
@@ -28,17 +22,6 @@ def rater_fields(dataset: Dataset) -> dict[str, list[str]]:
     names = annotation_fields(dataset)
     fields = {name: raters_of(dataset, name) for name in list(filter(_RATER_WORDS.search, names)) or names}
     return {name: values for name, values in fields.items() if 2 <= len(values) <= _MOST_RATERS}
-
-
-def share_of(dataset: Dataset, rater: Rater) -> Dataset:
-    """All the images, with one rater's annotations."""
-    theirs = np.array([value == rater.value for value in annotation_field(dataset, rater.field)], bool)
-    if not theirs.any():
-        values = listed(raters_of(dataset, rater.field), 20) or "none"
-        raise AdaError(
-            f"{dataset.source}: no box has {rater.field} {rater.value!r}. Its values are: {values}."
-        )
-    return replace(dataset, annotations=dataset.annotations.take(theirs))
 
 
 def compare_raters(
@@ -57,5 +40,7 @@ def compare_raters(
     first, second = (share_of(dataset, Rater(field, value)) for value in raters[:2])
     drew = [np.isin(np.arange(len(dataset.images)), each.annotations.image) for each in (first, second)]
     names, left_out = (raters[0], raters[1]), int((drew[0] ^ drew[1]).sum())
-    result = compare_marks(first, Marks.of(second), first.classes, drew[0] & drew[1], names, iou, progress)
+    result = compare_marks(
+        first, LabelledBoxes.of(second), first.classes, drew[0] & drew[1], names, iou, progress
+    )
     return replace(result, rater=Rater(field, raters[0]), images_left_out=left_out)

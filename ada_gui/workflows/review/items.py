@@ -1,32 +1,18 @@
 """One entry of the queue, and what each key makes of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
-from ada_gui.core.boxes import Box, as_box, as_boxes
+from ada_gui.core.boxes import Box, as_box, as_boxes, paired_iou
 from ada_gui.core.dataset import Image
-from ada_gui.core.review import Decision, Target
-from ada_gui.workflows.review.decisions import Mark, mark_after
+from ada_gui.labels.decisions import Decision, LabelledBox, Target
+from ada_gui.labels.findings import Finding
 
 _LEAST_CONTEXT = 96
 """Pixels. A tiny box that fills the view cannot be recognised."""
-
-KIND_NAMES = {
-    "misplaced": "Misplaced",
-    "wrong_class": "Wrong class",
-    "spurious": "Spurious",
-    "missing": "Missing",
-    "class_case": "Class spelling",
-    "split_leak": "In two splits",
-    "identical_image": "Identical image",
-    "empty": "Empty box",
-    "duplicate": "Duplicate box",
-    "out_of_frame": "Out of frame",
-    "drawn": "New box",
-    "unflagged": "Not flagged",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,27 +24,53 @@ class Item:
     """None for plain faults, which are certain, and for boxes that were not judged."""
     target: Target
     image: int
-    annotation: int | None
+    """In the source."""
     label: str
     box: Box | None
     """The annotation's box or the suggested addition; None if the item is about a whole image."""
     reason: str
     suggestion: Decision | None = None
+    offered: bool = False
+    """Whether the box is one that might be added, and not one that was there."""
     twin: int | None = None
 
     @property
     def is_box(self) -> bool:
-        return self.target.type in ("annotation", "addition")
+        return self.target.type == "box"
 
-    def before(self) -> Mark | None:
-        return Mark(self.target, self.label, self.box) if self.box and self.annotation is not None else None
+    @property
+    def key(self) -> int | None:
+        return self.target.at if self.is_box else None
 
-    def after(self, decision: Decision | None) -> Mark | None:
-        return mark_after(Mark(self.target, self.label, self.box), decision) if self.box else None
+    def before(self) -> LabelledBox | None:
+        return LabelledBox(self.label, self.box) if self.box and not self.offered else None
+
+    def after(self, decision: Decision | None) -> LabelledBox | None:
+        return decision.applied_to(self.before()) if decision else self.before()
 
     def pending(self, current: Decision | None) -> Decision | None:
         """What is shown as the outcome: the decision if there is one, otherwise the suggestion."""
         return self.suggestion if current is None or current.action == "skip" else current
+
+
+Verdict = Callable[[Item, Decision | None], Decision | None]
+
+
+def state_of(decision: Decision | None) -> str:
+    if decision is None:
+        return "open"
+    return {"skip": "skipped", "keep": "kept"}.get(decision.action, "corrected")
+
+
+def suggestion_of(finding: Finding, label: str, was: Box) -> Decision:
+    """What accepting a finding on a box decides. `label` is the name of the class that it suggests."""
+    box, kind = as_box(np.round(finding.box, 2)), finding.kind
+    if kind == "wrong_class":
+        elsewhere = paired_iou(np.array(box), np.array(was)) < 0.99
+        return Decision("change", label, box if elsewhere else None, finding=kind)
+    return (
+        Decision("change", box=box, finding=kind) if kind == "misplaced" else Decision("delete", finding=kind)
+    )
 
 
 def accept(item: Item, current: Decision | None) -> Decision | None:
@@ -75,11 +87,11 @@ def is_drawn(decision: Decision | None) -> bool:
 def is_offer(item: Item, current: Decision | None) -> bool:
     """Whether keeping the labels as they are leaves this box out. One that the reviewer drew is theirs."""
     theirs = is_drawn(current) or (item.kind == "drawn" and current is not None and current.edits)
-    return item.target.type == "addition" and not theirs
+    return item.offered and not theirs
 
 
 def keep(item: Item, current: Decision | None) -> Decision:
-    if current and item.target.type == "addition" and not is_offer(item, current):
+    if current and item.offered and not is_offer(item, current):
         return current
     return Decision("keep", finding=item.kind)
 
@@ -90,10 +102,8 @@ def skip(item: Item, current: Decision | None) -> Decision:
 
 
 def delete(item: Item, current: Decision | None) -> Decision | None:
-    if item.target.type == "annotation":
-        return Decision("delete", finding=item.kind)
-    if item.target.type == "addition":
-        return Decision("keep", finding=item.kind)
+    if item.is_box:
+        return Decision("keep" if item.offered else "delete", finding=item.kind)
     return item.suggestion if item.target.type == "image" else current
 
 
@@ -108,7 +118,7 @@ def relabel(item: Item, current: Decision | None, label: str) -> Decision | None
     if not item.is_box:
         return current
     moved = current.box if current else None
-    if item.target.type == "addition":
+    if item.offered:
         return Decision("add", label, moved or item.box, finding="drawn" if is_drawn(current) else item.kind)
     if label == item.label and moved is None:
         return keep(item, current)
@@ -120,7 +130,7 @@ def reshape(item: Item, current: Decision | None, box: Box) -> Decision:
     shown = item.pending(current)
     if shown and shown.action in ("change", "add"):
         return replace(shown, box=box)
-    if item.target.type == "addition":
+    if item.offered:
         return Decision("add", item.label, box, finding=item.kind)
     return Decision("change", box=box, finding=item.kind)
 
@@ -140,5 +150,5 @@ def surroundings(boxes: list[Box], image: Image, aspect: float, margin: float) -
 def outcome_in_words(item: Item, decision: Decision | None) -> str:
     """Such as "move the box" or "relabel as cat"."""
     if decision is None or not decision.edits:
-        return "leave it out" if item.target.type == "addition" else "leave it as it is"
+        return "leave it out" if item.offered else "leave it as it is"
     return decision.in_words(item.target.type)

@@ -4,172 +4,177 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
-from ada_gui.core.anchors import find_labels
 from ada_gui.core.arrays import Indices, Mask
 from ada_gui.core.boxes import Box, as_box, as_boxes, paired_iou
-from ada_gui.core.dataset import Dataset
-from ada_gui.core.findings import DEFAULT_THRESHOLD, KINDS
 from ada_gui.core.pairs import Grouped, overlapping_pairs
-from ada_gui.core.ranking import Ranking
-from ada_gui.core.review import Decision, Target
-from ada_gui.workflows.faults import Fault
-from ada_gui.workflows.review.decisions import Changes, Plan, Review
-from ada_gui.workflows.review.items import KIND_NAMES, Item, is_drawn
+from ada_gui.labels.decisions import Changes, Decision, Target
+from ada_gui.labels.findings import ALL_KINDS, DEFAULT_THRESHOLD, FAULT_KINDS, KINDS, Finding, Findings
+from ada_gui.labels.identity import find_labels
+from ada_gui.labels.judged import Judged
+from ada_gui.labels.review import Review
+from ada_gui.workflows.review.items import Item, state_of, suggestion_of
 
-ITEM_KINDS = tuple(KIND_NAMES)
 STATES = ("open", "skipped", "kept", "corrected")
 _SAME_SUGGESTION_IOU = 0.5
-
+_MISSING, _DRAWN, _UNFLAGGED = map(ALL_KINDS.index, ("missing", "drawn", "unflagged"))
 _ROW = np.dtype(
-    [
-        ("kind", "i1"),
-        ("state", "i1"),
-        ("score", "f8"),
-        ("label", "i4"),
-        ("annotation", "i4"),
-        ("source", "i4"),
-    ]
+    [("kind", "i1"), ("state", "i1"), ("score", "f8")]
+    + [(name, "i4") for name in ("image", "label", "key", "finding")]
 )
-"""`source` indexes the faults or the ranking, by `kind`. Faults score infinity, and other boxes -1."""
-Table = NDArray[np.void]
+"""Faults score infinity, and boxes with no finding -1. `key` is that of a box that was judged, or -1."""
 
 
 @dataclass(frozen=True, eq=False)
 class Filter:
     kind: str | None = None
-    label: int | None = None
+    label: str | None = None
     state: str | None = None
     threshold: float = DEFAULT_THRESHOLD
     every_box: bool = False
     """Boxes with no finding, or one under the threshold, as well."""
-    rows: Indices | None = None
-    """Only these annotations, in this order, flagged or not."""
+    keys: Indices | None = None
+    """Only these boxes, in this order, flagged or not."""
 
 
-def state_of(decision: Decision | None) -> str:
-    if decision is None:
-        return "open"
-    return {"skip": "skipped", "keep": "kept"}.get(decision.action, "corrected")
-
-
-def lay_out(dataset: Dataset, plain: Sequence[Fault], ranking: Ranking) -> Table:
-    """The slow part of making a queue. It reads no decision, so it can run on a thread during a review."""
-    labels = np.append(dataset.annotations.label, -1)
-    faults = np.zeros(len(plain), _ROW)
-    faults["kind"] = [ITEM_KINDS.index(fault.kind) for fault in plain]
-    faults["annotation"] = [f.target.at if f.target.type == "annotation" else -1 for f in plain]
-    faults["label"] = labels[[-1 if f.annotation is None else f.annotation for f in plain]]
-    faults["score"], faults["source"] = np.inf, np.arange(len(faults))
-
-    findings = np.zeros(len(ranking), _ROW)
-    findings["kind"], findings["score"] = ranking.kind, ranking.score
-    findings["annotation"], findings["source"] = ranking.annotation, np.arange(len(ranking))
-    findings["label"] = np.where(ranking.annotation < 0, ranking.label, labels[ranking.annotation])
-
-    rest = np.zeros(len(dataset.annotations), _ROW)
-    rest["kind"], rest["score"], rest["label"] = ITEM_KINDS.index("unflagged"), -1, labels[:-1]
-    rest["annotation"], rest["source"] = np.arange(len(rest)), -1
+def _lay_out(judged: Judged, found: Findings) -> np.ndarray:
+    annotations = judged.dataset.annotations
+    keys, labels = np.append(annotations.keys, -1), np.append(annotations.label, -1)
+    flagged = np.zeros(len(found), _ROW)
+    flagged["kind"], flagged["finding"] = found.kind, np.arange(len(found))
+    flagged["score"] = np.where(np.isin(found.kind, find_labels(ALL_KINDS, FAULT_KINDS)), np.inf, found.score)
+    flagged["image"], flagged["key"] = judged.pictures[found.image], keys[found.annotation]
+    flagged["key"][found.kind == ALL_KINDS.index("class_case")] = -1  # Its box is only an example.
+    flagged["label"] = np.where(found.kind == _MISSING, found.label, labels[found.annotation])
     # A score of zero, as on a box that was not judged, has a reason but suggests nothing.
-    idle = (ranking.score <= 0) & (ranking.annotation >= 0)
-    findings["kind"][idle], findings["score"][idle] = ITEM_KINDS.index("unflagged"), -1
-
+    idle = (found.score <= 0) & (found.annotation >= 0)
+    flagged["kind"][idle], flagged["score"][idle] = _UNFLAGGED, -1
     # Trimming a box to the frame matters less than a likely error in the same box.
-    doubted = ranking.annotation[ranking.score >= DEFAULT_THRESHOLD]
-    minor = (faults["kind"] == ITEM_KINDS.index("out_of_frame")) & np.isin(faults["annotation"], doubted)
-    table = np.concatenate([faults[~minor], findings, rest])
-    first = table["annotation"] < 0
-    first[np.unique(table["annotation"], return_index=True)[1]] = True
+    doubted = flagged["key"][np.isfinite(flagged["score"]) & (flagged["score"] >= DEFAULT_THRESHOLD)]
+    minor = (found.kind == ALL_KINDS.index("out_of_frame")) & np.isin(flagged["key"], doubted)
+
+    rest = np.zeros(len(annotations), _ROW)
+    rest["kind"], rest["score"], rest["finding"] = _UNFLAGGED, -1, -1
+    rest["image"], rest["label"], rest["key"] = judged.pictures[annotations.image], labels[:-1], keys[:-1]
+    table = np.concatenate([flagged[~minor], rest])
+    first = table["key"] < 0
+    first[np.unique(table["key"], return_index=True)[1]] = True
     return table[first]
 
 
 class Queue:
-    """Plain faults, then findings best first, then all other boxes. Each annotation is in it exactly once."""
+    """Plain faults, then findings best first, then all other boxes. Each box is in it exactly once.
+
+    The findings are about the working labels of `judged`, an earlier state of the review: by default, the
+    source. Items count images as the source does, and their decisions start from the box as it was judged.
+    """
 
     def __init__(
-        self, review: Review, faults: Sequence[Fault], ranking: Ranking, table: Table | None = None
+        self, review: Review, findings: Findings, faults: Iterable[Finding] = (), judged: Review | None = None
     ) -> None:
-        self.review, self.ranking, self.faults = review, ranking, faults
-        self.dataset = review.dataset
-        self._table = lay_out(self.dataset, faults, ranking) if table is None else table
-        self._of_row = np.empty(len(self.dataset.annotations), np.intp)
-        boxed = np.flatnonzero(self._table["annotation"] >= 0)
-        self._of_row[self._table["annotation"][boxed]] = boxed
+        self.review, self.findings = review, findings.strongest()
+        self.judged = Judged(judged or review.with_only(()), review, findings.classes)
+        self.dataset = self.judged.dataset
+        own = (fault for fault in faults if fault.target and self.judged.target_now(fault.target))
+        self._found = self.findings.behind(Findings.of(self.dataset, own))
+        self._table = table = _lay_out(self.judged, self._found)
+        self._of_key = np.full(int(table["key"].max(initial=0)) + 1, -1)
+        self._of_key[table["key"][table["key"] >= 0]] = np.flatnonzero(table["key"] >= 0)
+        self._missing = np.flatnonzero(table["kind"] == _MISSING)
         self._positions: dict[Target, int] = {}
+        """Of every target that is not a box that was judged, and `_targets` the other way round."""
         self._targets: dict[int, Target] = {}
-        for position in np.flatnonzero(self.flagged(np.inf) & (self._table["annotation"] < 0)).tolist():
-            self._name(position, faults[self._table["source"][position]].target)
-        self._match_additions()
-        self._refresh(review.decisions)
+        for position in np.flatnonzero((table["key"] < 0) & (table["kind"] != _MISSING)).tolist():
+            target = self._found[table["finding"][position]].target
+            self._name(position, (target and self.judged.target_now(target)) or Target("image", -1))
+        self.refresh([*review.decisions, *self.judged.review.decisions])
 
     def __len__(self) -> int:
         return len(self._table)
 
-    def decide(self, changes: Changes) -> None:
-        self.record(self.review.plan(changes))
+    def follow(self, review: Review) -> None:
+        """Go on with the review of which this queue was given a snapshot, so as to be made on a thread."""
+        old, new = self.review.decisions, review.decisions
+        self.review = self.judged.now = review
+        self.refresh([target for target in {*old, *new} if old.get(target) is not new.get(target)])
 
-    def record(self, plan: Plan) -> None:
+    def decision(self, target: Target) -> Decision | None:
+        return self.judged.since(target)
+
+    def decide(self, changes: Changes) -> None:
         try:
-            self.review.record(plan)
+            self.review.decide(self.judged.from_source(changes))
         finally:
-            self._refresh(plan)
+            self.refresh(changes)
+
+    def refresh(self, changed: Iterable[Target]) -> None:
+        """Catch up with the review's decisions on these targets."""
+        targets = list(dict.fromkeys(changed))
+        new = [t for t in targets if t.type == "box" and self._find(t) < 0 and t in self.review.decisions]
+        self._match_additions([target for target in new if target.at >= self.review.first_new_key])
+        self._append([t for t in new if t not in self._positions and self.review.as_decided(t.at)])
+        placed = {position: target for target in targets if (position := self._find(target)) >= 0}
+        states = [STATES.index(state_of(self.decision(target))) for target in placed.values()]
+        self._table["state"][list(placed)] = states
 
     def position_of(self, target: Target) -> int:
-        """Where a target is. A new box joins the end of the queue."""
-        if target.type == "annotation":
-            return int(self._of_row[target.at])
-        if target not in self._positions:
+        """Where a target is. A box that is new to the queue joins its end."""
+        if self._find(target) < 0:
             self._append([target])
-        return self._positions[target]
+        return self._find(target)
 
-    def counterpart(self, target: Target) -> Target:
-        """For a box to be added, the one that is already decided or suggested for its object, if any."""
-        if target.type != "addition":
-            return target
-        positions = np.flatnonzero(self._table["kind"] == KINDS.index("missing"))
-        here = positions[self.ranking.image[self._table["source"][positions]] == target.at]
-        decided = [t for t in self.review.decisions if t.type == "addition" and t.at == target.at]
-        for other in (*decided, *(self.item(position).target for position in here.tolist())):
-            now = self.review.decisions.get(other) or Decision("keep")
-            overlap = paired_iou(as_boxes(now.box or other.box or ()), as_boxes(target.box or ()))
-            if (now.label or other.label) == target.label and (overlap >= _SAME_SUGGESTION_IOU).any():
-                return other
-        return self.unused(target)
+    def has(self, target: Target) -> bool:
+        return self._find(target) >= 0
 
-    def unused(self, addition: Target) -> Target:
-        """An addition is known by its first box, so a new one must differ from those moved since."""
-        box = as_boxes(addition.box or ())[0].round(2)
-        while (target := addition._replace(box=as_box(box))) in self.review.decisions:
-            box[2] += 0.01
-        return target
+    def offer(self, image: int, label: str, box: Box) -> Target:
+        """For a box that might be added, the one decided or suggested for its object, or else a new one."""
+        unjudged = np.flatnonzero((self._table["image"] == image) & (self._table["key"] < 0))
+        for item in map(self.item, unjudged.tolist()):
+            now = item.after(self.decision(item.target)) or item
+            if item.offered and now.label == label and _same_place(now.box, box):
+                return item.target
+        return Target("box", self.review.new_key(image, label, box))
 
     def flagged(self, threshold: float) -> Mask:
         return self._table["score"] >= threshold
+
+    def undecided_on(self, image: int, threshold: float = DEFAULT_THRESHOLD) -> list[Item]:
+        """One picture's flagged items that are open or skipped."""
+        here = np.flatnonzero(self._table["image"] == image)
+        here = here[(self._table["score"][here] >= threshold) & self.is_undecided(here)]
+        return [self.item(position) for position in here[self._still_there(here)].tolist()]
 
     def select(self, wanted: Filter) -> Indices:
         """The positions that pass the filter."""
         table = self._table
         passes = self.flagged(wanted.threshold) | (table["state"] > 0)
         if wanted.kind is not None:
-            passes &= table["kind"] == ITEM_KINDS.index(wanted.kind)
-        elif wanted.every_box or wanted.rows is not None:
-            passes |= table["annotation"] >= 0
+            passes &= table["kind"] == ALL_KINDS.index(wanted.kind)
+        elif wanted.keys is not None:
+            passes[:] = True
+        elif wanted.every_box:
+            passes |= table["key"] >= 0
         if wanted.label is not None:
-            passes &= table["label"] == wanted.label
+            passes &= np.array([name == wanted.label for name in (*self.judged.names, None)])[table["label"]]
         if wanted.state is not None:
             passes &= table["state"] == STATES.index(wanted.state)
-        if wanted.rows is None:
-            return np.flatnonzero(passes)
-        positions = self._of_row[wanted.rows]
-        return positions[passes[positions]]
+        positions = np.flatnonzero(passes)
+        if wanted.keys is not None:
+            positions = np.append(self._of_key, -1)[wanted.keys.clip(max=len(self._of_key))]
+            positions[positions < 0] = [self._find(Target("box", key)) for key in wanted.keys[positions < 0]]
+            positions = positions[(positions >= 0) & passes[positions]]
+        return positions[self._still_there(positions)]
 
     def count(self, column: str, positions: Indices) -> dict[str, int]:
         """How many of these items there are of each `kind`, `state` or `label` that occurs."""
-        names = {"kind": ITEM_KINDS, "state": STATES, "label": self.ranking.classes}[column]
+        names = {"kind": ALL_KINDS, "state": STATES, "label": self.judged.names}[column]
         values = self._table[column][positions]
-        counts = np.bincount(values[values >= 0], minlength=len(names)).tolist()
-        return {name: count for name, count in zip(names, counts, strict=True) if count}
+        counts: dict[str, int] = {}
+        for name, number in zip(names, np.bincount(values[values >= 0]).tolist(), strict=False):
+            if name is not None and number:
+                counts[name] = counts.get(name, 0) + number
+        return counts
 
     def is_open(self, positions: Indices) -> Mask:
         return self._table["state"][positions] == 0
@@ -179,113 +184,106 @@ class Queue:
 
     def item(self, position: int, threshold: float = 0.0) -> Item:
         """Every box has a strongest finding, however weak. Under the threshold, it suggests nothing."""
-        kind_index, _, score, _, row, source = self._table[position].item()
-        kind = ITEM_KINDS[kind_index]
-        if kind in KINDS and score < threshold and row >= 0:
-            return self._annotation("unflagged", row, f"No finding scores {threshold:.2f} or more.", score)
-        if kind in KINDS:
-            return self._finding(position, kind, score, row, source)
-        if kind == "unflagged":
-            return self._annotation(kind, row, self.ranking.reasons[source] if source >= 0 else "")
-        if kind == "drawn":
-            return self._unprompted(self._targets[position])
-        fault = self.faults[source]
-        label, box = "", None
-        if fault.annotation is not None:
-            example = self._annotation(kind, fault.annotation, "")
-            label, box = example.label, example.box
-        repair = fault.repair
-        return Item(
-            kind,
-            None,
-            fault.target,
-            fault.image,
-            fault.annotation,
-            label,
-            box,
-            fault.reason,
-            repair,
-            fault.twin,
-        )
-
-    def _annotation(
-        self, kind: str, row: int, reason: str, score: float | None = None, suggestion: Decision | None = None
-    ) -> Item:
-        annotations = self.dataset.annotations
-        label, box = self.dataset.classes[annotations.label[row]], as_box(annotations.boxes[row])
-        image = int(annotations.image[row])
-        return Item(kind, score, Target("annotation", row), image, row, label, box, reason, suggestion)
-
-    def _finding(self, position: int, kind: str, score: float, row: int, source: int) -> Item:
-        ranking = self.ranking
-        label, reason = ranking.classes[ranking.label[source]], ranking.reasons[source]
-        box = as_box(ranking.boxes[source].round(2))
+        kind_index, _, score, image, _, key, index = self._table[position].item()
+        kind, judged = ALL_KINDS[kind_index], self.judged
+        if index < 0:
+            return self._unprompted(Target("box", key) if key >= 0 else self._targets[position], image)
+        found = self._found[index]
+        suggested = judged.name(found.label) if found.label >= 0 else ""
         if kind == "missing":
-            image = int(ranking.image[source])
+            box = as_box(np.round(found.box, 2))
             if position not in self._targets:
-                self._name(position, Target("addition", image, label, box))
-            add = Decision("add", label, box, finding=kind)
-            return Item(kind, score, self._targets[position], image, None, label, box, reason, add)
-        elsewhere = paired_iou(ranking.boxes[source], self.dataset.annotations.boxes[row]) < 0.99
-        suggestion = {
-            "misplaced": Decision("change", box=box, finding=kind),
-            "wrong_class": Decision("change", label, box if elsewhere else None, finding=kind),
-            "spurious": Decision("delete", finding=kind),
-        }[kind]
-        return self._annotation(kind, row, reason, score, suggestion)
+                self._name(position, Target("box", self.review.key_for(image, suggested, box)))
+            add = Decision("add", suggested, box, finding=kind)
+            return Item(kind, score, self._targets[position], image, suggested, box, found.reason, add, True)
+        target = Target("box", key) if key >= 0 else self._targets[position]
+        row, twin = found.annotation, int(judged.pictures[found.pictures[0]]) if found.pictures else None
+        label, was = ("", None) if row is None else judged.box_at(row)
+        reason, suggestion = found.reason, None
+        if kind in KINDS and score < threshold:
+            kind, reason = "unflagged", f"No finding scores {threshold:.2f} or more."
+        elif found.repair:
+            suggestion = replace(found.repair, label=suggested) if found.repair.label else found.repair
+        elif kind in KINDS and was:
+            suggestion = suggestion_of(found, suggested, was)
+        shown = score if 0 <= score <= 1 else None
+        return Item(kind, shown, target, image, label, was, reason, suggestion, twin=twin)
 
-    def _unprompted(self, target: Target) -> Item:
-        """A box that answers nothing in this queue: drawn, offered elsewhere, or from an older audit."""
-        decision = self.review.decisions.get(target)
-        label = (decision and decision.label) or target.label
-        add = Decision("add", label, target.box, finding="drawn")
-        return Item(
-            "drawn", None, target, target.at, None, label, target.box, "Not in the source labels.", add
+    def ambiguity(self, item: Item) -> float:
+        row = None if item.key is None else self.dataset.annotations.row_of(item.key)
+        return np.nan if row is None else float(self.findings.ambiguity[row])
+
+    def _unprompted(self, target: Target, image: int) -> Item:
+        """A box that answers no finding: unflagged, drawn, offered elsewhere, or from an older audit."""
+        if before := self.judged.box(target.at):
+            return Item("unflagged", None, target, image, *before, "")
+        new = self.review.as_offered(target.at)
+        label = (self.review.as_decided(target.at) or new).label
+        add = Decision("add", label, new.box, finding="drawn")
+        return Item("drawn", None, target, image, label, new.box, "Not in the source labels.", add, True)
+
+    def _still_there(self, positions: Indices) -> Mask:
+        """False for items whose class, or the class that they suggest, has been deleted."""
+        if None not in self.judged.names:
+            return np.ones(len(positions), bool)
+        there, rows = (
+            np.array([name is not None for name in (*self.judged.names, "")]),
+            self._table[positions],
         )
+        return there[rows["label"]] & there[np.append(self._found.label, -1)[rows["finding"]]]
+
+    def _find(self, target: Target) -> int:
+        if target.type == "box" and target.at < len(self._of_key) and self._of_key[target.at] >= 0:
+            return int(self._of_key[target.at])
+        return self._positions.get(target, -1)
 
     def _name(self, position: int, target: Target) -> None:
+        if position in self._targets:
+            del self._positions[self._targets[position]]
         self._positions[target], self._targets[position] = position, target
 
-    def _match_additions(self) -> None:
-        """A new audit suggests a missing object again, a few pixels off. It must not be added twice."""
-        decided = [target for target in self.review.decisions if target.type == "addition"]
-        positions = np.flatnonzero(self._table["kind"] == KINDS.index("missing"))
-        sources = self._table["source"][positions]
-        suggested = Grouped(self.ranking.image[sources], self.ranking.boxes[sources])
-        earlier = Grouped(
-            np.array([t.at for t in decided], np.intp), as_boxes(list(map(self._place_of, decided)))
+    def _match_additions(self, added: Sequence[Target]) -> None:
+        """What was drawn, or an earlier audit suggested a few pixels off, must not be added twice."""
+        if not added:
+            return
+        offers = [self.review.as_offered(target.at) for target in added]
+        drawn = [
+            self.review.as_decided(t.at) if self.review.decisions[t].finding == "drawn" else None
+            for t in added
+        ]
+        places = [now or offer for now, offer in zip(drawn, offers, strict=True)]
+        ours = Grouped(np.array([offer.image for offer in offers]), as_boxes([place.box for place in places]))
+        free = self._missing[np.isin(self._table["image"][self._missing], ours.group)]
+        found = self._found.take(self._table["finding"][free])
+        which, match = overlapping_pairs(
+            ours, Grouped(self._table["image"][free], found.boxes), _SAME_SUGGESTION_IOU
         )
-        which, match = overlapping_pairs(earlier, suggested, _SAME_SUGGESTION_IOU)
-        alike = (
-            find_labels(self.ranking.classes, (t.label for t in decided))[which]
-            == self.ranking.label[sources[match]]
-        )
-        closeness = paired_iou(earlier.boxes[which], suggested.boxes[match]) + alike
-        for pair in np.argsort(-closeness, kind="stable").tolist():
-            target, position = decided[which[pair]], int(positions[match[pair]])
+        pairs = zip(which.tolist(), found.label[match].tolist(), strict=True)
+        alike = np.array([places[one].label == self.judged.name(label) for one, label in pairs], bool)
+        for pair in np.argsort(-paired_iou(ours.boxes[which], found.boxes[match]) - alike, kind="stable"):
+            target, position = added[which[pair]], int(free[match[pair]])
             # That no cat is missing here says nothing about a dog.
             answers = alike[pair] or self.review.decisions[target].edits
-            if answers and target not in self._positions and position not in self._targets:
+            if (
+                answers
+                and target not in self._positions
+                and self._targets.get(position) not in self.review.decisions
+            ):
                 self._name(position, target)
 
-    def _place_of(self, addition: Target) -> Box:
-        """A suggestion stays where it was made. A drawn box is where the reviewer left it."""
-        decision = self.review.decisions[addition]
-        return as_box((decision.box if is_drawn(decision) else addition.box) or ())
-
     def _append(self, targets: Sequence[Target]) -> None:
-        added = np.zeros(len(targets), _ROW)
-        added["kind"], added["score"], added["annotation"] = ITEM_KINDS.index("drawn"), -1, -1
-        added["label"] = find_labels(self.ranking.classes, (target.label for target in targets))
+        if not targets:
+            return
+        added, review = np.zeros(len(targets), _ROW), self.review
+        added["kind"], added["score"], added["key"], added["finding"] = _DRAWN, -1, -1, -1
+        added["image"] = [review.image_of(target) for target in targets]
+        boxes = (review.as_decided(t.at) or review.as_read(t.at) or review.as_offered(t.at) for t in targets)
+        added["label"] = find_labels(self.judged.names, (box.label for box in boxes))
         for position, target in enumerate(targets, len(self._table)):
             self._name(position, target)
-        self._table = np.concatenate([self._table, added])
+        # As plain bytes: numpy copies records field by field, which is ten times slower.
+        self._table = np.concatenate([self._table.view(np.uint8), added.view(np.uint8)]).view(_ROW)
 
-    def _refresh(self, changed: Iterable[Target]) -> None:
-        decisions, targets = self.review.decisions, list(changed)
-        new = [t for t in targets if t.type == "addition" and t not in self._positions]
-        if shown := [target for target in new if state_of(decisions.get(target)) == "corrected"]:
-            self._append(shown)
-        placed = [t for t in targets if t.type == "annotation" or t in self._positions]
-        states = [STATES.index(state_of(decisions.get(target))) for target in placed]
-        self._table["state"][[self.position_of(target) for target in placed]] = states
+
+def _same_place(one: Box | None, other: Box) -> bool:
+    return bool((paired_iou(as_boxes(one or ()), as_boxes(other)) >= _SAME_SUGGESTION_IOU).any())

@@ -6,18 +6,19 @@ from pathlib import Path
 import pytest
 
 from ada_gui.core.errors import AdaError
-from ada_gui.core.review import Decision, Target
 from ada_gui.formats import open_dataset
+from ada_gui.labels.decisions import Decision, Target
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.review import Review, corrected_dataset, open_review
 from tests.labels import PETS, labels_of, make
 
 DELETE, KEEP = Decision("delete"), Decision("keep")
+MOVE = Decision("change", box=(20, 20, 70, 60))
 NEW = (125.0, 10.0, 155.0, 40.0)
 
 
 def row(number):
-    return Target("annotation", number)
+    return Target("box", number)
 
 
 @pytest.fixture
@@ -105,12 +106,12 @@ def test_decisions_follow_their_boxes_when_ids_shift(review):
     ],
 )
 def test_a_decision_that_no_longer_applies_is_listed_kept_and_not_applied(review, edit, options, reason):
-    review.decide({row(0): DELETE})
+    review.decide({row(0): MOVE})
     again = reopened(review, edit, **options)
     assert labels_of(corrected_dataset(again)[0]) == edit
     assert [reason in str(stale) and "a.png" in str(stale) for stale in again.stale] == [True]
     again.save_copy(review.path)
-    assert reopened(review).decisions == {row(0): DELETE}
+    assert reopened(review).decisions == {row(0): MOVE}
 
 
 @pytest.mark.parametrize("deleted", [0, 1])
@@ -121,25 +122,27 @@ def test_deleting_a_duplicate_never_takes_the_last_copy(tmp_path, deleted, twin)
     review.decide({row(deleted): DELETE})
     assert reopened(review, {"a.png": boxes}).decisions == {row(deleted): DELETE}
     again = reopened(review, {"a.png": [boxes[deleted]]})
-    assert (again.decisions, len(again.stale)) == ({}, 1)
+    assert (again.decisions, len(again.stale) + again.done) == ({}, 1)
 
 
 def test_dropping_an_identical_image_never_takes_the_last_copy(review):
     shutil.copy(review.dataset.images[0].path, review.dataset.images[2].path)
     review.decide({fault.target: fault.repair for fault in find_faults(review.dataset)})
-    assert list(reopened(review).decisions) == [Target("image", 2)]
-    assert "to stay is gone" in reopened(review, {"c.png": PETS["c.png"]}).stale[0].reason
+    assert list(open_review(review.dataset, review.path).decisions) == [Target("image", 2)]
+    assert "to stay is gone" in open_review(review.dataset.subset([1, 2]), review.path).stale[0].reason
 
 
 def test_a_box_that_the_labels_have_gained_is_not_added_again(review):
-    review.decide({Target("addition", 2, "cat", NEW): Decision("add", "cat", NEW)})
+    review.decide({row(review.new_key(2, "cat", NEW)): Decision("add", "cat", NEW)})
     again = reopened(review, {**PETS, "c.png": [("cat", (126, 10, 155, 41))]})
     assert "now have a box there" in again.stale[0].reason
 
 
 def test_format_1_always_opens(tmp_path):
     labels = {**PETS, "d.png": [("Cat", (5, 5, 50, 50))], "e.png": []}
-    review = open_review(make(tmp_path, labels), Path(__file__).with_name("version-1.ada-review"))
+    dataset = make(tmp_path, labels)
+    shutil.copy(tmp_path / "d.png", tmp_path / "e.png")
+    review = open_review(dataset, Path(__file__).with_name("version-1.ada-review"))
     assert [stale.subject.image.name for stale in review.stale] == ["gone.png"]
     assert labels_of(corrected_dataset(review)[0]) == {
         "a.png": [("cat", (12, 14, 70, 58)), ("dog", (80, 20, 140, 90))],
@@ -163,7 +166,7 @@ HEADER = '{"kind":"ada-review","version":1}\n'
     [
         ("", "is not an ADA review"),
         ('{"images": []}', "is not an ADA review"),
-        ('{"kind":"ada-review","version":2,"rater":7}\n', "newer ADA"),
+        ('{"kind":"ada-review","version":3,"rater":7}\n', "newer ADA"),
         (HEADER + "[{\n[]\n", "line 2 is damaged"),
         (HEADER + '[{"subject":{"type":"class"},"decision":{"action":"delete"}}]', "does not go with"),
         (HEADER + '[{"subject":{"type":"class"},"decision":{"action":"keep","box":[9,9,1,1]}}]', "corners"),

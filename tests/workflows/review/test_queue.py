@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ada_gui.labels.audits import last_audit, remember_audit
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.overview import overview
-from ada_gui.workflows.review import Filter, Queue, Review, corrected_dataset, items, last_audit
-from ada_gui.workflows.review.store import remember_audit
-from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_ranking
+from ada_gui.workflows.review import Filter, Queue, Review, corrected_dataset, items
+from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit
 
 
 @pytest.fixture
 def queue(tmp_path):
-    return Queue(Review(make(tmp_path)), [], pets_ranking())
+    return Queue(Review(make(tmp_path)), pets_audit().strongest())
 
 
 def listed(queue, **wanted):
@@ -20,9 +20,7 @@ def listed(queue, **wanted):
 
 
 def give(queue, verdict, chosen, **extra):
-    queue.decide(
-        {item.target: verdict(item, queue.review.decisions.get(item.target), **extra) for item in chosen}
-    )
+    queue.decide({item.target: verdict(item, queue.decision(item.target), **extra) for item in chosen})
 
 
 def outcome(queue):
@@ -31,13 +29,13 @@ def outcome(queue):
 
 def test_filters(queue):
     assert [item.score for item in listed(queue)] == [0.9, 0.8, 0.7, 0.6]
-    assert [item.annotation for item in listed(queue, kind="misplaced", threshold=0)] == [0, 4]
-    assert [item.annotation for item in listed(queue, label=1, every_box=True)] == [4, 1]
-    assert [item.annotation for item in listed(queue, rows=np.array([1, 0]))] == [1, 0]
+    assert [item.key for item in listed(queue, kind="misplaced", threshold=0)] == [0, 4]
+    assert [item.key for item in listed(queue, label="dog", every_box=True)] == [4, 1]
+    assert [item.key for item in listed(queue, keys=np.array([1, 0]))] == [1, 0]
     give(queue, items.skip, listed(queue)[:1])
-    give(queue, items.delete, listed(queue, rows=np.array([1])))
-    assert [item.annotation for item in listed(queue, state="skipped")] == [0]
-    assert [item.annotation for item in listed(queue, state="corrected")] == [1]
+    give(queue, items.delete, listed(queue, keys=np.array([1])))
+    assert [item.key for item in listed(queue, state="skipped")] == [0]
+    assert [item.key for item in listed(queue, state="corrected")] == [1]
 
 
 def test_nothing_changes_until_suggestions_are_accepted(queue):
@@ -60,45 +58,45 @@ def test_edits_build_on_each_other_and_outlast_accept_and_skip(queue):
 
 def test_a_later_audit_does_not_offer_an_added_box_again(queue):
     give(queue, items.accept, listed(queue, kind="missing"))
-    later = Queue(queue.review, [], replace(pets_ranking(), boxes=pets_ranking().boxes + 2))
+    later = Queue(queue.review, replace(pets_audit().strongest(), boxes=pets_audit().strongest().boxes + 2))
     assert listed(later, kind="missing", state="open") == []
     give(later, items.accept, listed(later, kind="missing"))
     assert outcome(later)["c.png"] == PETS_CORRECTED["c.png"]
-    silent = Queue(queue.review, [], pets_ranking().without(np.ones(5, bool)))
+    silent = Queue(queue.review, pets_audit().strongest().without(np.ones(5, bool)))
     assert [item.kind for item in listed(silent)] == ["drawn"]
 
 
 def test_a_box_that_was_not_judged_is_never_changed_by_accepting(queue):
-    unjudged = Queue(queue.review, [], replace(pets_ranking(), score=np.array([0.9, 0.8, 0, 0.6, 0.1])))
-    assert 3 not in [item.annotation for item in listed(unjudged, threshold=0)]
-    give(unjudged, items.accept, listed(unjudged, rows=np.array([3])))
+    unjudged = Queue(queue.review, replace(pets_audit().strongest(), score=np.array([0.9, 0.8, 0, 0.6, 0.1])))
+    assert 3 not in [item.key for item in listed(unjudged, threshold=0)]
+    give(unjudged, items.accept, listed(unjudged, keys=np.array([3])))
     assert outcome(unjudged) == PETS
 
 
 def test_faults_come_first_and_each_annotation_is_listed_once(tmp_path):
     dataset = make(tmp_path, {**PETS, "c.png": [("dog", (30, 30, 30, 110))]})
-    queue = Queue(Review(dataset), find_faults(dataset), pets_ranking())
+    queue = Queue(Review(dataset), pets_audit(), find_faults(dataset))
     assert listed(queue)[0].kind == "empty"
-    assert [item.annotation for item in listed(queue, every_box=True)] == [4, 0, 2, 3, None, 1]
+    assert [item.key for item in listed(queue, every_box=True)] == [4, 0, 2, 3, 5, 1]
 
 
 def test_the_last_audit_follows_edited_labels(tmp_path):
     dataset = make(tmp_path)
-    assert last_audit(dataset) is None
-    remember_audit(dataset, pets_ranking())
-    same = last_audit(make(tmp_path))
+    assert last_audit(Review(dataset)) is None
+    remember_audit(Review(dataset), pets_audit().strongest())
+    _, same = last_audit(Review(make(tmp_path)))
     assert (same.annotation.tolist(), same.outdated) == ([0, 2, 3, -1, 4], 0)
     assert (same.title, same.not_judged) == ("An audit", {"dog": "too few examples"})
 
     edited = {"c.png": PETS_CORRECTED["c.png"], "b.png": [("ant", (1, 1, 9, 9)), *PETS["b.png"]]}
-    later = last_audit(make(tmp_path, edited))
+    _, later = last_audit(Review(make(tmp_path, edited)))
     assert (later.annotation.tolist(), later.image.tolist(), later.outdated) == ([3, 4, 0], [1, 1, 0], 2)
     assert later.classes[later.label[0]] == "dog"
     np.testing.assert_array_equal(later.ambiguity, [0.1, np.nan, np.nan, 0.2, 0.3])
 
 
 def test_every_bar_of_the_overview_opens_the_boxes_that_it_counts(queue):
-    charts = overview(queue.dataset, queue.ranking.ambiguity)
+    charts = overview(queue.dataset, queue.findings.ambiguity)
     for chart in (charts.classes, charts.sizes, charts.shapes, charts.positions):
         assert [len(chart.rows(bar)) for bar in range(len(chart.names))] == chart.values.tolist()
     assert charts.sizes.rows(charts.sizes.names.index("16 to 32 px")).tolist() == [3]

@@ -1,29 +1,27 @@
 """The findings file: a JSON list that scripts can read, in the dataset's ids and COCO's x, y, w, h."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
-from ada_gui.core.anchors import (
-    SAME_BOX_PIXELS,
-    ImageAnchor,
-    Marks,
-    count_rivals,
-    find_images,
-    find_labels,
-    find_rows,
-)
-from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.arrays import Indices
 from ada_gui.core.boxes import Box, as_box, as_boxes, from_xywh
 from ada_gui.core.dataset import Dataset, Id
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import atomic_file
-from ada_gui.core.findings import Audit, Finding, Kind
-from ada_gui.core.ranking import Ranking
+from ada_gui.labels.findings import DEFAULT_THRESHOLD, KINDS, Finding, Findings
+from ada_gui.labels.identity import (
+    SAME_BOX_PIXELS,
+    ImageAnchor,
+    LabelledBoxes,
+    count_overlapping,
+    find_images,
+    find_labels,
+    find_rows,
+)
 
 MAX_BYTES = 2 << 30
 
@@ -38,7 +36,7 @@ class _Current(msgspec.Struct, gc=False):
 class _Record(msgspec.Struct, omit_defaults=True, gc=False):
     image_id: Id
     annotation_id: Id | None
-    kind: Kind
+    kind: Annotated[str, msgspec.Meta(pattern=f"^({'|'.join(KINDS)})$")]
     score: Annotated[float, msgspec.Meta(ge=0, le=1)]
     bbox: Box
     category_id: Id | None
@@ -47,7 +45,7 @@ class _Record(msgspec.Struct, omit_defaults=True, gc=False):
     category: str | None = None
     current: _Current | None = None
     ambiguity: float | None = None
-    rivals: int = 0
+    overlapping: int = msgspec.field(default=0, name="rivals")
     """How many annotations of its class overlapped a missing box. Once there are more, it has been drawn."""
 
 
@@ -56,23 +54,13 @@ def _xywh(box: Iterable[float]) -> Box:
     return round(x1, 2), round(y1, 2), round(x2 - x1, 2), round(y2 - y1, 2)
 
 
-def write_findings(
-    path: Path,
-    findings: Sequence[Finding],
-    dataset: Dataset,
-    ambiguity: Vector,
-    classes: tuple[str, ...] | None = None,
-) -> None:
-    """One finding a line. `classes` continues the dataset's, where suggestions use classes that it lacks."""
-    names = classes or dataset.classes
+def write_findings(path: Path, findings: Findings, dataset: Dataset) -> None:
+    """One finding a line."""
+    names, ambiguity = findings.classes, findings.ambiguity
     annotations, ids = dataset.annotations, dataset.annotations.ids.tolist()
+    overlapping = count_overlapping(dataset, LabelledBoxes(findings.image, findings.label, findings.boxes))
 
-    missing = [finding for finding in findings if finding.annotation is None]
-    images, labels = np.array([(each.image, each.label) for each in missing], np.intp).reshape(-1, 2).T
-    counts = count_rivals(dataset, Marks(images, labels, as_boxes([each.box for each in missing])))
-    rivals = dict(zip(missing, counts.tolist(), strict=True))
-
-    def record(finding: Finding) -> _Record:
+    def record(number: int, finding: Finding) -> _Record:
         image, row = dataset.images[finding.image], finding.annotation
         known = finding.label < len(dataset.class_ids)
         result = _Record(
@@ -87,7 +75,7 @@ def write_findings(
             names[finding.label],
         )
         if row is None:
-            result.rivals = rivals[finding]
+            result.overlapping = int(overlapping[number])
         else:
             result.current = _Current(_xywh(annotations.boxes[row]), names[annotations.label[row]])
             result.ambiguity = None if np.isnan(ambiguity[row]) else round(float(ambiguity[row]), 4)
@@ -96,11 +84,11 @@ def write_findings(
     with atomic_file(path) as file:
         file.write(b"[")
         for number, finding in enumerate(findings):
-            file.write((b",\n" if number else b"\n") + msgspec.json.encode(record(finding)))
+            file.write((b",\n" if number else b"\n") + msgspec.json.encode(record(number, finding)))
         file.write(b"\n]\n")
 
 
-def read_findings(path: Path, dataset: Dataset) -> Ranking:
+def read_findings(path: Path, dataset: Dataset) -> Findings:
     """The file's findings on this dataset. Those whose box or image has changed since are only counted."""
     records = sorted(_decode(path), key=lambda record: -record.score)
     images = _find_images(records, dataset)
@@ -110,10 +98,12 @@ def read_findings(path: Path, dataset: Dataset) -> Ranking:
     # A class that had an id and is gone was renamed or removed on purpose, and must not come back.
     new = {record.category for record in records if record.category and record.category_id is None}
     classes = dataset.classes + tuple(sorted(new - set(dataset.classes)))
-    suggested = Marks(images, find_labels(classes, names), from_xywh(as_boxes([r.bbox for r in records])))
+    suggested = LabelledBoxes(
+        images, find_labels(classes, names), from_xywh(as_boxes([r.bbox for r in records]))
+    )
     missing = np.array([record.kind == "missing" for record in records], bool)
-    rivals = [record.rivals for record in records]
-    found = np.where(missing, count_rivals(dataset, suggested) <= rivals, rows >= 0)
+    overlapping = [record.overlapping for record in records]
+    found = np.where(missing, count_overlapping(dataset, suggested) <= overlapping, rows >= 0)
     current = found & (images >= 0) & (suggested.label >= 0)
     if records and not current.any():
         raise AdaError(
@@ -129,8 +119,11 @@ def read_findings(path: Path, dataset: Dataset) -> Ranking:
         findings.append(
             Finding(record.kind, record.score, int(images[index]), row, box, label, record.reason)
         )
-    ranking = Ranking.of(Audit(tuple(findings), ambiguity), classes, f"Findings in {path.name}")
-    return replace(ranking, outdated=int((~current).sum()))
+    outdated = sum(records[index].score >= DEFAULT_THRESHOLD for index in np.flatnonzero(~current))
+    title = f"Findings in {path.name}"
+    return Findings.of(
+        dataset, findings, classes=classes, ambiguity=ambiguity, title=title, outdated=outdated
+    )
 
 
 def _decode(path: Path) -> list[_Record]:
@@ -170,12 +163,14 @@ def _find_rows(records: list[_Record], images: Indices, dataset: Dataset) -> Ind
         return rows
     currents = [record.current for record in records if record.current is not None]
     labels = find_labels(dataset.classes, (current.category for current in currents))
-    was = Marks(images[described], labels, from_xywh(as_boxes([current.bbox for current in currents])))
-    now = Marks.of(dataset, rows[described])
+    was = LabelledBoxes(
+        images[described], labels, from_xywh(as_boxes([current.bbox for current in currents]))
+    )
+    now = LabelledBoxes.of(dataset, rows[described])
     same = (
         (rows[described] >= 0)
         & (now.label == labels)
         & (abs(now.boxes - was.boxes) <= SAME_BOX_PIXELS).all(1)
     )
-    rows[described] = np.where(same, rows[described], find_rows(dataset, was, np.zeros(len(labels), int)))
+    rows[described] = np.where(same, rows[described], find_rows(dataset, was))
     return rows
