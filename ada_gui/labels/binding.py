@@ -1,6 +1,7 @@
 """Between the source's rows and the journal's subjects: what to store, and what it means when read back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -20,11 +21,14 @@ from ada_gui.labels.identity import (
     find_labels,
     find_rows,
     fingerprint,
+    labels_digest,
 )
 from ada_gui.labels.journal import Entry, Subject
 
 _NO_BOX = (0.0, 0.0, 0.0, 0.0)
 _NO_EDIT = Decision("keep")
+_WITNESSES = 16
+_GONE = "the image is gone"
 Renamed = dict[str, str | None]
 
 
@@ -52,10 +56,11 @@ def subjects_of(source: Dataset, rows: Indices) -> list[Subject]:
 def with_witnesses(source: Dataset, entries: Sequence[Entry], images: Indices) -> list[Entry]:
     """The entries, with what `fates` will need to know of the source as it is now."""
     before, after = _boxes(source, entries, images, {})
-    columns = count_overlapping(source, before).tolist(), count_equal(source, after).tolist()
+    digest_of = cache(partial(labels_digest, source))
+    columns = count_overlapping(source, before).tolist(), count_equal(source, after).tolist(), images.tolist()
     return [
-        Entry(entry.subject, entry.decision, overlapping, equal, _example(source, entry))
-        for entry, overlapping, equal in zip(entries, *columns, strict=True)
+        Entry(entry.subject, entry.decision, overlapping, equal, _witnesses(source, entry), digest_of(image))
+        for entry, overlapping, equal, image in zip(entries, *columns, strict=True)
     ]
 
 
@@ -64,11 +69,17 @@ def _reused(decision: Decision) -> list[str]:
     return [old for old, _ in decision.renamed if old in decision.classes]
 
 
-def _example(source: Dataset, entry: Entry) -> Subject | None:
-    if entry.subject.image is not None or entry.decision is None or not len(source.annotations):
-        return None
-    labels = find_labels(source.classes, _reused(entry.decision))
-    return subjects_of(source, np.isin(source.annotations.label, labels).argmax(0, keepdims=True))[0]
+def _witnesses(source: Dataset, entry: Entry) -> tuple[tuple[ImageAnchor, int], ...]:
+    if entry.subject.image is not None or entry.decision is None:
+        return ()
+    annotations, labels = source.annotations, find_labels(source.classes, _reused(entry.decision))
+    images = (
+        annotations.image[np.isin(annotations.label, labels)]
+        if labels.max(initial=-1) >= 0
+        else annotations.image
+    )
+    spread = np.unique(images[np.linspace(0, len(images) - 1, min(len(images), _WITNESSES), dtype=int)])
+    return tuple((ImageAnchor.of(source.images[i]), labels_digest(source, i)) for i in spread.tolist())
 
 
 def _boxes(
@@ -77,7 +88,7 @@ def _boxes(
     """Each entry's box before and after its decision. An addition is where it ended up in both."""
     names, corners = [], []
     for entry in entries:
-        subject, decision = entry.example or entry.subject, entry.decision or _NO_EDIT
+        subject, decision = entry.subject, entry.decision or _NO_EDIT
         name = renamed.get(subject.label, subject.label)
         name_after, box_after = decision.label or name, decision.box or subject.box or _NO_BOX
         added = decision.action == "add"
@@ -87,81 +98,94 @@ def _boxes(
     return both.take(slice(0, None, 2)), both.take(slice(1, None, 2))
 
 
+def _copy_numbers(entries: Sequence[Entry]) -> Indices:
+    return np.array([entry.subject.copy for entry in entries], np.intp)
+
+
 def _anchors(entries: Sequence[Entry]) -> Iterable[ImageAnchor | None]:
     for entry in entries:
-        yield from ((entry.example or entry.subject).image, (entry.decision or _NO_EDIT).twin)
+        yield from (entry.subject.image, (entry.decision or _NO_EDIT).twin)
+        yield from (anchor for anchor, _ in entry.witnesses)
 
 
 def fates(source: Dataset, entries: Sequence[Entry]) -> tuple[list[Fate], Indices]:
     """Each entry's fate, and the index of its image."""
     index_of = find_anchors(source.images, filter(None, _anchors(entries)))
     absent = {
-        anchor: "the image is gone" if index < 0 else anchor.differs_from(source.images[index])
-        for anchor, index in index_of.items()
+        a: _GONE if index < 0 else a.differs_from(source.images[index]) for a, index in index_of.items()
     }
     index_of = {anchor: -1 if absent[anchor] else index for anchor, index in index_of.items()}
-    anchors = [(entry.example or entry.subject).image for entry in entries]
+    anchors = [entry.subject.image for entry in entries]
     images = np.array([index_of[anchor] if anchor else -1 for anchor in anchors], np.intp)
-    copies = np.array([entry.subject.copy for entry in entries], np.intp)
-    before, after = _boxes(source, entries, images, {})
-    rows = find_rows(source, before, copies)
+    digest_of = cache(partial(labels_digest, source))
+    dropped = {
+        e.subject.image for e in entries if e.subject.type == "image" and (e.decision or _NO_EDIT).edits
+    }
 
-    found: dict[int, Fate] = {}
+    def plain_fate(entry: Entry, image: int, row: int) -> Fate | None:
+        """None for a box on a picture whose labels have changed: its fate depends on its neighbours'."""
+        anchor, decision = entry.subject.image, entry.decision or _NO_EDIT
+        if anchor and absent[anchor]:
+            taken_out = anchor in dropped and absent[anchor] == _GONE
+            return Fate("done") if taken_out else Fate("elsewhere", reason=absent[anchor])
+        unchanged = entry.seen == digest_of(image)
+        if entry.saved and not unchanged:
+            return Fate("done")
+        if entry.subject.type == "image":
+            return _image_fate(source, decision, image, index_of[decision.twin] if decision.twin else None)
+        if unchanged and entry.subject.type == "annotation" and row >= 0:
+            return Fate("applies", row)
+        if anchor:
+            return Fate("applies", image) if unchanged and entry.subject.type == "addition" else None
+        replaced = [absent[each] for each, _ in entry.witnesses if absent[each] != _GONE]
+        if replaced and all(replaced):
+            return Fate("elsewhere", reason=replaced[0])
+        if unchanged and entry.subject.type == "classes":
+            return Fate("applies", 0)
+        same = [digest_of(index_of[each]) == then for each, then in entry.witnesses if not absent[each]]
+        return _class_fate(source, entry, 2 * sum(same) > len(same))
+
+    rows = find_rows(source, _boxes(source, entries, images, {})[0], _copy_numbers(entries))
+    found = list(map(plain_fate, entries, images.tolist(), rows.tolist()))
     renamed: Renamed = {}
-    dropped = set()
-    for number, (entry, anchor) in enumerate(zip(entries, anchors, strict=True)):
-        if entry.subject.type in ("class", "classes"):
-            replaced = absent[anchor] if anchor and absent[anchor] != "the image is gone" else ""
-            found[number] = _class_fate(source, entry, rows[number] >= 0, replaced)
-            if entry.decision and entry.subject.type == "classes":
-                done = found[number].state == "done"
-                renamed = {
-                    old: new for old, new in entry.decision.renamed if done or old not in source.classes
-                }
-        elif entry.subject.type == "image" and entry.decision:
-            twin = index_of[entry.decision.twin] if entry.decision.twin else None
-            found[number] = _image_fate(source, entry.decision, int(images[number]), twin)
-            if entry.decision.edits and anchor and absent[anchor] == "the image is gone":
-                dropped.add(anchor)
-
-    if renamed:  # The source has taken the new names, and older entries speak of the old ones.
-        anew = _boxes(source, entries, images, renamed)
-        lost = (rows < 0) & (count_equal(source, after) == 0)
-        before, after = (
-            old._replace(label=np.where(lost, new.label, old.label))
-            for old, new in zip((before, after), anew, strict=True)
-        )
-        rows = find_rows(source, before, copies)
-    for number, fate in enumerate(_box_fates(source, entries, before, after, rows)):
-        entry, anchor = entries[number], anchors[number]
-        if anchor and entry.subject.image and absent[anchor]:
-            found[number] = Fate("done") if anchor in dropped else Fate("elsewhere", reason=absent[anchor])
-        elif fate.state == "stale" and renamed.get(entry.subject.label, "") is None:
-            found.setdefault(number, Fate("done"))
-        else:
-            found.setdefault(number, fate)
-    return [found[number] for number in range(len(entries))], images
+    for entry, fate in zip(entries, found, strict=True):
+        if fate and entry.decision and entry.subject.type == "classes":
+            pairs = entry.decision.renamed
+            renamed = {old: new for old, new in pairs if fate.state == "done" or old not in source.classes}
+    boxes = [number for number, fate in enumerate(found) if fate is None]
+    box_fates = _box_fates(source, [entries[number] for number in boxes], images[boxes], renamed)
+    return [fate or next(box_fates) for fate in found], images
 
 
 def _box_fates(
-    source: Dataset, entries: Sequence[Entry], before: LabelledBoxes, after: LabelledBoxes, rows: Indices
-) -> Iterable[Fate]:
+    source: Dataset, entries: Sequence[Entry], images: Indices, renamed: Renamed
+) -> Iterator[Fate]:
+    """Whether the source has a decision already, as when an export was copied over it, shows in its boxes."""
+    copy = _copy_numbers(entries)
+    before, after = _boxes(source, entries, images, {})
+    if renamed:  # The source has taken the new names, and older entries speak of the old ones.
+        lost = (find_rows(source, before, copy) < 0) & (count_equal(source, after) == 0)
+        before, after = (
+            old._replace(label=np.where(lost, new.label, old.label))
+            for old, new in zip((before, after), _boxes(source, entries, images, renamed), strict=True)
+        )
+    rows = find_rows(source, before, copy)
     actions = np.array([(entry.decision or _NO_EDIT).action for entry in entries], str)
     equal = np.array([entry.equal for entry in entries], np.intp)
     # An edit is done once the source has one more box like its outcome, or has that and not its subject.
     outcomes = find_rows(source, after, np.where((rows < 0) & (actions == "change"), 0, equal))
     outcomes[~np.isin(actions, ("change", "add")) | ((outcomes == rows) & (actions == "change"))] = -1
+    changed = np.flatnonzero((actions == "change") & (rows >= 0))
+    now = LabelledBoxes.of(source, rows[changed])
+    idle = changed[
+        (now.label == after.label[changed]) & (abs(now.boxes - after.boxes[changed]) < 0.01).all(1)
+    ]
+    outcomes[idle] = rows[idle]
     saved = outcomes[outcomes >= 0]
     rows = np.where(np.isin(rows, saved), -1, rows)
-    columns = (
-        rows,
-        outcomes,
-        before.image,
-        count_overlapping(source, before, saved),
-        count_equal(source, before),
-    )
-    for entry, action, *numbers in zip(entries, actions, *(each.tolist() for each in columns), strict=True):
-        row, outcome, image, overlapping, copies = numbers
+    counts = count_overlapping(source, before, saved), count_equal(source, before)
+    columns = (column.tolist() for column in (actions, rows, outcomes, images, *counts))
+    for entry, action, row, outcome, image, overlapping, copies in zip(entries, *columns, strict=True):
         fewer = action == "delete" and overlapping < entry.overlapping
         if outcome >= 0 or (fewer and (row < 0 or copies < entry.equal)):
             yield Fate("done")
@@ -169,6 +193,8 @@ def _box_fates(
             yield Fate("stale", reason="the labels now have a box there")
         elif entry.subject.type != "annotation":
             yield Fate("applies", image)
+        elif row < 0 and renamed.get(entry.subject.label, "") is None:
+            yield Fate("done")
         elif row < 0:
             yield Fate("stale", reason="the box was moved, relabelled or removed in the labels")
         elif fewer:
@@ -177,17 +203,14 @@ def _box_fates(
             yield Fate("applies", row)
 
 
-def _class_fate(source: Dataset, entry: Entry, example_stands: bool, replaced: str) -> Fate:
+def _class_fate(source: Dataset, entry: Entry, labels_unchanged: bool) -> Fate:
     decision = entry.decision or _NO_EDIT
-    if replaced:
-        return Fate("elsewhere", reason=replaced)
     if entry.subject.type == "class":
         label = int(find_labels(source.classes, [entry.subject.label])[0])
         has_boxes = label >= 0 and (source.annotations.label == label).any()
         return Fate("applies", label) if has_boxes else Fate("done")
-    reused = set(_reused(decision)) & set(source.classes)
-    if reused and entry.example and entry.example.label in reused:
-        if example_stands:
+    if set(_reused(decision)) & set(source.classes):
+        if labels_unchanged or not entry.witnesses:
             return Fate("applies", 0)
         if set(source.classes) - set(decision.classes):
             return Fate("stale", reason="the classes' boxes have changed")
@@ -196,8 +219,6 @@ def _class_fate(source: Dataset, entry: Entry, example_stands: bool, replaced: s
 
 
 def _image_fate(source: Dataset, decision: Decision, image: int, twin: int | None) -> Fate:
-    if image < 0:
-        return Fate("done")
     if twin in (-1, image):
         return Fate("stale", reason="the identical image that was to stay is gone")
     # Format 1 has no fingerprints to show that these are still the pictures that were compared.

@@ -148,6 +148,18 @@ def _same_folder(one: Image | ImageAnchor, other: Image | ImageAnchor) -> bool:
     return not all(roles) or bool(roles[0] & roles[1])
 
 
+def labels_digest(dataset: Dataset, image: int) -> int:
+    """A number, never zero, that changes with any box of a picture, or for -1 of the whole dataset."""
+    annotations = dataset.annotations
+    if image < 0:
+        parts = [repr(dataset.classes).encode(), annotations.label.tobytes(), annotations.boxes.tobytes()]
+    else:
+        rows = dataset.rows_of(image)
+        names = [dataset.classes[label] for label in annotations.label[rows]]
+        parts = [repr(sorted(zip(names, annotations.boxes[rows].tolist(), strict=True))).encode()]
+    return 1 + zlib.crc32(b"".join(parts))
+
+
 def find_labels(classes: Sequence[str | None], names: Iterable[str | None]) -> Indices:
     """For each name, the index of the first class that has it, or -1."""
     labels = {name: label for label, name in reversed(list(enumerate(classes)))} | {None: -1}

@@ -55,8 +55,12 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """How many of the source's boxes covered the same object."""
     equal: Count = 0
     """How many of the source's boxes already equalled the outcome; for a deletion, the subject."""
-    example: Subject | None = None
-    """For a decision on classes, one of the boxes that it concerns."""
+    witnesses: tuple[tuple[ImageAnchor, int], ...] = ()
+    """For a decision on classes: some of the pictures that it concerns, each with its `labels_digest`."""
+    seen: int = 0
+    """The `labels_digest` of its picture in the source. While that stays, the decision simply applies."""
+    saved: bool = False
+    """Whether ADA has begun to write it into the source. It is then done as soon as that digest changes."""
     time: float = 0.0
 
     def __post_init__(self) -> None:

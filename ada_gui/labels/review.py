@@ -5,7 +5,7 @@ import itertools
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ from ada_gui.core.boxes import Box, as_box
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.labels.binding import Fate, fates, subjects_of, with_witnesses
-from ada_gui.labels.decisions import Changes, Decision, LabelledBox, Target
-from ada_gui.labels.identity import ImageAnchor, find_labels
+from ada_gui.labels.decisions import CLASS_LIST, Changes, Decision, LabelledBox, Target
+from ada_gui.labels.identity import ImageAnchor, find_labels, labels_digest
 from ada_gui.labels.journal import Entry, Header, Subject, read_entries, read_header, write_journal
 from ada_gui.labels.raters import Rater, share_of
 from ada_gui.labels.store import Journal, StoredJournals
@@ -191,14 +191,13 @@ class Review:
 
     def plan(self, changes: Changes) -> Plan:
         """The slow half of deciding. It alters no decision, so a large one can run on a thread."""
-        unknown = [target for target in changes if target not in self._subjects]
-        keys = [t.at for t in unknown if t.type == "box" and t.at < self.first_new_key]
+        keys = [t.at for t in changes if t.type == "box" and t.at < self.first_new_key]
         rows = np.array([self._row(key) for key in keys], np.intp)
         subjects = dict(
             zip((Target("box", key) for key in keys), subjects_of(self.dataset, rows), strict=True)
         )
         entries = [
-            Entry(self._subjects.get(target) or subjects.get(target) or self._subject_of(target), decision)
+            Entry(subjects.get(target) or self._subject_of(target), decision)
             for target, decision in changes.items()
         ]
         images = np.array([self.image_of(target) for target in changes], np.intp)
@@ -217,12 +216,30 @@ class Review:
         """Take these decisions and save them. If saving fails they stand, and go out with the next save."""
         now = time.time()
         # What the source has already must not apply anew when a later edit of the same picture is saved.
-        for image in {self.image_of(target) for target in plan} if self._done else ():
+        images = {self.image_of(target) for target in plan} if self._done else set()
+        for image in (set(self._done) if CLASS_LIST in plan else images) - {-1}:
             for subject in self._done.pop(image, ()):
                 self._unsaved[subject] = self._entries[subject] = Entry(subject, None, time=now)
         for target, entry in plan.items():
+            if (earlier := self._subjects.get(target, entry.subject)) != entry.subject:
+                self._unsaved[earlier] = Entry(earlier, None, time=now)
+            self._unsaved.pop(entry.subject, None)
             self._unsaved[entry.subject] = stamped = replace(entry, time=now)
             self._hold(target, stamped)
+        self.save()
+
+    def note_saving(self, edits: Iterable[Entry]) -> None:
+        """Call just before writing these edits into the source, so that they are never applied on top.
+
+        Each counts as done from when its picture's labels change, and applies again if they are restored.
+        """
+        now, digest_of = time.time(), cache(partial(labels_digest, self.dataset))
+        saving = {(entry.subject, entry.decision) for entry in edits}
+        for target, decision in self.decisions.items():
+            if ((subject := self._subjects[target]), decision) in saving:
+                seen = digest_of(self.image_of(target))
+                entry = replace(self._entries[subject], seen=seen, saved=True, time=now)
+                self._unsaved[subject] = self._entries[subject] = entry
         self.save()
 
     def save(self) -> None:
@@ -318,9 +335,9 @@ class Review:
         """`others` come from reviews of other files, whose pictures need not be here."""
         if not news:
             return []
-        entries = list(
-            {entry.subject: entry for entry in sorted(news, key=lambda entry: entry.time)}.values()
-        )
+        latest = {entry.subject: entry for entry in sorted(news, key=lambda entry: entry.time)}
+        # A withdrawal comes before the decision that took its place under another name in the same step.
+        entries = sorted(latest.values(), key=lambda entry: (entry.time, entry.decision is not None))
         changed, quiet = [], set(others)
         found, images = fates(self.dataset, entries)
         for entry, fate, image in zip(entries, found, images.tolist(), strict=True):
@@ -333,7 +350,9 @@ class Review:
                 continue
             self._entries[subject] = entry
             self._stale.pop(subject, None)
-            if decision is None or (fate.state == "elsewhere" and subject in quiet):
+            if decision is None or (
+                subject in quiet and (fate.state == "elsewhere" or (subject.image and image < 0))
+            ):
                 continue
             if fate.state == "done":
                 if decision.edits:
@@ -344,7 +363,7 @@ class Review:
 
     def _hold(self, target: Target, entry: Entry) -> None:
         if (earlier := self._subjects.get(target, entry.subject)) != entry.subject:
-            self._entries[earlier] = Entry(earlier, None, time=entry.time)  # Another journal's name for it.
+            self._entries[earlier] = Entry(earlier, None, time=entry.time)  # As it was known then.
         self._subjects[target] = entry.subject
         self._stale.pop(entry.subject, None)
         self._entries[entry.subject] = entry

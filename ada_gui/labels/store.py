@@ -56,9 +56,10 @@ def ways_to_open(dataset: Dataset) -> list[Path]:
     """The paths by which these labels could have been opened: the source first."""
     source, *files = source_files(dataset)
     if len(files) > _SAMPLED_FILES:
-        files = [file for file in files if file.suffix in (".yaml", ".yml", ".data", ".json", ".csv")]
-    folder = [source.parent] if source.suffix in (".yaml", ".yml", ".data") else []
-    return [source, *files[:64], *folder]
+        files = [file for file in files if file.suffix in (".json", ".csv")]
+    if dataset.format == "yolo":
+        files += sorted(source.glob("*.y*ml")) if source.is_dir() else [source.parent]
+    return [source, *files[:64]]
 
 
 class Journal:
@@ -73,13 +74,14 @@ class Journal:
         return {self.path: math.inf}
 
     def is_own(self, path: Path) -> bool:
+        """Whether all the pictures that it speaks of should be in this dataset."""
         return True
 
     def new_header(self) -> Header:
         return self._header
 
     def news(self) -> Iterator[tuple[Entry, bool]]:
-        """The entries of each file that has changed, and whether it was made on this very dataset."""
+        """The entries of each file that has changed, each with `is_own`."""
         for path, until in self.sources().items():
             if path.exists() and (size := path.stat().st_size) != self._sizes.get(path):
                 own = self.is_own(path)
@@ -119,17 +121,17 @@ class StoredJournals(Journal):
         super().__init__(path, Header(dataset=dataset.source.name, rater=rater))
         self._dataset = dataset
         # Format 1 has no home in its header, and is known by its name alone. It is read, and never written.
-        self._by_name = [stored_name(each, SUFFIX, rater) for each in ways_to_open(dataset)]
+        ways = ways_to_open(dataset)
         if dataset.source.is_file() and dataset.splits:
-            self._by_name += [
-                stored_name(each, SUFFIX, rater) for each in dataset.source.resolve().parents[:2]
-            ]
+            ways += dataset.source.resolve().parents[:2]
+        self._by_name = list(map(self._format_1_path, ways))
         self._homes: dict[Path, _Home | None] = {}
         self._alike: dict[Path, bool] = {}
 
     def is_own(self, path: Path) -> bool:
-        lone_file = len(source_files(self._dataset)) == 2
-        return path in (self.path, *self._by_name[: 2 if lone_file else 1])
+        if home := self._homes.get(path):
+            return self._files.issuperset(home.files)
+        return path in (self.path, *map(self._format_1_path, ways_to_open(self._dataset)))
 
     def sources(self) -> dict[Path, float]:
         homes = {
@@ -189,6 +191,9 @@ class StoredJournals(Journal):
         for index, image in enumerate(self._dataset.images):
             indices[stem_of(image)].append(index)
         return indices
+
+    def _format_1_path(self, source: Path) -> Path:
+        return stored_name(source, SUFFIX, self._header.rater)
 
     def _home(self, path: Path) -> _Home | None:
         if path not in self._homes:

@@ -3,10 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ada_gui.labels import editing
 from ada_gui.labels.audits import last_audit, remember_audit
+from ada_gui.labels.findings import Finding, Findings
+from ada_gui.labels.review import open_review
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.overview import overview
 from ada_gui.workflows.review import Filter, Queue, Review, corrected_dataset, items
+from ada_gui.workflows.review.auditing import last_queue
 from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit
 
 
@@ -93,6 +97,61 @@ def test_the_last_audit_follows_edited_labels(tmp_path):
     assert (later.annotation.tolist(), later.image.tolist(), later.outdated) == ([3, 4, 0], [1, 1, 0], 2)
     assert later.classes[later.label[0]] == "dog"
     np.testing.assert_array_equal(later.ambiguity, [0.1, np.nan, np.nan, 0.2, 0.3])
+
+
+def audited_again(review, *findings):
+    judged = review.snapshot()
+    return Queue(review, Findings.of(judged.working, findings), judged=judged)
+
+
+def test_a_later_audit_can_doubt_a_correction_and_keeping_then_keeps_it(queue):
+    give(queue, items.accept, listed(queue))
+    later = audited_again(
+        queue.review,
+        Finding("wrong_class", 0.9, 0, 0, (12, 14, 70, 58), 1, "The moved box."),
+        Finding("misplaced", 0.8, 2, 4, (120, 10, 155, 40), 0, "The added box."),
+    )
+    assert [(item.box, later.decision(item.target)) for item in listed(later)] == [
+        ((12, 14, 70, 58), None),
+        ((125, 10, 155, 40), None),
+    ]
+    for verdict, state in ((items.skip, "skipped"), (items.keep, "kept"), (items.reopen, "open")):
+        give(later, verdict, listed(later))
+        assert (outcome(later), len(listed(later, state=state))) == (PETS_CORRECTED, 2)
+    give(later, items.accept, listed(later))
+    assert [outcome(later)["a.png"][0], outcome(later)["c.png"][1]] == [
+        ("dog", (12, 14, 70, 58)),
+        ("cat", (120, 10, 155, 40)),
+    ]
+    give(later, items.keep, listed(later))
+    assert outcome(later) == PETS_CORRECTED
+
+
+def test_an_audit_of_the_working_labels_is_there_again_later(tmp_path):
+    review = open_review(make(tmp_path))
+    review.decide(editing.rename_class(review, "cat", "lynx"))
+    review.decide(editing.add_boxes(review, 2, [(1, 1, 30, 30)], ["lynx"]))
+    spurious = Finding("spurious", 0.9, 2, 5, (1, 1, 30, 30), 0, "Nothing there.")
+    remember_audit(review, Findings.of(review.working, [spurious]))
+    review.decide(editing.rename_class(review, "lynx", "puma"))
+    queue = last_queue(open_review(make(tmp_path)))
+    assert [(item.kind, item.label) for item in listed(queue, state="open")] == [("spurious", "puma")]
+    give(queue, items.accept, listed(queue))
+    assert outcome(queue)["c.png"] == PETS["c.png"]
+
+
+def test_suggestions_follow_their_classes(queue):
+    review = queue.review
+    review.decide(editing.rename_class(review, "dog", "hound"))
+    assert listed(queue, kind="wrong_class")[0].suggestion.label == "hound"
+    review.decide(editing.merge_classes(review, ["hound"], None))
+    assert [item.kind for item in listed(queue)] == ["misplaced", "spurious", "missing"]
+
+
+def test_drawing_a_missing_object_answers_its_finding(queue):
+    assert [item.kind for item in queue.undecided_on(2)] == ["missing"]
+    queue.decide(editing.add_boxes(queue.review, 2, [(124, 11, 155, 41)], ["cat"]))
+    assert queue.undecided_on(2) == [] and len(listed(queue)) == 4
 
 
 def test_every_bar_of_the_overview_opens_the_boxes_that_it_counts(queue):
