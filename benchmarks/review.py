@@ -1,5 +1,6 @@
-"""How the Review workspace's response time grows with the dataset: 8,000 boxes beside 800,000."""
+"""How long an edit takes to reach each workspace, and Review to respond: 8,000 boxes beside 800,000."""
 
+import itertools
 import os
 import tempfile
 import time
@@ -16,8 +17,9 @@ from ada_gui.formats import open_dataset
 from ada_gui.gui.app import start_application
 from ada_gui.gui.review.workspace import ReviewWorkspace
 from ada_gui.labels.audits import remember_audit
+from ada_gui.labels.editing import rename_class
 from ada_gui.labels.findings import Findings
-from ada_gui.labels.review import Review
+from ada_gui.labels.review import Review, open_review
 from benchmarks.timing import data_parser, print_table
 
 COPIES = (1, 102)
@@ -49,37 +51,74 @@ def every_box_misplaced(dataset: Dataset) -> Findings:
 
 
 def main() -> None:
-    args = data_parser(__doc__).parse_args()
+    parser = data_parser(__doc__)
+    parser.add_argument("--cpu", action="store_true", help="count the window's own time, on a busy machine")
+    args = parser.parse_args()
+    clock = time.thread_time if args.cpu else time.perf_counter
     voc = open_dataset(args.data / "voc")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(XDG_DATA_HOME=scratch, XDG_CONFIG_HOME=scratch, QT_QPA_PLATFORM="offscreen")
         app, window = start_application()
         window.resize(1366, 768)
         workspace = window.workspace(ReviewWorkspace)
-        view = workspace.show()
+        view, state, edits = workspace.show(), window.state, window.state.edits
+        shifts = itertools.count(1)
 
         def settle() -> None:
             while app.processEvents() or any(jobs.busy for jobs in window.state.runners):
                 time.sleep(0.002)
 
-        def median_ms(act: Callable[[], object], repeats: int = 15) -> float:
+        def median_ms(
+            act: Callable[[], object], repeats: int = 15, before: Callable[[], object] = tuple
+        ) -> float:
             """From the action until the window has been painted again."""
             times = []
             for _ in range(repeats):
+                before()
                 settle()
-                start = time.perf_counter()
+                start = clock()
                 act()
                 app.processEvents()
-                times.append(time.perf_counter() - start)
+                times.append(clock() - start)
             return 1000 * float(np.median(times))
 
         def open_and_wait(dataset: Dataset) -> None:
-            window.state.set_dataset(dataset)
+            review = open_review(dataset)
+            review.prepare()
+            state.open(review)
             settle()
 
         def accept_300() -> None:
             view.grid.selected = set(range(view.grid.current, view.grid.current + 300))
             view.verdicts.give("accept")
+
+        def nudge() -> None:
+            edits.move({0: (48, 240, 195, 300 + next(shifts) / 100)})
+
+        def add() -> None:
+            edits.add(0, [(1, 1, 20, 20 + next(shifts))], state.source.classes[:1])
+
+        def rename() -> None:
+            edits.decide(rename_class(edits.review, state.dataset.classes[-1], f"class {next(shifts)}"))
+
+        def edit_in_review() -> None:
+            window.show_workspace("Review")
+            nudge()
+
+        def working_labels() -> dict[str, float]:
+            times = {}
+            for title in [page.title for page in window.pages if page.needs_dataset]:
+                window.show_workspace(title)
+                times[f"Move a box, with {title} showing"] = median_ms(nudge)
+                if title != "Review":
+                    turn = partial(window.show_workspace, title)
+                    times[f"Turn to {title} after an edit"] = median_ms(turn, 5, edit_in_review)
+            window.show_workspace("Review")
+            times["Add a box"] = median_ms(add)
+            times["Rename a class"] = median_ms(rename, 5)
+            times["Switch to the source's labels"] = median_ms(partial(state.show_source, True), 5, nudge)
+            state.show_source(False)
+            return times
 
         results: dict[str, list[float]] = {}
         sizes = []
@@ -89,9 +128,10 @@ def main() -> None:
             sizes.append(f"{len(dataset.annotations):,} boxes, ms")
             score, bar = view.filters.score, view.grid.verticalScrollBar()
             view.show_page("Queue")
-            times = {"Load the last audit, on a thread": median_ms(partial(open_and_wait, dataset), 1)}
+            open_and_wait(dataset)
+            times = working_labels()
             times["Accept, save and show the next"] = median_ms(partial(view.verdicts.give, "accept"))
-            times["Undo"] = median_ms(window.state.edits.undo)
+            times["Undo"] = median_ms(edits.undo)
             times["Move the score slider"] = median_ms(
                 partial(score.triggerAction, score.SliderAction.SliderSingleStepSub)
             )
