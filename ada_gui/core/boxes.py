@@ -25,6 +25,12 @@ def sizes(boxes: Boxes) -> Matrix:
     return boxes[..., 2:] - boxes[..., :2]
 
 
+def hull(boxes: ArrayLike) -> Box:
+    """The smallest box around one or more."""
+    corners = as_boxes(boxes).reshape(-1, 2)
+    return as_box([*corners.min(axis=0), *corners.max(axis=0)])
+
+
 def area(boxes: Boxes) -> Vector:
     return (boxes[..., 2] - boxes[..., 0]).clip(0) * (boxes[..., 3] - boxes[..., 1]).clip(0)
 

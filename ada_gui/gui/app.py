@@ -70,7 +70,7 @@ def run_window(
     signal.signal(signal.SIGINT, lambda *_: window.close())
     if screenshot is not None:
         Screenshot(window, screenshot)
-    QTimer.singleShot(0, lambda: window.begin(dataset, model, images))
+    QTimer.singleShot(0, lambda: window.begin(dataset, model, images, game=screenshot is not None))
     status = app.exec()
     runners = window.state.runners
     for jobs in runners:

@@ -108,15 +108,15 @@ class Edits(QObject):
             return []
         return queue.undecided_on(state.source_image(image), state.threshold)
 
-    def accept(self, item: "Item") -> None:
+    def accept(self, *items: "Item") -> None:
         from ada_gui.workflows.review.items import accept
 
-        self._give(item, accept)
+        self._give(items, accept)
 
-    def reject(self, item: "Item") -> None:
+    def reject(self, *items: "Item") -> None:
         from ada_gui.workflows.review.items import keep
 
-        self._give(item, keep)
+        self._give(items, keep)
 
     def decide(self, changes: Changes, review: "Review | None" = None) -> None:
         review = review or self.review
@@ -152,9 +152,9 @@ class Edits(QObject):
         for review in self.unsaved:
             self._apply(review, {})
 
-    def _give(self, item: "Item", verdict: "Verdict") -> None:
+    def _give(self, items: Iterable["Item"], verdict: "Verdict") -> None:
         if (queue := self._state.queue) is not None:
-            changes = {item.target: verdict(item, queue.decision(item.target))}
+            changes = {item.target: verdict(item, queue.decision(item.target)) for item in items}
             self.decide(queue.judged.from_source(changes), queue.review)
 
     def _apply(self, review: "Review", plan: "Plan") -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ada_gui.core.arrays import Indices, Vector
-from ada_gui.core.boxes import area
+from ada_gui.core.boxes import Box, area
 from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.detections import Detections
 from ada_gui.core.model import Model
@@ -42,6 +42,22 @@ class LabelChange:
     """Whether the list of images or of classes changed."""
 
 
+@dataclass(frozen=True, eq=False)
+class EditRequest:
+    """A picture to open in the editor."""
+
+    origin: str
+    """The title of the page to come back to."""
+    image: int
+    key: int | None = None
+    """A box to select."""
+    offer: tuple[str, Box] | None = None
+    """The class and place of a box that might be added."""
+    among: Indices | None = None
+    """The pictures to step through, if not all."""
+    draw: bool = False
+
+
 class State(QObject):
     """Read the attributes freely, on the GUI thread; change them only through the methods."""
 
@@ -59,8 +75,9 @@ class State(QObject):
     changed = Signal()
     """Anything that could enable or disable an action. Emit it when your own actions need another look."""
     workspace_requested = Signal(str)
-    correction_requested = Signal(object)
-    """The `Target` of a box to open in Review: one of the labels, or one that might be added."""
+    editing_requested = Signal(object)
+    """An `EditRequest`."""
+    problems_requested = Signal()
     audit_requested = Signal()
     reload_requested = Signal()
     """The source's files have changed, and are to be read again."""

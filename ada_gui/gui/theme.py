@@ -1,7 +1,6 @@
 """Light and dark colours. Widgets that paint themselves read `colors()` each time they do."""
 
 from dataclasses import asdict, dataclass
-from functools import cache
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -24,9 +23,6 @@ SUGGESTION = "#1fc998"
 NO_PICTURE = "#4a515c"
 INK = "#10141a"
 """Text on a box's colour."""
-CLASS_COLORS = (SKY, "#ffb000", "#2fd6a3", "#ff8fd0", YELLOW, "#ff7a45", "#b39dff", "#7df2f2")
-"""Okabe and Ito's hues and two more, lightened to stand out on a photo and to carry dark text."""
-GOLDEN_TURN = 0.381966
 
 
 @dataclass(frozen=True)
@@ -93,14 +89,6 @@ def colors() -> Colors:
 def series(index: int) -> str:
     """The colour of a plot's n-th curve."""
     return SERIES[index % len(SERIES)]
-
-
-@cache
-def class_color(label: int) -> str:
-    """Past the palette, each class takes a hue far from those just before it."""
-    if label < len(CLASS_COLORS):
-        return CLASS_COLORS[label]
-    return QColor.fromHslF(label * GOLDEN_TURN % 1, 0.9, (0.68, 0.8, 0.74)[label % 3]).name()
 
 
 def faded(color: str, opacity: float) -> QColor:

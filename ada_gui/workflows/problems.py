@@ -22,6 +22,10 @@ def image_of(problem: Problem, dataset: Dataset) -> int | None:
     return None
 
 
+def in_words(problem: Problem) -> str:
+    return ": ".join(filter(None, (problem.file, problem.message)))
+
+
 def folder_of(dataset: Dataset) -> Path:
     source = Path(os.path.abspath(dataset.source))
     return source if source.is_dir() else source.parent

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 
 from ada_gui.core.model import load_model
 from ada_gui.gui.evaluate.workspace import EvaluateWorkspace
-from ada_gui.labels.decisions import Target
 from ada_gui.solver.metrics import Verdict
 from tests.experiments import write_squares
 from tests.inspecting import squares_model
@@ -184,21 +183,21 @@ def test_columns_name_their_iou_and_a_new_dataset_resets_the_thresholds(user, re
     assert (card.iou, card.min_score) == (view.iou.value(), view.score.value()) == (0.5, 0.5)
 
 
-def test_fix_in_review_names_the_annotation_or_else_the_box_to_add(user, results):
-    view, state, targets = results("first.json", FIRST), user.window.state, []
-    state.correction_requested.connect(targets.append)
+def test_fix_selects_the_annotation_in_the_editor_or_else_offers_the_detection(user, results):
+    view, state = results("first.json", FIRST), user.window.state
     table = view.tables["Classes"]
     click_cell(user, table, table.cell("precision", 0))
     assert not view.gallery.inspect_button.isEnabled()
     user.click(view.gallery.fix_button)
-    user.settle()
-    user.window.show_workspace("Evaluate")
-    user.press("]")
-    user.press("F")
-    dog_of_second_image = state.dataset.annotations.ids.tolist().index(22)
-    assert targets == [
-        Target("box", user.window.state.edits.review.key_for(2, "cat", (100, 50, 130, 80))),
-        Target("box", dog_of_second_image),
+    for key in ("A", "F", "]", "F", "D"):
+        user.settle()
+        user.press(key)
+    now = state.dataset.annotations
+    assert 22 not in now.ids.tolist() and now.boxes[state.dataset.rows_of(2)][-1].tolist() == [
+        100,
+        50,
+        130,
+        80,
     ]
 
 
@@ -222,7 +221,7 @@ def test_a_target_is_in_the_open_dataset_and_a_small_screen_shows_every_figure(
     table = open_tab(user, view, "Top-1")
     click_cell(user, table, table.cell("oracle@0.5"))
     cases = view.gallery.cases
-    state.correction_requested.connect(targets.append)
+    state.editing_requested.connect(targets.append)
     user.press("F")
     box = cases.matching.annotations.boxes[cases.annotation[0]]
-    assert state.dataset.annotations.boxes[targets[0].at].tolist() == box.tolist()
+    assert state.dataset.annotations.boxes[targets[0].key].tolist() == box.tolist()

@@ -14,12 +14,14 @@ from ada_gui.gui.shell.problems import ProblemsPanel
 from ada_gui.gui.theme import ADVERSARY, DETECTION, PREDICTOR
 from ada_gui.solver import payoff_matrix, solve_matrix
 from tests.inspecting import ODD_CLASS, squares_model, write_mixed
+from tests.labels import write_coco
 
 
 @pytest.fixture
 def view(user, tmp_path, tmp_path_factory):
     user.menu("Open Model", squares_model(tmp_path_factory.getbasetemp()))
     user.open(write_mixed(tmp_path))
+    press(user, "Ctrl+4")
     return user.window.workspace(InspectWorkspace).view
 
 
@@ -71,6 +73,32 @@ def test_dragging_the_annotation_re_solves_and_leaves_the_dataset_alone(user, vi
     assert view.session.game.board.boxes[0].tolist() == list(view.stage.picture.editable) == box.tolist()
 
 
+def test_a_dragged_box_can_be_kept_and_undone(user, view):
+    state, picture = user.window.state, view.stage.picture
+    box = state.dataset.annotations.boxes[0].copy()
+    middle = (box[:2] + box[2:]) / 2
+    user.drag(picture, on_picture(view, *middle), on_picture(view, *(middle + 3)))
+    user.settle()
+    press(user, "A")
+    assert state.dataset.annotations.boxes[0] == pytest.approx(box + 3, abs=0.5)
+    assert (
+        view.session.game.board.boxes[0] == pytest.approx(box + 3, abs=0.5)
+        and not view.stage.keep.isVisible()
+    )
+    press(user, "Ctrl+Z")
+    assert list(picture.editable) == box.tolist()
+
+
+def test_a_small_object_is_framed_and_a_large_one_is_not(user, view, tmp_path):
+    boxes = [("red", (100, 100, 700, 500)), ("red", (1500, 900, 1530, 940))]
+    user.open(write_coco(tmp_path / "large", {"a.png": boxes}, size=(1600, 1000)))
+    press(user, "Ctrl+4")
+    picture = view.stage.picture
+    assert picture.region == picture.bounds
+    press(user, ".")
+    assert picture.region.width() < 200 and picture.region.contains(QPointF(1515, 920))
+
+
 def test_loss_and_strength_re_solve(user, view):
     strip = view.panel.strength
     pick(user, view.panel.loss, "IoU < 0.7")
@@ -115,7 +143,7 @@ def test_an_unknown_class_an_empty_box_and_no_box_are_each_explained(user, view)
     assert view.session.game.board.boxes[0].tolist() == [100, 70, 124, 92]
     press(user, ".")
     assert view.panel.empty.isVisible() and "no area" in view.panel.empty.text.text()
-    pick(user, view.images.classes, "No annotation")
+    pick(user, view.images.classes, "No boxes")
     assert view.stage.chooser.name.text() == "11.png"
     assert not view.session.game.board.annotated and view.stage.picture.editable is None
 
@@ -169,7 +197,7 @@ def test_a_picture_that_changed_or_vanished_is_noticed(user, view, tmp_path):
 
 
 def test_another_workspace_can_jump_to_a_game(user, view):
-    press(user, "Ctrl+3")
+    press(user, "Ctrl+5")
     user.window.state.inspect(4, 4)
     user.settle()
     assert view.isVisible() and view.images.tiles.current == 4
@@ -218,7 +246,7 @@ def test_a_small_screen_shows_how_many_boxes_the_game_has(user, view):
 def test_a_problem_leads_to_its_image(user, view):
     state = user.window.state
     state.add_problems([Problem("labels.json", "A box in 11.png is odd.")])
-    press(user, "Ctrl+3")
+    press(user, "Ctrl+5")
     user.menu("Problems")
     panel = user.window.findChild(ProblemsPanel)
     assert "Review" in panel.words.text()
@@ -226,4 +254,4 @@ def test_a_problem_leads_to_its_image(user, view):
     user.click(panel.table.viewport(), cell)
     user.qtbot.mouseDClick(panel.table.viewport(), Qt.MouseButton.LeftButton, pos=cell)
     user.settle()
-    assert view.isVisible() and view.stage.chooser.name.text() == "11.png"
+    assert user.window.showing.title == "Editor" and user.window.showing.view.name.text() == "11.png"

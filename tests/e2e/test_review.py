@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QApplication
 
 from ada_gui.formats import open_dataset
 from ada_gui.gui.review import verdicts
-from ada_gui.gui.review.class_picker import ClassPicker
 from ada_gui.gui.review.export_dialog import CorrectedExportDialog
 from ada_gui.gui.review.rater_dialog import RaterDialog
 from ada_gui.gui.review.workspace import ReviewWorkspace
+from ada_gui.gui.widgets.class_picker import ClassPicker
 from ada_gui.labels.decisions import Target
 from ada_gui.labels.findings_file import write_findings
 from ada_gui.labels.store import reviews_folder
@@ -79,7 +79,7 @@ def test_an_audit_fills_the_queue_and_is_there_again_later(user, tmp_path, monke
     )
     user.press("E")
     user.settle()
-    assert view.overview.cards["ambiguity"].note.text() == "Not judged in full: dog."
+    assert view.charts.cards["ambiguity"].note.text() == "Not judged in full: dog."
 
 
 def test_undo_and_redo_return_to_where_the_decision_was_made(user, view):
@@ -101,20 +101,16 @@ def test_relabel_by_typing(user, view, qtbot):
     assert [on_disk(view)[name][0][0] for name in ("a.png", "b.png")] == ["dog", "kea"]
 
 
-def test_move_resize_and_draw_with_the_mouse(user, view):
-    user.press("F")
+def test_the_items_box_is_dragged_in_place_and_any_other_in_the_editor(user, view):
+    user.press("0")
     user.drag(view.detail.after, at(view, 40, 35), at(view, 50, 45))
     user.drag(view.detail.after, at(view, 80, 68), at(view, 70, 100))
-    assert on_disk(view)["a.png"][0][1] == pytest.approx((22, 24, 70, 100), abs=0.6)
-    user.press("N")
-    user.drag(view.detail.after, at(view, 150, 115), at(view, 120, 95))
-    assert on_disk(view)["a.png"][2][1] == pytest.approx((120, 95, 150, 115), abs=0.6)
-    user.click(view.detail.after, at(view, 110, 50))
-    user.press("D")
-    assert [label for label, _ in on_disk(view)["a.png"]] == ["cat", "cat"]
-    assert view.place.item.key == 0
     user.press("Shift+Right")
-    assert on_disk(view)["a.png"][0][1][0] == pytest.approx(23, abs=0.6)
+    assert on_disk(view)["a.png"][0][1] == pytest.approx((23, 24, 71, 100), abs=0.6)
+    user.click(view.detail.after, at(view, 110, 50))
+    press(user, "D", "F")
+    assert [label for label, _ in on_disk(view)["a.png"]] == ["cat"]
+    assert view.isVisible() and view.place.item.key == 0
 
 
 def test_the_grid_decides_in_bulk_as_one_step(user, view, qtbot):
@@ -140,13 +136,13 @@ def test_very_many_decisions_are_confirmed_first(user, view, monkeypatch):
     assert on_disk(view) == PETS
 
 
-def test_filters_and_the_overview(user, view):
+def test_filters_and_the_charts(user, view):
     view.filters.score.setValue(0)
     view.filters.choose(view.filters.kind, "misplaced")
     assert view.list.count == 2
     user.press("E")
     user.settle()
-    bars = view.overview.cards["classes"].view
+    bars = view.charts.cards["classes"].view
     user.click(bars, bars.cell(1).center().toPoint())
     assert view.page == "Grid"
     assert [view.place.item_at(index).key for index in range(view.grid.count)] == [1, 4]
@@ -279,36 +275,15 @@ def test_an_audit_does_not_swap_the_box_that_is_being_looked_at(user, tmp_path, 
 
 
 def test_a_drawn_box_is_listed_and_keeping_it_keeps_it(user, view):
-    press(user, "F", "N")
-    user.drag(view.detail.after, at(view, 150, 115), at(view, 120, 95))
+    drawn = Target("box", *view.session.state.edits.add(0, [(120, 95, 150, 115)], ["cat"]))
+    view.place.go_to(drawn)
+    user.settle()
     assert view.progress_text.text() == "1 of 5 decided"
-    drawn = view.place.item.target
     assert view.verdicts.buttons["keep"].text().startswith("Keep")
     for key, boxes in (("K", 3), ("D", 2), ("A", 3)):
         view.place.go_to(drawn)
         user.press(key)
         assert len(on_disk(view)["a.png"]) == boxes
-
-
-def test_other_workspaces_can_offer_a_box(user, view):
-    state = view.session.state
-    missing = next(item for item in map(view.place.item_at, range(4)) if item.kind == "missing")
-    for offer, expected in (
-        ((2, "cat", tuple(side + 1 for side in missing.box)), "missing"),
-        ((0, "dog", (1, 1, 9, 9)), "drawn"),
-    ):
-        user.window.show_workspace("Inspect")
-        state.correction_requested.emit(state.queue.offer(*offer))
-        user.settle()
-        assert view.isVisible() and view.place.item.kind == expected
-        assert view.verdicts.buttons["keep"].text().startswith("Leave Out")
-    assert on_disk(view) == PETS
-    user.press("A")
-    assert on_disk(view)["a.png"][-1] == ("dog", (1, 1, 9, 9))
-    state.select(1)
-    user.menu("Add a Box to the Selected Image")
-    user.press("A")
-    assert on_disk(view)["b.png"][-1][1] == (40, 30, 120, 90)
 
 
 def test_the_export_dialog_objects_before_it_closes(user, view, tmp_path):
@@ -336,17 +311,8 @@ def test_the_keys_return_to_the_queue_when_a_filters_list_closes(user, view):
     assert view.focusWidget() is view.list
 
 
-def test_two_boxes_can_be_added_to_one_image(user, view):
-    view.session.state.select(2)
-    for box in ((2, 2, 30, 30), (125, 85, 155, 115)):
-        user.menu("Add a Box to the Selected Image")
-        view.detail.after.box_edited.emit(box)
-    assert [box for _, box in on_disk(view)["c.png"][1:]] == [(2, 2, 30, 30), (125, 85, 155, 115)]
-
-
 def test_an_undone_drawing_leaves_the_list(user, view):
-    press(user, "F", "N")
-    user.drag(view.detail.after, at(view, 150, 115), at(view, 120, 95))
+    view.session.state.edits.add(0, [(120, 95, 150, 115)], ["cat"])
     user.press("Ctrl+Z")
     assert view.progress_text.text() == "0 of 4 decided" and view.place.item.kind == "misplaced"
     user.press("Ctrl+Y")
@@ -354,9 +320,7 @@ def test_an_undone_drawing_leaves_the_list(user, view):
 
 
 def test_a_drawn_box_stays_yours_when_an_audit_suggests_it(user, view, tmp_path):
-    view.place.go_to(Target("box", 4))
-    user.press("N")
-    view.detail.after.box_edited.emit((124, 10, 155, 41))
+    view.session.state.edits.add(2, [(124, 10, 155, 41)], ["dog"])
     user.menu("Open Findings", tmp_path / "findings.json")
     user.settle()
     view.place.move_to(3)

@@ -43,7 +43,7 @@ def endless(progress):
 def test_the_sample_opens_from_the_welcome_screen_and_is_remembered(user, window):
     user.click(window.welcome.sample)
     user.settle()
-    assert window.showing.title == "Inspect" and "60 images" in window.summary.text()
+    assert window.showing.title == "Overview" and "60 images" in window.summary.text()
     source = window.state.dataset.source
     user.press("Ctrl+W")
     assert window.welcome.isVisible() and recent_datasets()[0][0].samefile(source)

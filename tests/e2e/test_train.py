@@ -6,7 +6,9 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 from ada_gui.core.model import load_model
+from ada_gui.gui.evaluate.workspace import EvaluateWorkspace
 from ada_gui.gui.train.workspace import TrainWorkspace
+from ada_gui.workflows.evaluate import evaluate
 from tests.experiments import tiny_recipe, write_squares
 
 
@@ -16,7 +18,7 @@ def view(user, tmp_path, monkeypatch):
     monkeypatch.setenv("ADA_CACHE_DIR", str(tmp_path / "cache"))
     recipe = tiny_recipe(tmp_path)
     user.open(write_squares(tmp_path / "squares", 10))
-    user.press("Ctrl+3")
+    user.press("Ctrl+5")
     user.settle()
     view = user.window.workspace(TrainWorkspace).view
     fields = view.form.recipe
@@ -41,6 +43,13 @@ def test_train_save_and_reopen(user, view, tmp_path):
     assert (model.classes, model.method, model.recipe.proposal_count) == (("blue",), "ssvm", 20)
     assert [value for _, value in view.curves.curves["objective"].points] == list(model.training.objective)
 
+    runs = user.window.workspace(EvaluateWorkspace).runs
+    coco = evaluate(state.dataset, model=model).coco
+    assert [each.text() for each in view.accuracy.figures.values()] == [
+        f"{100 * coco[key]:.1f}" for key in ("AP50", "AP")
+    ]
+    assert "never seen" in view.accuracy.words.text() and runs.entries[0].title == "Unsaved model"
+
     user.answers = [None]
     assert not user.window.close()
     user.answers, user.paths = ["Save…"], [None]
@@ -49,10 +58,18 @@ def test_train_save_and_reopen(user, view, tmp_path):
     assert user.messages() and state.model_origin == "unsaved"
     user.menu("Save Model", tmp_path / "m.ada")
     assert (load_model(tmp_path / "m.ada").theta == model.theta).all()
+    assert runs.entries[0].title == runs.entries[0].evaluation.run.name == "m.ada"
     user.questions.clear()
     user.menu("Open Model", tmp_path / "m.ada")
     user.settle()
     assert not user.questions and "m.ada" in user.window.summary.text()
+
+
+def test_with_nothing_held_out_training_ends_on_the_reason(user, view):
+    view.form.holdout.setCurrentText("None")
+    user.click(view.start)
+    user.settle()
+    assert "trained on every one" in view.accuracy.words.text() and not user.messages()
 
 
 def test_stopping_or_changing_dataset_leaves_no_model(user, view, tmp_path):

@@ -114,12 +114,10 @@ def test_plots_follow_the_theme(user):
         assert plot.backgroundBrush().color().name() == colors.panel
 
 
-@pytest.mark.parametrize("drawing", [True, False])
-def test_a_slip_of_the_mouse_neither_draws_nor_moves_a_box(user, picture, drawing):
+def test_a_slip_of_the_mouse_moves_no_box(user, picture):
     edits, start = [], spot(picture, 50, 40)
     picture.box_edited.connect(edits.append)
     picture.set_editable(Overlay((20, 20, 80, 60)))
-    picture.drawing = drawing
     user.drag(picture, start, start + QPoint(3, 2))
     assert (edits, picture.editable) == ([], (20, 20, 80, 60))
     user.drag(picture, start, start + QPoint(1, 1) * QApplication.startDragDistance())

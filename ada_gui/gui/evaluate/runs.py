@@ -1,5 +1,6 @@
 """The evaluations made on the open dataset."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.progress import Progress
 from ada_gui.core.words import count
+from ada_gui.gui.jobs import Failure
 from ada_gui.gui.state import State
 
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ Images = str | tuple[str]
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Candidate:
     """What is evaluated: a model, or imported detections."""
 
     name: str
@@ -32,8 +34,8 @@ class Subject:
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
-    subject: Subject
+class ScoredRun:
+    candidate: Candidate
     images: Images
     title: str
     evaluation: "Evaluation"
@@ -44,18 +46,25 @@ class Entry:
 class Runs(QObject):
     chosen = Signal(int)
     """An entry is new, or was asked for again."""
+    renamed = Signal()
     cleared = Signal()
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.state = state
-        self.entries: list[Entry] = []
+        self.entries: list[ScoredRun] = []
         self.images: Images = AUTOMATIC
         self._imported: Detections | None = None
         state.dataset_changed.connect(self._clear)
+        state.model_changed.connect(self._rename)
 
-    def evaluate_model(self) -> None:
-        self.evaluate(Subject(self.state.model_name, model=self.state.model))
+    def evaluate_model(self, on_error: Callable[[Failure], object] | None = None) -> None:
+        self.evaluate(Candidate(self.state.model_name, model=self.state.model), on_error)
+
+    def held_out(self, model: "Model | None") -> "Evaluation | None":
+        """The model's latest score on pictures that it has never seen."""
+        scored = (entry for entry in reversed(self.entries) if entry.images == AUTOMATIC)
+        return next((entry.evaluation for entry in scored if model and entry.candidate.model is model), None)
 
     def evaluate_new_detections(self) -> None:
         """Score the imported detections, once."""
@@ -63,22 +72,25 @@ class Runs(QObject):
         if state.detections is not None and state.detections is not self._imported:
             self._imported = state.detections
             name = state.detections_path.name if state.detections_path else "Detections"
-            self.evaluate(Subject(name, None, state.detections, state.dataset))
+            self.evaluate(Candidate(name, None, state.detections, state.dataset))
 
-    def evaluate(self, subject: Subject) -> None:
+    def evaluate(self, candidate: Candidate, on_error: Callable[[Failure], object] | None = None) -> None:
         dataset, source, images = self.state.dataset, self.state.source, self.images
         assert dataset is not None
         for index, entry in enumerate(self.entries):
-            same = entry.subject.model is subject.model and entry.subject.detections is subject.detections
+            same = (
+                entry.candidate.model is candidate.model
+                and entry.candidate.detections is candidate.detections
+            )
             if same and entry.images == images and entry.labels is dataset:
                 self.chosen.emit(index)
                 return
-        name, detections = self._unique_name(subject), subject.detections
-        if detections is not None and subject.made_for is not None:
-            detections = self.state.carried(detections, subject.made_for)
+        name, detections = self._unique_name(candidate), candidate.detections
+        if detections is not None and candidate.made_for is not None:
+            detections = self.state.carried(detections, candidate.made_for)
         corrections = 0 if dataset is source else self.state.edits.review.corrections
 
-        def work(progress: Progress) -> Entry:
+        def work(progress: Progress) -> ScoredRun:
             from ada_gui.workflows.evaluate import covering_split, evaluate
 
             split = images[0] if isinstance(images, tuple) else None
@@ -86,7 +98,7 @@ class Runs(QObject):
                 split = covering_split(dataset, detections)
             evaluation = evaluate(
                 dataset,
-                model=subject.model,
+                model=candidate.model,
                 detections=detections,
                 split=split,
                 seen=images == EVERY_IMAGE,
@@ -97,26 +109,43 @@ class Runs(QObject):
             title = " · ".join(
                 filter(None, (name, where, count(corrections, "correction") if corrections else ""))
             )
-            return Entry(replace(subject, name=name), images, title, evaluation, dataset)
+            return ScoredRun(replace(candidate, name=name), images, title, evaluation, dataset)
 
         # Scoring detections takes a moment, and need not wait for a training to end.
-        jobs = self.state.jobs if subject.model is not None else self.state.io
-        jobs.start(f"Evaluating {name}", work, lambda entry: self._add(entry, source))
+        jobs = self.state.jobs if candidate.model is not None else self.state.io
+        jobs.start(f"Evaluating {name}", work, lambda entry: self._add(entry, source), on_error=on_error)
 
-    def _unique_name(self, subject: Subject) -> str:
+    def _unique_name(self, candidate: Candidate) -> str:
         """Tells apart two files of one name, or two unsaved models."""
         others = {
-            entry.subject.name
+            entry.candidate.name
             for entry in self.entries
-            if entry.subject.model is not subject.model or entry.subject.detections is not subject.detections
+            if entry.candidate.model is not candidate.model
+            or entry.candidate.detections is not candidate.detections
         }
-        names = (subject.name, *(f"{subject.name} ({number})" for number in range(2, len(others) + 2)))
+        names = (candidate.name, *(f"{candidate.name} ({number})" for number in range(2, len(others) + 2)))
         return next(name for name in names if name not in others)
 
-    def _add(self, entry: Entry, source: Dataset | None) -> None:
+    def _add(self, entry: ScoredRun, source: Dataset | None) -> None:
         if source is self.state.source:
             self.entries.append(entry)
+            self._rename()  # The model may have been saved while it was scored.
             self.chosen.emit(len(self.entries) - 1)
+
+    def _rename(self) -> None:
+        """Runs follow their model's name when it is saved."""
+        model = self.state.model
+        for index, entry in enumerate(self.entries):
+            if model is not None and entry.candidate.model is model:
+                name = self._unique_name(replace(entry.candidate, name=self.state.model_name))
+                evaluation = replace(entry.evaluation, run=replace(entry.evaluation.run, name=name))
+                title = name + entry.title.removeprefix(entry.candidate.name)
+                if name != entry.candidate.name:
+                    candidate = replace(entry.candidate, name=name)
+                    self.entries[index] = replace(
+                        entry, candidate=candidate, title=title, evaluation=evaluation
+                    )
+                    self.renamed.emit()
 
     def _clear(self) -> None:
         self.entries, self.images, self._imported = [], AUTOMATIC, None

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QDoubleSpinBox, QStackedWidget, QTabWidget, QWidge
 
 from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
+from ada_gui.gui.evaluate.case_browser import CaseBrowser, Swatch
 from ada_gui.gui.evaluate.confusion import Confusion
 from ada_gui.gui.evaluate.curves import Curves
 from ada_gui.gui.evaluate.figures import Finder, RunFigures, comparable, figures_of
-from ada_gui.gui.evaluate.gallery import Gallery, Swatch
 from ada_gui.gui.evaluate.runs import AUTOMATIC, EVERY_IMAGE, Images, Runs
 from ada_gui.gui.evaluate.table import FigureTable
 from ada_gui.gui.jobs import Failure
@@ -49,6 +49,7 @@ class EvaluateView(QWidget):
             self.pages.addWidget(page)
         self.setLayout(column(self._controls, (self.pages, 1), margin=8))
         runs.chosen.connect(self._choose)
+        runs.renamed.connect(lambda: self._choose(max(self.run.currentIndex(), 0)))
         runs.cleared.connect(self._start_over)
         state.changed.connect(self._enable)
         state.detections_changed.connect(self._evaluate_imported)
@@ -110,7 +111,7 @@ class EvaluateView(QWidget):
 
     def _build_results(self) -> None:
         self.tables = {name: FigureTable(name) for name in ("Classes", "COCO", "Top-1", "Errors")}
-        self.curves, self.confusion, self.gallery = Curves(self._state), Confusion(), Gallery(self._state)
+        self.curves, self.confusion, self.gallery = Curves(self._state), Confusion(), CaseBrowser(self._state)
         self._parts: dict[str, FigureTable | Curves | Confusion] = {
             **self.tables,
             "Confusion": self.confusion,
@@ -178,7 +179,7 @@ class EvaluateView(QWidget):
     def _change_images(self, index: int) -> None:
         self._runs.images = self._image_options[index]
         if self.shown:
-            self._runs.evaluate(self._runs.entries[self.run.currentIndex()].subject)
+            self._runs.evaluate(self._runs.entries[self.run.currentIndex()].candidate)
 
     def _choose(self, chosen: int) -> None:
         entries, other = self._runs.entries, self.other.currentData()

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from ada_gui.gui.inspect.session import Session
+from ada_gui.gui.inspect.session import InspectSession
 from ada_gui.gui.widgets.empty import Banner
 from ada_gui.gui.widgets.layout import choice, column, row
 from ada_gui.gui.widgets.text import ElidedLabel, Label
@@ -11,7 +11,7 @@ TEST_TIME = -1
 
 
 class Chooser(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: InspectSession) -> None:
         super().__init__()
         self._session, self._state = session, session.state
         self.name = ElidedLabel("", "heading")

@@ -7,7 +7,7 @@ from ada_gui.core.arrays import Boxes, Vector
 from ada_gui.core.boxes import as_box, clip, shift_sides
 from ada_gui.gui.inspect.crops import Crop, Crops
 from ada_gui.gui.inspect.marks import percent, strategy_marks
-from ada_gui.gui.inspect.session import Session
+from ada_gui.gui.inspect.session import InspectSession
 from ada_gui.gui.theme import ADVERSARY, SUGGESTION
 from ada_gui.gui.widgets.layout import card, column
 from ada_gui.gui.widgets.overlays import Overlay
@@ -38,7 +38,7 @@ class Distributions(QWidget):
         self.words = Label(self.WORDS, "muted", wrap=True)
         self.setLayout(column(card((self.gallery, 1), self.words)))
 
-    def draw(self, session: Session, picture: Pyramid | None) -> None:
+    def draw(self, session: InspectSession, picture: Pyramid | None) -> None:
         game, image, crops = session.game, session.image, []
         self.words.setText(NEEDS_ANNOTATION if game and not game.board.annotated else self.WORDS)
         if game and image and game.board.annotated:
@@ -79,7 +79,7 @@ class TopFive(QWidget):
         ]
         self.setLayout(column(card(*sections)))
 
-    def draw(self, session: Session, picture: Pyramid | None) -> None:
+    def draw(self, session: InspectSession, picture: Pyramid | None) -> None:
         game, subject = session.game, session.subject
         rows: list[list[Crop]] = [[], [], []]
         if game and subject:

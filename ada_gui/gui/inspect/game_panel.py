@@ -9,7 +9,7 @@ from ada_gui.core.loss import Loss
 from ada_gui.core.progress import Step
 from ada_gui.gui.inspect.matrices import Matrices, number
 from ada_gui.gui.inspect.replay import Replay
-from ada_gui.gui.inspect.session import Session
+from ada_gui.gui.inspect.session import InspectSession
 from ada_gui.gui.inspect.strength import TIP, StrengthStrip
 from ada_gui.gui.widgets.empty import EmptyState
 from ada_gui.gui.widgets.layout import button, card, choice, column, panel, row
@@ -67,7 +67,7 @@ class Readings(QWidget):
 
 
 class GamePanel(QStackedWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: InspectSession) -> None:
         super().__init__()
         self._session = session
         self.matrices, self.readings, self.replay = Matrices(), Readings(), Replay(session)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPol
 from PySide6.QtWidgets import QAbstractSlider, QWidget
 
 from ada_gui.gui.inspect.matrices import number
-from ada_gui.gui.inspect.session import Session
+from ada_gui.gui.inspect.session import InspectSession
 from ada_gui.gui.theme import ADVERSARY, PREDICTOR, colors, faded
 from ada_gui.gui.widgets.layout import column, icon_button, row, set_icon
 from ada_gui.gui.widgets.text import ElidedLabel, Label, count, tooltip
@@ -83,7 +83,7 @@ class Bounds(QAbstractSlider):
 
 
 class Replay(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: InspectSession) -> None:
         super().__init__()
         self._session = session
         self._timer = QTimer(self, interval=ROUND_MS)

@@ -23,7 +23,7 @@ UNLIT: Lit = (None, None)
 PAUSE_MS = 40
 
 
-class Session(QObject):
+class InspectSession(QObject):
     """It works only while `active`, so that a hidden Inspect costs the other workspaces nothing."""
 
     opened = Signal()

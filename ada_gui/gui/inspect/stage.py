@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabBar, QWidget
 
 from ada_gui.core.boxes import as_box
@@ -13,12 +11,13 @@ from ada_gui.gui.inspect.crops import Crops
 from ada_gui.gui.inspect.figures import Distributions, TopFive, adversary_crops
 from ada_gui.gui.inspect.marks import lit_marks, strategy_marks
 from ada_gui.gui.inspect.scales import HEAT, colorize
-from ada_gui.gui.inspect.session import Session
+from ada_gui.gui.inspect.session import InspectSession
 from ada_gui.gui.settings import recall, remember
+from ada_gui.gui.state import EditRequest
 from ada_gui.gui.theme import ADVERSARY, ANNOTATION, DETECTION, PREDICTOR
 from ada_gui.gui.widgets.fields import check_box
 from ada_gui.gui.widgets.layout import button, card, column, panel, row
-from ada_gui.gui.widgets.overlays import Overlay, rectangle
+from ada_gui.gui.widgets.overlays import Overlay, rectangle, swatch
 from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.text import ElidedLabel, Label, count, tooltip
 from ada_gui.workflows.inspect.game import support
@@ -28,7 +27,7 @@ CROPS = 6
 SMALL = 0.2
 """The share of its picture's longer side below which the players' boxes cannot be told apart unzoomed."""
 FRAME_MARGIN = 0.8
-MOST_OTHERS = 300
+MOST_DETECTIONS = 300
 LOWEST_SCORE = 0.3
 LAYERS = {
     "adversary": ("Adversary p", "The boxes that the adversary plays. Heavier ones are drawn stronger."),
@@ -43,9 +42,10 @@ SMOOTH_TIP = (
 
 
 class Stage(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: InspectSession) -> None:
         super().__init__()
         self._session, self._state = session, session.state
+        self._framed: object = None
         self.chooser = Chooser(session)
         self.picture = PictureView(session.state)
         self.crops = Crops(CROPS)
@@ -53,8 +53,9 @@ class Stage(QWidget):
         self.crops_title, self.crops_words = Label("", "section"), ElidedLabel("", "muted")
         self.layers = {name: self._layer_box(name) for name in LAYERS}
         self.smooth = check_box("Smoothed", tip=SMOOTH_TIP)
-        self.restore = button(
-            "Put y* back", self.restore_box, "link", tip="Dragging never changes the dataset."
+        self.restore = button("Put it back", self.restore_box, "link", tip="Leave the label as it was (U)")
+        self.keep = button(
+            "Keep this box", self.keep_box, "link", tip="Move the label to where you dragged it (A)"
         )
         self.distributions, self.top_five = Distributions(), TopFive()
 
@@ -72,7 +73,7 @@ class Stage(QWidget):
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(title), tooltip(tip))
             self.pages.addWidget(page)
-        top = row(self.tabs, None, self.restore)
+        top = row(self.tabs, None, self.keep, self.restore, gap=2)
         self.setLayout(column(self.chooser, top, (self.pages, 1), gap=6))
 
         self.tabs.currentChanged.connect(self._turn_page)
@@ -91,6 +92,18 @@ class Stage(QWidget):
         self._session.move_box(None)
         self._offer_annotation()
 
+    def keep_box(self) -> None:
+        if (key := self._key()) is not None and (box := self._session.moved_box) is not None:
+            self._state.edits.move({key: as_box(np.round(box, 2))})
+
+    def edit(self) -> None:
+        if (selection := self._state.selection) is not None:
+            self._state.editing_requested.emit(EditRequest("Inspect", selection.image, self._key()))
+
+    def _key(self) -> int | None:
+        dataset, annotation = self._state.dataset, self._session.annotation
+        return None if dataset is None or annotation is None else int(dataset.annotations.keys[annotation])
+
     def zoom_to_annotation(self) -> None:
         if self.picture.editable is not None:
             self.picture.zoom_to(self.picture.editable)
@@ -99,7 +112,7 @@ class Stage(QWidget):
         text, tip = LAYERS[name]
         box = check_box(text, recall(f"inspect/{name}", str(name != "heat")) == "True", tip)
         if color := {"adversary": ADVERSARY, "predictor": PREDICTOR, "detections": DETECTION}.get(name):
-            box.setIcon(_swatch(color))
+            box.setIcon(swatch(color, dashed=color == PREDICTOR))
         box.toggled.connect(lambda on: remember(f"inspect/{name}", str(on)))
         box.toggled.connect(self._refresh)
         return box
@@ -111,7 +124,9 @@ class Stage(QWidget):
     def _open(self) -> None:
         self.picture.show_image(self._session.image)
         self._offer_annotation()
-        self._frame()
+        if self._framed != (subject := (self._session.image, self._key())):
+            self._framed = subject
+            self._frame()
         self._refresh()
 
     def _frame(self) -> None:
@@ -140,7 +155,8 @@ class Stage(QWidget):
             )
         self.picture.set_layer(layer)
         self.layers["detections"].setVisible(self._state.detections is not None)
-        self.restore.setVisible(session.moved_box is not None)
+        for offer in (self.keep, self.restore):
+            offer.setVisible(session.moved_box is not None)
         self._draw_boxes()
         self._draw_pages()
 
@@ -163,17 +179,16 @@ class Stage(QWidget):
         dataset, selection, detections = self._state.dataset, self._state.selection, self._state.detections
         if dataset is None or selection is None:
             return []
+        boxes = dataset.annotations.boxes
         marks = [
-            Overlay(
-                as_box(dataset.framed_boxes[other]), ANNOTATION, width=1, opacity=0.8, key=("other", other)
-            )
-            for other in dataset.rows_of(selection.image)[:MOST_OTHERS].tolist()
+            Overlay(as_box(boxes[other]), ANNOTATION, width=1, opacity=0.8, key=("other", other))
+            for other in dataset.rows_of(selection.image).tolist()
             if other != self._session.annotation
         ]
         if detections is not None and self.layers["detections"].isChecked():
             rows = detections.rows_of(selection.image)
             rows = rows[detections.scores[rows] >= LOWEST_SCORE]
-            for found in rows[np.argsort(detections.scores[rows])][-MOST_OTHERS:]:
+            for found in rows[np.argsort(detections.scores[rows])][-MOST_DETECTIONS:]:
                 label = f"{dataset.classes[detections.label[found]]} {detections.scores[found]:.2f}"
                 marks.append(Overlay(as_box(detections.boxes[found]), DETECTION, label))
         return marks
@@ -199,15 +214,3 @@ class Stage(QWidget):
     def _click(self, key: object) -> None:
         if isinstance(key, tuple) and self._state.selection is not None:
             self.chooser.pick(key[1])
-
-
-def _swatch(color: str) -> QIcon:
-    pixmap = QPixmap(48, 48)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        pen = QPen(QColor(color), 6, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.MiterJoin)
-        if color == PREDICTOR:
-            pen.setDashPattern([2, 1])
-        painter.setPen(pen)
-        painter.drawRect(QRectF(6, 9, 36, 30))
-    return QIcon(pixmap)

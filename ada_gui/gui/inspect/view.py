@@ -11,7 +11,7 @@ from ada_gui.core.files import write_bytes
 from ada_gui.gui import dialogs
 from ada_gui.gui.inspect.game_panel import GamePanel
 from ada_gui.gui.inspect.image_list import ImageList
-from ada_gui.gui.inspect.session import Session
+from ada_gui.gui.inspect.session import InspectSession
 from ada_gui.gui.inspect.stage import Stage
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.layout import column, splitter
@@ -27,7 +27,7 @@ class InspectView(QWidget):
         super().__init__()
         self._state = state
         self._menu_facts = (False, False)
-        self.session = Session(state, self)
+        self.session = InspectSession(state, self)
         self.images, self.stage, self.panel = ImageList(state), Stage(self.session), GamePanel(self.session)
         panes = splitter("inspect", (self.images, 250), (self.stage, 600), (self.panel, 490))
         panes.setStretchFactor(2, 1)
@@ -94,8 +94,8 @@ class InspectView(QWidget):
             self._state.changed.emit()
 
     def _prefetch(self) -> None:
-        if self._state.dataset is not None and (place := self.images.neighbour(1)) is not None:
-            self.session.prefetch(self._state.dataset.images[self.images.listed[place]])
+        if self._state.dataset is not None and (image := self.images.neighbour(1)) is not None:
+            self.session.prefetch(self._state.dataset.images[image])
 
     def _forget_ambiguity(self) -> None:
         """An audit's ambiguity does not depend on the model in use, but ours does."""

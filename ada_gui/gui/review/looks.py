@@ -1,6 +1,6 @@
 """How an item and its decision are drawn, the same in a thumbnail as in the large pictures."""
 
-from ada_gui.core.boxes import Box
+from ada_gui.core.boxes import Box, hull
 from ada_gui.gui.theme import ANNOTATION, SKY, SUGGESTION, YELLOW
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.tile import Tile
@@ -38,10 +38,7 @@ def outcome_overlay(item: Item, outcome: Decision | None, *, labelled: bool = Tr
 def extent(item: Item) -> Box | None:
     """Around the box and its suggestion. Decisions play no part, so an edit does not make the view jump."""
     suggested = item.suggestion.box if item.suggestion else None
-    if item.box is None or suggested is None:
-        return item.box
-    (a, b, c, d), (e, f, g, h) = item.box, suggested
-    return min(a, e), min(b, f), max(c, g), max(d, h)
+    return hull([item.box, suggested]) if item.box and suggested else item.box
 
 
 def tile_of(queue: Queue, item: Item) -> Tile:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.files import ReviewFiles
 from ada_gui.gui.review.filters import FilterBar
-from ada_gui.gui.review.session import Session
+from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.widgets.empty import Banner, EmptyState, Offer
 from ada_gui.gui.widgets.layout import column
 from ada_gui.gui.widgets.text import count
@@ -16,7 +16,7 @@ _LISTED = 5000
 
 
 class Notices(QWidget):
-    def __init__(self, session: Session, files: ReviewFiles, filters: FilterBar) -> None:
+    def __init__(self, session: ReviewSession, files: ReviewFiles, filters: FilterBar) -> None:
         super().__init__()
         self._session, self._files, self._filters = session, files, filters
         self._banners = [Banner() for _ in range(4)]
@@ -53,13 +53,15 @@ class Notices(QWidget):
         dialogs.tell(self, "Decisions That No Longer Apply", "\n\n".join([text, *lines[:5]]), details=details)
 
 
-def explain_empty(empty: EmptyState, session: Session, files: ReviewFiles, filters: FilterBar) -> None:
+def explain_empty(empty: EmptyState, session: ReviewSession, files: ReviewFiles, filters: FilterBar) -> None:
     title, text, offers = _why_empty(session, files, filters)
     if (title, text) != (empty.title.text(), empty.text.text()):
         empty.say(title, text, *offers)
 
 
-def _why_empty(session: Session, files: ReviewFiles, filters: FilterBar) -> tuple[str, str, list[Offer]]:
+def _why_empty(
+    session: ReviewSession, files: ReviewFiles, filters: FilterBar
+) -> tuple[str, str, list[Offer]]:
     queue, wanted, state = session.queue, filters.filter, session.state
     browse: Offer = ("Browse every box", filters.show_every_box)
     if state.edits.load_error:
@@ -73,8 +75,8 @@ def _why_empty(session: Session, files: ReviewFiles, filters: FilterBar) -> tupl
     if not len(queue):
         return (
             "This dataset has no boxes",
-            "Dataset > Predict writes a copy that the model in use has labelled, which you can correct here.",
-            [],
+            "Draw some in the editor, or let Dataset > Predict write a copy that the model has labelled.",
+            [("Open the Editor", partial(state.workspace_requested.emit, "Editor"))],
         )
     if (wanted.kind, wanted.label, wanted.state) != (None, None, None) or wanted.keys is not None:
         return "Nothing passes these filters", "", [("Clear the filters", lambda: filters.show_only(None))]

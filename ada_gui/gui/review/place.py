@@ -1,10 +1,10 @@
-"""Where the reviewer is: the filtered list, the current item in it, and any other box that was clicked."""
+"""Where the reviewer is: the filtered list, and the current item in it."""
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from ada_gui.core.arrays import Indices
-from ada_gui.gui.review.session import Session
+from ada_gui.gui.review.session import ReviewSession
 from ada_gui.labels.decisions import Target
 from ada_gui.workflows.review import Filter, Queue
 from ada_gui.workflows.review.items import Item
@@ -16,7 +16,7 @@ class Place(QObject):
     listed = Signal()
     moved = Signal()
 
-    def __init__(self, session: Session, parent: QObject) -> None:
+    def __init__(self, session: ReviewSession, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
         self.positions: Indices = np.empty(0, np.intp)
@@ -25,9 +25,6 @@ class Place(QObject):
         """The one that was listed. The state has the next a moment before this hears of it."""
         self.index = -1
         self.threshold = 0.0
-        self.picked: int | None = None
-        """A position that stands in for the current one until it is decided or the reviewer moves on."""
-        session.state.edits.step_revisited.connect(self._revisit)
 
     @property
     def queue(self) -> Queue:
@@ -36,8 +33,6 @@ class Place(QObject):
 
     @property
     def position(self) -> int | None:
-        if self.picked is not None:
-            return self.picked
         return int(self.positions[self.index]) if self.index >= 0 else None
 
     @property
@@ -52,12 +47,12 @@ class Place(QObject):
         self._queue = self._session.queue
         self.positions = self.positions[:0] if self._queue is None else self.queue.select(wanted)
         self.index = int(self.queue.is_open(self.positions).argmax()) if len(self.positions) else -1
-        self.picked, self.threshold = None, wanted.threshold
+        self.threshold = wanted.threshold
         self.listed.emit()
         self.moved.emit()
 
     def move_to(self, index: int) -> None:
-        self.index, self.picked = min(max(index, 0), len(self.positions) - 1), None
+        self.index = min(max(index, 0), len(self.positions) - 1)
         self.moved.emit()
 
     def step(self, by: int) -> None:
@@ -71,38 +66,21 @@ class Place(QObject):
         else:
             self.move_to(int(is_open.argmax()) if is_open.any() else past + 1)
 
-    def pick(self, target: Target) -> None:
-        position = self.queue.position_of(target)
-        self.picked = None if self.index >= 0 and position == self.positions[self.index] else position
-        self.moved.emit()
-
-    def include(self, target: Target) -> None:
-        """Pick a box that was just drawn, and list it."""
+    def go_to(self, target: Target) -> None:
+        """Its row in the list, which it joins if it has none."""
         if (position := self.queue.position_of(target)) not in self.positions:
             self.positions = np.append(self.positions, position)
-            self.index = max(self.index, 0)
             self.listed.emit()
-        self.pick(target)
+        self.move_to(int((self.positions == position).argmax()))
 
-    def go_to(self, target: Target) -> None:
-        """Its row in the list, if it has one."""
-        rows = np.flatnonzero(self.positions == self.queue.position_of(target))
-        if len(rows):
-            self.move_to(int(rows[0]))
-        else:
-            self.pick(target)
-
-    def _revisit(self, target: Target) -> None:
+    def revisit(self, target: Target) -> None:
         """A drawn box comes and goes with its step of the history."""
         if not self.queue.has(target):
             return
         position = self.queue.position_of(target)
-        if self.queue.item(position).kind != "drawn":
+        if self.queue.item(position).kind != "drawn" or target in self.queue.review.decisions:
             self.go_to(target)
-        elif target in self.queue.review.decisions:
-            self.include(target)
         else:
             self.positions = self.positions[self.positions != position]
-            self.index, self.picked = min(self.index, len(self.positions) - 1), None
             self.listed.emit()
-            self.moved.emit()
+            self.move_to(self.index)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.gui import dialogs
-from ada_gui.gui.review.session import Session
+from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.widgets.layout import choice, form
 from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label
@@ -12,7 +12,7 @@ from ada_gui.workflows.compare import compare_raters, rater_fields
 _TITLE = "Compare Raters"
 
 
-def choose_raters(session: Session, parent: QWidget) -> None:
+def choose_raters(session: ReviewSession, parent: QWidget) -> None:
     dataset = session.state.source
     assert dataset is not None
 
@@ -27,7 +27,7 @@ def choose_raters(session: Session, parent: QWidget) -> None:
 
 
 class RaterDialog(Sheet):
-    def __init__(self, session: Session, fields: dict[str, list[str]], parent: QWidget) -> None:
+    def __init__(self, session: ReviewSession, fields: dict[str, list[str]], parent: QWidget) -> None:
         field, first, second = choice((name, name) for name in fields), choice(), choice()
         about = (
             "You correct the first rater's boxes, with the second's as the suggestions. "

@@ -25,7 +25,7 @@ class Loaded(NamedTuple):
     comparison: "Comparison | None" = None
 
 
-class Session(QObject):
+class ReviewSession(QObject):
     """Loaded at start-up, so its jobs import the workflows."""
 
     reset = Signal()

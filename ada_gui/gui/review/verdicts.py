@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 from ada_gui.core.arrays import Indices
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.gui import dialogs
-from ada_gui.gui.review.class_picker import ClassPicker
 from ada_gui.gui.review.place import Place
-from ada_gui.gui.review.session import Session
+from ada_gui.gui.review.session import ReviewSession
+from ada_gui.gui.widgets.class_picker import ClassPicker
 from ada_gui.gui.widgets.layout import button, row
 from ada_gui.gui.widgets.text import ElidedLabel, count, tooltip
 from ada_gui.labels.decisions import Decision, Target
@@ -42,7 +42,9 @@ _LEAVE_OUT = ("Leave Out", "K", "Do not add this box.")
 
 
 class Verdicts(QWidget):
-    def __init__(self, session: Session, place: Place, chosen: Callable[[], Collection[int] | None]) -> None:
+    def __init__(
+        self, session: ReviewSession, place: Place, chosen: Callable[[], Collection[int] | None]
+    ) -> None:
         """`chosen` gives the grid's selection, or None while the grid is not showing."""
         super().__init__()
         self._session, self._place, self._chosen = session, place, chosen
@@ -102,7 +104,7 @@ class Verdicts(QWidget):
         picker = ClassPicker(self.parentWidget() or self, classes, suggested)
         picker.picked.connect(lambda label: self._apply(name, partial(items.relabel, label=label)))
         self._place.moved.connect(picker.close)
-        picker.show_above(self.buttons["relabel"])
+        picker.show_beside(self.buttons["relabel"])
 
     def _decision(self, item: Item) -> Decision | None:
         return self._place.queue.decision(item.target)
@@ -127,9 +129,7 @@ class Verdicts(QWidget):
             return
         plan = _plan(place.queue, place.threshold, verdict, positions, silent)
         self._session.state.edits.record(plan, place.queue.review)
-        if chosen is None and place.picked is not None:
-            place.step(0)
-        elif name != "reopen":
+        if name != "reopen":
             place.advance(last)
 
     def _apply_to_many(self, name: str, verdict: Verdict, positions: list[int]) -> None:

@@ -1,6 +1,6 @@
-"""The Review page: a queue with one item in detail, a grid of crops, and the overview."""
+"""The Review page: a queue with one item in detail, a grid of crops, and charts."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -8,31 +8,30 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QProgressBar, QPushButton, QStackedWidget, QWidget
 
 from ada_gui.core.arrays import Indices
-from ada_gui.gui import dialogs
+from ada_gui.gui.review.chart_page import ChartPage
 from ada_gui.gui.review.detail import Detail
 from ada_gui.gui.review.files import ReviewFiles
 from ada_gui.gui.review.filters import FilterBar
 from ada_gui.gui.review.looks import tile_of
 from ada_gui.gui.review.notices import Notices, explain_empty
-from ada_gui.gui.review.overview import OverviewPage
 from ada_gui.gui.review.place import Place
-from ada_gui.gui.review.session import Session
+from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.review.verdicts import Verdicts
 from ada_gui.gui.widgets.empty import EmptyState
 from ada_gui.gui.widgets.layout import button, card, column, panel, row, splitter
 from ada_gui.gui.widgets.text import ElidedLabel, Label
 from ada_gui.gui.widgets.tiles import TileView
-from ada_gui.labels.decisions import CLASS_LIST, Decision, Target
+from ada_gui.labels.decisions import CLASS_LIST, Decision
 
 PAGES = {
     "Queue": "One at a time (Q).",
     "Grid": "Many at once (W).",
-    "Overview": "The dataset at a glance (E).",
+    "Charts": "Boxes by class, size, shape and place (E).",
 }
 
 
 class ReviewView(QWidget):
-    def __init__(self, session: Session, files: ReviewFiles) -> None:
+    def __init__(self, session: ReviewSession, files: ReviewFiles) -> None:
         super().__init__()
         self.session, self._files, state = session, files, session.state
         self.place = Place(session, self)
@@ -41,15 +40,13 @@ class ReviewView(QWidget):
         self.list, self.grid = TileView(state, "list", 72), TileView(state, "grid", 132, multiple=True)
         self.list.setAccessibleName("Queue")
         self.grid.setAccessibleName("Grid")
-        self.detail, self.overview, self.empty = (
+        self.detail, self.charts, self.empty = (
             Detail(session, self.place),
-            OverviewPage(session),
+            ChartPage(session),
             EmptyState(),
         )
         self.verdicts = Verdicts(session, self.place, self._chosen)
         self.page, self._choosing = "Queue", False
-        self._awaited: Callable[[], None] | None = None
-        """A `pick` that came before the queue had loaded."""
         self._arranged: Decision | None = None
         self._lay_out()
         self._connect()
@@ -60,18 +57,6 @@ class ReviewView(QWidget):
         self.tabs[page].setChecked(True)
         self._turn()
         self.setFocus()
-
-    def pick(self, target: Target) -> None:
-        """Open a box of the labels in use, or one that might be added to them."""
-        queue, review = self.session.queue, self.session.state.edits.review
-        if queue is None:
-            self._awaited = partial(self.pick, target)
-            return
-        if queue.review is not review:
-            dialogs.tell(self, "Review", "Stop comparing raters to correct that box.")
-            return
-        self.show_page("Queue")
-        self.place.go_to(target)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Up and Down walk the queue, and the picture's own keys work, whichever of the two has the focus."""
@@ -108,7 +93,7 @@ class ReviewView(QWidget):
         self._pages: dict[str, QWidget] = {
             "Queue": splitter("review", (card(self.list, margin=4), 270), (self.detail, 1000)),
             "Grid": card(self.grid, margin=4),
-            "Overview": self.overview,
+            "Charts": self.charts,
         }
         self._stack = QStackedWidget()
         for widget in (*self._pages.values(), self.empty):
@@ -131,12 +116,16 @@ class ReviewView(QWidget):
         self.session.state.changed.connect(self._enable)
         self.filters.changed.connect(self._filter)
         self.session.state.labels_changed.connect(self._follow_classes)
+        # An undo on another page must not move the item that the reviewer will come back to.
+        self.session.state.edits.step_revisited.connect(
+            lambda target: place.revisit(target) if self.isVisible() else None
+        )
         place.listed.connect(self._listed)
         place.moved.connect(self._moved)
         self.list.current_changed.connect(place.move_to)
         self.grid.selection_changed.connect(self._chose)
         self.grid.activated.connect(lambda: self.show_page("Queue"))
-        self.overview.opened.connect(self.show_boxes)
+        self.charts.opened.connect(self.show_boxes)
         self.filters.let_go.connect(self.setFocus, Qt.ConnectionType.QueuedConnection)
         for each in (*self.verdicts.findChildren(QPushButton), *self.detail.findChildren(QPushButton)):
             # A click must not take the arrow keys away from the list.
@@ -176,14 +165,11 @@ class ReviewView(QWidget):
         queue = self.session.queue
         self._arranged = queue.review.decisions.get(CLASS_LIST) if queue is not None else None
         self.filters.set_queue(queue, self.session.state.threshold)
-        self.overview.refresh()
+        self.charts.refresh()
         self.source.setText("" if queue is None else queue.findings.title or "Not audited yet")
         self.stop_comparing.setVisible(self.session.comparison is not None)
         if self.isVisible():
             self.setFocus()
-        awaited, self._awaited = self._awaited, None
-        if awaited and queue is not None:
-            awaited()
 
     def _listed(self) -> None:
         place = self.place
@@ -204,14 +190,14 @@ class ReviewView(QWidget):
         something = {
             "Queue": self.place.position is not None,
             "Grid": self.place.index >= 0,
-            "Overview": loaded,
+            "Charts": loaded,
         }
         shown = self._pages[self.page] if something[self.page] else self.empty
         turned = shown is not self._stack.currentWidget()
         self._stack.setCurrentWidget(shown)
-        self._filter_row.setVisible(loaded and self.page != "Overview")
-        self.verdicts.setVisible(shown is not self.empty and self.page != "Overview")
-        focus = {"Queue": self.list, "Grid": self.grid, "Overview": self.overview}[self.page]
+        self._filter_row.setVisible(loaded and self.page != "Charts")
+        self.verdicts.setVisible(shown is not self.empty and self.page != "Charts")
+        focus = {"Queue": self.list, "Grid": self.grid, "Charts": self.charts}[self.page]
         self.setFocusProxy(self.empty if shown is self.empty else focus)
         if turned and had_focus:
             self.setFocus()

@@ -8,10 +8,9 @@ from PySide6.QtWidgets import QWidget
 from ada_gui.gui import dialogs
 from ada_gui.gui.keys import Key
 from ada_gui.gui.review.files import ReviewFiles
-from ada_gui.gui.review.session import Session
+from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.state import State
 from ada_gui.gui.workspace import Action, Workspace
-from ada_gui.labels.decisions import Target
 
 if TYPE_CHECKING:
     from ada_gui.gui.review.view import ReviewView
@@ -23,9 +22,8 @@ class ReviewWorkspace(Workspace["ReviewView"]):
 
     def __init__(self, state: State, window: QWidget) -> None:
         super().__init__(state, window)
-        self.session = Session(state)
+        self.session = ReviewSession(state)
         self.files = ReviewFiles(self.session, window, self.show)
-        state.correction_requested.connect(self._correct)
         state.audit_requested.connect(self.files.audit)
 
     def build(self) -> "ReviewView":
@@ -46,24 +44,6 @@ class ReviewWorkspace(Workspace["ReviewView"]):
                 return False
         return True
 
-    def _correct(self, target: Target) -> None:
-        source = self.state.source
-        self.then(lambda view: view.pick(target) if self.state.source is source else None)
-
-    def _edit_selected(self) -> None:
-        dataset, selection = self.state.dataset, self.state.selection
-        assert dataset is not None and selection is not None and selection.annotation is not None
-        self._correct(Target("box", int(dataset.annotations.keys[selection.annotation])))
-
-    def _add_to_selected(self) -> None:
-        """Offer a box in the middle of the picture, to be dragged into place."""
-        dataset, selection = self.state.dataset, self.state.selection
-        assert dataset is not None and selection is not None
-        width, height = dataset.image_sizes[selection.image].tolist()
-        box = (width // 4, height // 4, width - width // 4, height - height // 4)
-        image = self.state.source_image(selection.image)
-        self._correct(Target("box", self.state.edits.review.new_key(image, dataset.classes[0], box)))
-
     def _on_the_dataset(self) -> list[Action]:
         state, session, files = self.state, self.session, self.files
 
@@ -73,12 +53,6 @@ class ReviewWorkspace(Workspace["ReviewView"]):
         def loaded() -> bool:
             return session.queue is not None
 
-        def labelled() -> bool:
-            return loaded() and state.dataset is not None and bool(state.dataset.classes and state.selection)
-
-        def selected() -> bool:
-            return loaded() and state.selection is not None and state.selection.annotation is not None
-
         return [
             Action("File", "Export Corrected Dataset…", files.export, "Ctrl+Shift+X", loaded, group="export"),
             Action("File", "Save Audit Report…", files.save_report, "", loaded, group="export"),
@@ -86,9 +60,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
             Action("File", "Import Review…", files.import_review, "", loaded, group="export"),
             Action("Dataset", "Audit", files.audit, "Ctrl+B", ready),
             Action("Dataset", "Open Findings…", files.open_findings, "", ready),
-            Action("Dataset", "Overview", lambda: self.show().show_page("Overview"), "", loaded),
-            Action("Dataset", "Edit the Selected Box", self._edit_selected, "", selected),
-            Action("Dataset", "Add a Box to the Selected Image", self._add_to_selected, "", labelled),
+            Action("Dataset", "Charts", lambda: self.show().show_page("Charts"), "", loaded),
             Action("Dataset/Compare With", "Annotation File…", files.compare_with_file, "", ready),
             Action("Dataset/Compare With", "Folder…", files.compare_with_folder, "", ready),
             Action("Dataset/Compare With", "Another Rater in This File…", files.compare_raters, "", ready),
@@ -98,14 +70,19 @@ class ReviewWorkspace(Workspace["ReviewView"]):
                 session.show_last_audit,
                 "",
                 lambda: bool(session.comparison),
+                why="Nothing is being compared.",
             ),
         ]
 
     def _on_the_item(self) -> list[Action]:
         def verdict(name: str, text: str, keys: str) -> Action:
-            return self._local(
-                "Edit", text, keys, "decide", lambda v: v.verdicts.give(name), lambda v: v.verdicts.can(name)
-            )
+            def give(view: "ReviewView") -> None:
+                if name == "delete" and view.detail.isVisible() and not view.detail.after.has_frame:
+                    self.state.notify("Nothing was deleted, as this picture was not on screen yet.")
+                else:
+                    view.verdicts.give(name)
+
+            return self._local("Edit", text, keys, "decide", give, lambda v: v.verdicts.can(name))
 
         return [
             verdict("accept", "Accept the Suggestion", Key.ACCEPT),
@@ -114,39 +91,40 @@ class ReviewWorkspace(Workspace["ReviewView"]):
             verdict("relabel", "Relabel…", Key.RELABEL),
             verdict("skip", "Skip", "S"),
             verdict("reopen", "Withdraw the Decision", Key.WITHDRAW),
-            self._local(
-                "Edit",
-                "Draw a Box",
-                Key.DRAW,
-                "draw",
-                lambda v: v.detail.toggle_drawing(),
-                lambda v: v.detail.can_draw(),
-            ),
         ]
 
     def _on_the_view(self) -> list[Action]:
         def turn(page: str, key: str) -> Action:
             return self._local("View", page, key, "page", lambda v: v.show_page(page), lambda v: True)
 
-        def in_detail(view: "ReviewView") -> bool:
-            return view.detail.isVisible()
+        def step(text: str, key: str, by: int) -> Action:
+            return self._local("View", text, key, "step", lambda v: v.place.step(by), has_item)
+
+        def edit(menu: str, text: str, key: str, draw: bool) -> Action:
+            why = "Choose an item first, and stop comparing raters."
+            return self._local(
+                menu,
+                text,
+                key,
+                "item",
+                lambda v: v.detail.edit(draw=draw),
+                lambda v: v.detail.can_edit(),
+                why,
+            )
+
+        def has_item(view: "ReviewView") -> bool:
+            return view.place.position is not None and view.page != "Charts"
 
         return [
             turn("Queue", "Q"),
             turn("Grid", "W"),
-            turn("Overview", "E"),
-            self._local("View", "Next Item", Key.NEXT, "item", lambda v: v.place.step(1), in_detail),
-            self._local("View", "Previous Item", Key.PREVIOUS, "item", lambda v: v.place.step(-1), in_detail),
+            turn("Charts", "E"),
+            step("Next Item", Key.NEXT, 1),
+            step("Previous Item", Key.PREVIOUS, -1),
+            edit("Edit", "Draw a Box", Key.DRAW, True),
+            edit("View", "Whole Picture, in the Editor", Key.EDITOR, False),
             self._local(
-                "View", "Whole Picture or Close Up", "F", "item", lambda v: v.detail.toggle_zoom(), in_detail
-            ),
-            self._local(
-                "View",
-                "This Box's Game",
-                Key.GAME,
-                "item",
-                lambda v: v.detail.show_game(),
-                lambda v: v.place.position is not None,
+                "View", "This Box's Game", Key.GAME, "item", lambda v: v.detail.show_game(), has_item
             ),
         ]
 
@@ -158,7 +136,16 @@ class ReviewWorkspace(Workspace["ReviewView"]):
         group: str,
         run: Callable[["ReviewView"], object],
         enabled: Callable[["ReviewView"], bool],
+        why: str = "No item that it applies to is chosen.",
     ) -> Action:
         return Action(
-            menu, text, lambda: run(self.view), keys, lambda: enabled(self.view), local=True, group=group
+            menu,
+            text,
+            lambda: run(self.view),
+            keys,
+            lambda: enabled(self.view),
+            local=True,
+            group=group,
+            why=why,
+            repeats=group == "step",
         )

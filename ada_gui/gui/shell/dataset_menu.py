@@ -23,6 +23,7 @@ class DatasetMenu(Workspace[QWidget]):
         super().__init__(state, window)
         self._files, self._checking = files, state.lane()
         state.dataset_changed.connect(self._look_at_files)
+        state.problems_requested.connect(self.show_problems)
 
     def actions(self) -> list[Action]:
         state = self.state

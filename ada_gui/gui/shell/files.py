@@ -118,15 +118,23 @@ class Files(Workspace[QWidget]):
         if self.state.source is not None:
             self.open(self.state.source.source, self.picture_folder, again=True)
 
-    def open_dropped(self, path: Path) -> None:
+    def open_dropped(self, path: Path, landing: str) -> None:
         if (page := self._showing()) and not page.needs_dataset and path.is_dir():
             page.open_own_folder(path)
         else:
-            self.open(path)
+            self.open(path, page=landing)
 
-    def open(self, path: Path, images: Path | None = None, *, again: bool = False) -> None:
-        """The dataset in use stays, with its running job, until the new one has been read."""
-        asked_from = self._showing()
+    def open(self, path: Path, images: Path | None = None, *, again: bool = False, page: str = "") -> None:
+        """The dataset in use stays, with its running job, until the new one has been read.
+
+        It lands on this `page`, or else on the overview; the same dataset, opened anew, stays where it was.
+        """
+        asked_from, source = self._showing(), self.state.source
+        stays = (
+            source is not None
+            and source.source == path
+            and (again or not asked_from or asked_from.needs_dataset)
+        )
 
         def read(progress: Progress) -> tuple["Review", str]:
             from ada_gui.formats import open_dataset
@@ -144,10 +152,11 @@ class Files(Workspace[QWidget]):
             if (again and not self.state.edits.unsaved) or self._can_leave():
                 note_recent(path, images)
                 self.picture_folder = images
+                lands = self._showing() in (asked_from, None)
                 self.state.open(*opened, again=again)
                 self.state.edits.refresh()  # Decisions can be made while the files are read.
-                if asked_from and asked_from is self._showing() and not asked_from.needs_dataset:
-                    self.state.workspace_requested.emit("Inspect")
+                if page or (lands and not stays):
+                    self.state.workspace_requested.emit(page or "Overview")
 
         self.state.io.start(f"Opening {path.name}", read, keep)
 

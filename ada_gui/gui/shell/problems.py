@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QApplication, QTableView, QWidget
 from ada_gui.core.dataset import Problem
 from ada_gui.core.progress import Progress
 from ada_gui.gui.shell.files import Files
-from ada_gui.gui.state import State
+from ada_gui.gui.state import EditRequest, State
 from ada_gui.gui.widgets.layout import button
 from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.table import Index
 from ada_gui.gui.widgets.text import Label, count, tooltip
-from ada_gui.workflows.problems import folder_of, image_of, shortened
+from ada_gui.workflows.problems import folder_of, image_of, in_words, shortened
 
 COVERAGE = (
     "This list holds what was skipped, repaired or looked odd in reading the files. Errors in the labels, "
@@ -53,7 +53,9 @@ class ProblemsPanel(Sheet):
             lambda: self._check(),
             tip="Open each picture's file, to find the damaged ones",
         )
-        show = button("Show Image", lambda: self._show_image(), tip="Open the chosen row's image in Inspect")
+        show = button(
+            "Show Image", lambda: self._show_image(), tip="Open the chosen row's image in the editor"
+        )
         extras = [
             show,
             check,
@@ -102,7 +104,7 @@ class ProblemsPanel(Sheet):
             if image is None:
                 state.notify("This problem names no image of the open dataset.")
             else:
-                state.inspect(image)
+                state.editing_requested.emit(EditRequest("Overview", image))
 
         self._lane.request(lambda _: image_of(problem, dataset), show)
 
@@ -127,5 +129,4 @@ class ProblemsPanel(Sheet):
         state.jobs.start("Checking the dataset", work, keep)
 
     def _copy(self) -> None:
-        lines = (": ".join(filter(None, (problem.file, problem.message))) for problem in self.rows.problems)
-        QApplication.clipboard().setText("\n".join(lines))
+        QApplication.clipboard().setText("\n".join(map(in_words, self.rows.problems)))

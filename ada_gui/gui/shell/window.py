@@ -97,15 +97,23 @@ class MainWindow(QMainWindow):
         self._turn_page()
 
     def begin(
-        self, dataset: Path | None = None, model: Path | None = None, images: Path | None = None
+        self,
+        dataset: Path | None = None,
+        model: Path | None = None,
+        images: Path | None = None,
+        *,
+        game: bool = False,
     ) -> None:
-        """Open what the command line names, and the starter model if it names no other."""
+        """Open what the command line names, and the starter model if it names no other.
+
+        Whoever names a model, or asks for a `game`, has come for Inspect.
+        """
         if model is None:
             self.models.use_starter()
         else:
             self.models.open(model)
         if dataset is not None:
-            self.files.open(dataset, images)
+            self.files.open(dataset, images, page="Inspect" if model or game else "")
 
     def workspace(self, kind: type[Kind]) -> Kind:
         return next(workspace for workspace in self.workspaces if isinstance(workspace, kind))
@@ -142,10 +150,11 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        for path in [path for path in paths if path.suffix == SUFFIX][:1]:
+        models = [path for path in paths if path.suffix == SUFFIX]
+        for path in models[:1]:
             self.models.open(path)
         for path in [path for path in paths if path.suffix != SUFFIX][:1]:
-            self.files.open_dropped(path)
+            self.files.open_dropped(path, "Inspect" if models else "")
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not all(workspace.can_quit() for workspace in self.workspaces):

@@ -8,10 +8,12 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step
 from ada_gui.core.words import listed
+from ada_gui.gui.evaluate.runs import Runs
 from ada_gui.gui.following import FollowLabels
 from ada_gui.gui.jobs import Job
 from ada_gui.gui.shell.models import may_drop_model, save_current_model
 from ada_gui.gui.state import State
+from ada_gui.gui.train.accuracy import Accuracy
 from ada_gui.gui.train.curves import TrainingCurves
 from ada_gui.gui.train.options import METHODS, OptionsForm, augmentation_name
 from ada_gui.gui.widgets.cache_note import CacheNote
@@ -35,9 +37,9 @@ def describe(model: Model) -> str:
 
 
 class TrainView(QWidget):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, runs: Runs) -> None:
         super().__init__()
-        self._state = state
+        self._state, self._runs = state, runs
         self._job: Job | None = None
         self._curves_of: Model | None = None
         self.form, self.curves, self.cache = OptionsForm(), TrainingCurves(), CacheNote(state)
@@ -45,13 +47,19 @@ class TrainView(QWidget):
         self.start = button("Train", self.train, "primary")
         self.stop = button("Stop Training", state.jobs.cancel)
         self.heading, self.facts = ElidedLabel("", "heading"), Label("", "muted", wrap=True)
+        self.accuracy = Accuracy(state, runs)
         self.bar = QProgressBar()
         self.save = button("Save…", lambda: save_current_model(state, self))
         self.inspect = button("Inspect", lambda: state.workspace_requested.emit("Inspect"))
-        self.evaluate = button("Evaluate", lambda: state.workspace_requested.emit("Evaluate"))
+        self.evaluate = button("Evaluate", self._evaluate)
 
         options = card((self.form, 1), self.cache, self.lack, self.start, self.stop)
-        summary = card(row((self.heading, 1), self.inspect, self.evaluate, self.save), self.facts, self.bar)
+        summary = card(
+            row((self.heading, 1), self.inspect, self.evaluate, self.save),
+            self.accuracy,
+            self.facts,
+            self.bar,
+        )
         results = panel(column(summary, (self.curves, 1)))
         self.setLayout(column(splitter("train", (options, 400), (results, 900)), margin=8))
         self.setFocusProxy(self.start)
@@ -81,6 +89,7 @@ class TrainView(QWidget):
             self._curves_of = model
             state.set_model(model, "unsaved")
             state.notify(f"Trained in {duration(time.monotonic() - began)}")
+            self.accuracy.measure()
 
         self._job = state.jobs.start("Training", work, keep)
         self._curves_of = None
@@ -88,6 +97,11 @@ class TrainView(QWidget):
         self._job.stepped.connect(self._follow_step)
         self._job.ended.connect(self._end)
         self._refresh()
+
+    def _evaluate(self) -> None:
+        self._state.workspace_requested.emit("Evaluate")
+        if self._state.ready:
+            self._runs.evaluate_model()
 
     def _follow_dataset(self) -> None:
         if self._state.dataset is not None:
@@ -119,7 +133,7 @@ class TrainView(QWidget):
             widget.setVisible(not training)
         for running in (self.stop, self.bar):
             running.setVisible(training)
-        for offer in (self.save, self.inspect, self.evaluate):
+        for offer in (self.accuracy, self.save, self.inspect, self.evaluate):
             offer.setVisible(not training and state.model is not None)
         self.heading.setText("Training…" if training else f"In use: {state.model_name}")
         if training:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ada_gui.gui.evaluate.runs import Runs
 from ada_gui.gui.workspace import Action, Workspace
 
 if TYPE_CHECKING:
@@ -10,12 +11,14 @@ if TYPE_CHECKING:
 
 class TrainWorkspace(Workspace["TrainView"]):
     title = "Train"
-    preload = ("ada_gui.workflows.train",)
+    preload = ("ada_gui.workflows.train", "ada_gui.workflows.evaluate")
 
     def build(self) -> "TrainView":
         from ada_gui.gui.train.view import TrainView
 
-        return TrainView(self.state)
+        runs = self.state.findChild(Runs)
+        assert runs is not None
+        return TrainView(self.state, runs)
 
     def actions(self) -> list[Action]:
         return [

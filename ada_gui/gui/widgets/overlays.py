@@ -1,18 +1,20 @@
 """Boxes drawn over a picture, the same at every size."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap, QTransform
 
 from ada_gui.core.arrays import Boxes
-from ada_gui.core.boxes import Box, as_boxes
+from ada_gui.core.boxes import Box, as_boxes, intersection, sizes
 from ada_gui.gui.theme import ANNOTATION, INK, faded
 
 MOST_LABELS = 120
 """With more labelled boxes than this in view, their labels would hide the picture."""
+MOST_HIDDEN = 0.3
+"""The share of a small box that the label of another may cover."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,25 @@ class Overlay:
     """The opacity of the inside."""
     key: Hashable | None = None
     """What `hovered` and `clicked` report. Without one, the mouse ignores the box."""
+    urgent: bool = True
+    """Whether its label is worth hiding a small neighbour for."""
 
 
 def rectangle(box: Box) -> QRectF:
     return QRectF(QPointF(box[0], box[1]), QPointF(box[2], box[3]))
+
+
+def swatch(color: str, *, dashed: bool = False) -> QIcon:
+    """A small box, for a legend or a button."""
+    pixmap = QPixmap(48, 48)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        pen = QPen(QColor(color), 6, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.MiterJoin)
+        if dashed:
+            pen.setDashPattern([2, 1])
+        painter.setPen(pen)
+        painter.drawRect(QRectF(6, 9, 36, 30))
+    return QIcon(pixmap)
 
 
 def fitting(region: QRectF, area: QRectF) -> QTransform:
@@ -61,16 +78,18 @@ def draw_overlays(
         _draw_frames(painter, overlays[indices[0]], frames[indices])
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     labelled = [index for index in reversed(shown) if overlays[index].label]
-    taken: list[QRectF] = []
-    for index in labelled if len(labelled) <= MOST_LABELS else ():
-        _draw_label(painter, overlays[index], rectangle(frames[index].tolist()) & area, area, taken)
+    if len(labelled) > MOST_LABELS:
+        labelled = [index for index in labelled if overlays[index].urgent]
+    if len(labelled) <= MOST_LABELS:
+        labelled.sort(key=lambda index: not overlays[index].urgent)
+        _draw_labels(painter, [overlays[index] for index in labelled], frames[labelled], frames[shown], area)
     painter.restore()
 
 
 def _draw_frames(painter: QPainter, style: Overlay, frames: Boxes) -> None:
     def rectangles(outset: float) -> list[QRectF]:
-        corners, sizes = frames[:, :2] - outset, frames[:, 2:] - frames[:, :2] + 2 * outset
-        return [QRectF(*each) for each in np.hstack([corners, sizes]).tolist()]
+        grown = np.hstack([frames[:, :2] - outset, sizes(frames) + 2 * outset])
+        return [QRectF(*each) for each in grown.tolist()]
 
     if style.fill:
         painter.setPen(Qt.PenStyle.NoPen)
@@ -94,23 +113,37 @@ def _draw_frames(painter: QPainter, style: Overlay, frames: Boxes) -> None:
         painter.drawRects(rectangles((ring - rings // 2) * pixel))
 
 
-def _draw_label(
-    painter: QPainter, overlay: Overlay, frame: QRectF, area: QRectF, taken: list[QRectF]
+def _draw_labels(
+    painter: QPainter, overlays: Sequence[Overlay], frames: Boxes, others: Boxes, area: QRectF
 ) -> None:
-    metrics = painter.fontMetrics()
-    text = metrics.elidedText(overlay.label, Qt.TextElideMode.ElideRight, 220)
-    width, height = metrics.horizontalAdvance(text) + 8, metrics.height()
+    """Each goes beside its box, where it hides no other label and no small object; or else is left out."""
+    metrics, height = painter.fontMetrics(), painter.fontMetrics().height()
+    taken: list[QRectF] = []
+    small = others[(sizes(others) < 4 * height).any(axis=1)]
+    room = MOST_HIDDEN * sizes(small).prod(axis=1)
+    for overlay, frame in zip(overlays, frames.tolist(), strict=True):
+        text = metrics.elidedText(overlay.label, Qt.TextElideMode.ElideRight, 220)
+        tags = _places_beside(
+            rectangle(frame) & area, QSizeF(metrics.horizontalAdvance(text) + 8, height), area
+        )
+        free = (tag for tag in tags if not any(map(tag.intersects, taken)))
+        if not overlay.urgent:
+            free = (tag for tag in free if (intersection(small, np.array(tag.getCoords())) <= room).all())
+        if (tag := next(free, None)) is not None:
+            taken.append(tag)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(faded(overlay.color, max(overlay.opacity, 0.8)))
+            painter.drawRoundedRect(tag, 3, 3)
+            painter.setPen(QColor(INK))
+            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _places_beside(frame: QRectF, size: QSizeF, area: QRectF) -> Iterator[QRectF]:
+    width, height = size.toTuple()
     tops = [frame.top() - height - 1, frame.bottom() + 2]
     if frame.height() > 3 * height:  # Inside a smaller box, the label would hide the object.
         tops += [frame.top() + 2, frame.bottom() - height - 2]
     for top in tops:
         for left in (frame.left() - 1, frame.right() - width + 1):
-            tag = QRectF(max(area.left(), min(left, area.right() - width)), top, width, height)
-            if area.top() <= top <= area.bottom() - height and not any(map(tag.intersects, taken)):
-                taken.append(tag)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(faded(overlay.color, max(overlay.opacity, 0.8)))
-                painter.drawRoundedRect(tag, 3, 3)
-                painter.setPen(QColor(INK))
-                painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
-                return
+            if area.top() <= top <= area.bottom() - height:
+                yield QRectF(QPointF(max(area.left(), min(left, area.right() - width)), top), size)

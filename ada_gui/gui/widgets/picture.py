@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QApplication
 from ada_gui.core.boxes import Box, as_box, as_boxes
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.grips import (
-    FAR_CORNER,
     Grip,
     box_at,
     cursor_for,
@@ -51,8 +50,6 @@ class PictureView(Viewer):
         super().__init__(state)
         self.overlays: Sequence[Overlay] = ()
         self.editable: Box | None = None
-        self.drawing = False
-        """While set, a drag draws a new editable box."""
         self._editable_style = Overlay((0, 0, 0, 0))
         self._layer: QImage | None = None
         self._drag: _Drag | None = None
@@ -101,20 +98,14 @@ class PictureView(Viewer):
         if not self.has_frame:
             return
         self._drag = drag = _Drag(event.position(), self.region)
-        if event.button() != Qt.MouseButton.LeftButton:
-            return
-        if self.drawing:
-            x, y = self.to_picture(event.position()).toTuple()
-            drag.grip, drag.box = FAR_CORNER, (x, y, x, y)
-        elif self.editable is not None:
+        if event.button() == Qt.MouseButton.LeftButton and self.editable is not None:
             drag.grip, drag.box = self._grip_at(event.position()), self.editable
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         drag = self._drag
         if drag is None:
             grip = self._grip_at(event.position())
-            plain = cursor_for(grip) if grip else Qt.CursorShape.ArrowCursor
-            self.setCursor(Qt.CursorShape.CrossCursor if self.drawing else plain)
+            self.setCursor(cursor_for(grip) if grip else Qt.CursorShape.ArrowCursor)
             self._hover(self._key_at(event.position(), inside=False))
             return
         travel = event.position() - drag.start

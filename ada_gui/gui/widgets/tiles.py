@@ -21,10 +21,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from ada_gui.gui.state import State
-from ada_gui.gui.theme import INK, NO_PICTURE, colors
-from ada_gui.gui.widgets.overlays import draw_overlays, fitting, rectangle
+from ada_gui.gui.theme import colors
 from ada_gui.gui.widgets.text import tooltip
 from ada_gui.gui.widgets.tile import Cut, Tile, render_cuts
+from ada_gui.gui.widgets.tile_painter import TilePainter
 
 KEPT_THUMBNAILS = 800
 PAD = 5
@@ -51,17 +51,21 @@ class TileView(QAbstractScrollArea):
         self.current = -1
         self.selected: set[int] = set()
         self.empty_text = ""
+        self.shape = 1.0
+        """In a grid, a thumbnail's height as a share of its width."""
         self._grid, self._multiple = mode == "grid", multiple
         self._side = side or (128 if self._grid else 64)
         self._anchor = 0
         self._tile_at: Callable[[int], Tile] | None = None
         self._thumbnails: OrderedDict[Cut, QImage | None] = OrderedDict()
+        self._painters: dict[int, TilePainter] = {}
+        """Of the tiles on screen, by index."""
         self._lane = state.lane(self)
         self._lane.changed.connect(self.viewport().update)
         state.dataset_changed.connect(self._forget)
 
     def set_tiles(self, count: int, tile_at: Callable[[int], Tile] | None = None) -> None:
-        """Start afresh. `tile_at` is called at each paint, for the visible rows only."""
+        """Start afresh. `tile_at` is called for the rows that come into view only."""
         self.count, self._tile_at = count, tile_at
         self.current, self.selected, self._anchor = -1, set(), 0
         self._update_range()
@@ -70,6 +74,7 @@ class TileView(QAbstractScrollArea):
 
     def refresh(self) -> None:
         """Ask `tile_at` again."""
+        self._painters = {}
         self.viewport().update()
 
     def set_current(self, index: int) -> None:
@@ -107,16 +112,19 @@ class TileView(QAbstractScrollArea):
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
-            for index in range(top // cell.height() * columns, min(stop, self.count)):
-                tile = self._tile_at(index)
-                cut = tile.cut
+            self._painters = {
+                index: self._painters.get(index) or TilePainter(self._tile_at(index))
+                for index in range(top // cell.height() * columns, min(stop, self.count))
+            }
+            for index, each in self._painters.items():
+                cut = each.tile.cut
                 if cut in self._thumbnails:
                     self._thumbnails.move_to_end(cut)
                 else:
                     missing.append(cut)
-                self._draw_cell(painter, index, tile, cut)
+                self._draw_cell(painter, index, each, cut)
         if missing and not self._lane.busy:
-            side = round(self._side * self.devicePixelRatioF())
+            side = round((cell.width() if self._grid else self._side) * self.devicePixelRatioF())
             self._lane.request(
                 lambda _: render_cuts(missing, side),
                 self._keep,
@@ -172,7 +180,7 @@ class TileView(QAbstractScrollArea):
             self.activated.emit(self.current)
         elif key == Qt.Key.Key_A and held & Qt.KeyboardModifier.ControlModifier and self._multiple:
             self.selected = set(range(self.count))
-            self.refresh()
+            self.viewport().update()
             self.selection_changed.emit()
         else:
             event.ignore()
@@ -183,7 +191,7 @@ class TileView(QAbstractScrollArea):
         if not self._grid:
             return 1, QSize(width, max(self._side * 3 // 4, text) + 2 * PAD)
         columns = max(1, width // (self._side + 2 * PAD))
-        return columns, QSize(width // columns, self._side + text + 3 * PAD)
+        return columns, QSize(width // columns, round(self._side * self.shape) + text + 3 * PAD)
 
     def _update_range(self) -> None:
         columns, cell = self._cells()
@@ -196,7 +204,7 @@ class TileView(QAbstractScrollArea):
         if self.current >= 0:
             cell, bar = self.cell_rect(self.current), self.verticalScrollBar()
             bar.setValue(bar.value() + min(cell.top(), max(0, cell.bottom() + 1 - self.viewport().height())))
-        self.refresh()
+        self.viewport().update()
 
     def _choose(self, index: int, held: Qt.KeyboardModifier) -> None:
         if self._multiple and held & Qt.KeyboardModifier.ShiftModifier:
@@ -219,7 +227,7 @@ class TileView(QAbstractScrollArea):
         while len(self._thumbnails) > KEPT_THUMBNAILS:
             self._thumbnails.popitem(last=False)
 
-    def _draw_cell(self, painter: QPainter, index: int, tile: Tile, cut: Cut) -> None:
+    def _draw_cell(self, painter: QPainter, index: int, tile: TilePainter, cut: Cut) -> None:
         theme, cell, line = colors(), QRectF(self.cell_rect(index)), painter.fontMetrics().height()
         if index in self.selected:
             focused = index == self.current and self.hasFocus()
@@ -228,47 +236,10 @@ class TileView(QAbstractScrollArea):
             painter.drawRoundedRect(cell.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
         inner = cell.adjusted(PAD, PAD, -PAD, -PAD)
         if self._grid:
-            frame = QRectF(inner.left(), inner.top(), inner.width(), self._side)
+            frame = QRectF(inner.left(), inner.top(), inner.width(), round(self._side * self.shape))
             words = QRectF(inner.left(), frame.bottom() + PAD, inner.width(), line)
         else:
             frame = QRectF(inner.left(), inner.top(), self._side, inner.height())
             words = QRectF(frame.right() + 8, inner.center().y() - line, inner.width() - self._side - 8, line)
-        self._draw_thumbnail(painter, frame, tile, cut)
-        below = words.translated(0, line)
-        if tile.badge:
-            chip = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(tile.badge) + 10, line)
-            chip.moveTopRight(below.topRight())
-            below.setRight(chip.left() - 4)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(tile.badge_color or theme.raised))
-            painter.drawRoundedRect(chip, 4, 4)
-            painter.setPen(QColor(INK if tile.badge_color else theme.text))
-            painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, tile.badge)
-        for text, area, color, cut_at in (
-            (tile.caption, words, theme.text, Qt.TextElideMode.ElideMiddle),
-            (tile.detail, below, theme.muted, Qt.TextElideMode.ElideRight),
-        ):
-            painter.setPen(QColor(color))
-            shown = painter.fontMetrics().elidedText(text, cut_at, int(area.width()))
-            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
-
-    def _draw_thumbnail(self, painter: QPainter, frame: QRectF, tile: Tile, cut: Cut) -> None:
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colors().canvas))
-        painter.drawRoundedRect(frame, 4, 4)
-        thumbnail = self._thumbnails.get(cut)
-        # Labels that came without their pictures can still be compared with each other.
-        if thumbnail is not None or (cut in self._thumbnails and tile.crop and tile.overlays):
-            region = rectangle(cut[1])
-            to_screen = fitting(region, frame)
-            if thumbnail is None:
-                painter.fillRect(to_screen.mapRect(region), QColor(NO_PICTURE))
-            else:
-                painter.drawImage(to_screen.mapRect(region), thumbnail)
-            if tile.overlays:
-                painter.setClipRect(frame)
-                draw_overlays(painter, tile.overlays, to_screen, frame)
-                painter.setClipping(False)
-        elif cut in self._thumbnails:
-            painter.setPen(QColor(colors().muted))
-            painter.drawText(frame, Qt.AlignmentFlag.AlignCenter, "No\npicture")
+        tile.draw_thumbnail(painter, frame, self._thumbnails.get(cut), tried=cut in self._thumbnails)
+        tile.draw_words(painter, words)

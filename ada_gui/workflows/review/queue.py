@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ada_gui.core.arrays import Indices, Mask
-from ada_gui.core.boxes import Box, as_box, as_boxes, paired_iou
+from ada_gui.core.boxes import as_box, as_boxes, paired_iou
 from ada_gui.core.pairs import Grouped, overlapping_pairs
 from ada_gui.labels.decisions import Changes, Decision, Target
 from ada_gui.labels.findings import ALL_KINDS, DEFAULT_THRESHOLD, FAULT_KINDS, KINDS, Finding, Findings
@@ -126,15 +126,6 @@ class Queue:
 
     def has(self, target: Target) -> bool:
         return self._find(target) >= 0
-
-    def offer(self, image: int, label: str, box: Box) -> Target:
-        """For a box that might be added, the one decided or suggested for its object, or else a new one."""
-        unjudged = np.flatnonzero((self._table["image"] == image) & (self._table["key"] < 0))
-        for item in map(self.item, unjudged.tolist()):
-            now = item.after(self.decision(item.target)) or item
-            if item.offered and now.label == label and _same_place(now.box, box):
-                return item.target
-        return Target("box", self.review.new_key(image, label, box))
 
     def flagged(self, threshold: float) -> Mask:
         return self._table["score"] >= threshold
@@ -283,7 +274,3 @@ class Queue:
             self._name(position, target)
         # As plain bytes: numpy copies records field by field, which is ten times slower.
         self._table = np.concatenate([self._table.view(np.uint8), added.view(np.uint8)]).view(_ROW)
-
-
-def _same_place(one: Box | None, other: Box) -> bool:
-    return bool((paired_iou(as_boxes(one or ()), as_boxes(other)) >= _SAME_SUGGESTION_IOU).any())

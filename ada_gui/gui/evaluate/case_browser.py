@@ -1,15 +1,16 @@
 """The pictures behind a figure: a crop for each case, and the chosen one in full, for each run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QTabBar, QWidget
 
-from ada_gui.core.boxes import Box, as_box, clip
+from ada_gui.core.boxes import Box, as_box, clip, hull
 from ada_gui.core.dataset import Dataset
-from ada_gui.gui.state import State
+from ada_gui.gui.state import EditRequest, State
 from ada_gui.gui.theme import ANNOTATION, SUGGESTION, VERMILION, YELLOW, series
 from ada_gui.gui.widgets.layout import button, column, panel, row, splitter
 from ada_gui.gui.widgets.overlays import Overlay
@@ -17,7 +18,6 @@ from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.text import ElidedLabel, Label, literal
 from ada_gui.gui.widgets.tile import Tile
 from ada_gui.gui.widgets.tiles import TileView
-from ada_gui.labels.decisions import Target
 from ada_gui.solver.metrics import Diagnosis, Verdict
 from ada_gui.workflows.evaluate import Scorecard
 from ada_gui.workflows.evaluate.cases import SIDES, Cases
@@ -32,7 +32,7 @@ LEGEND = (
 )
 
 
-class Gallery(QFrame):
+class CaseBrowser(QFrame):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.setProperty("role", "card")
@@ -62,13 +62,13 @@ class Gallery(QFrame):
         self.tiles.current_changed.connect(self._show_case)
         self.tiles.activated.connect(lambda: self.inspect() if self.has_annotation() else self.fix())
         self.fix_button = button(
-            "Fix in Review",
+            "Fix in the Editor",
             self.fix,
             "link",
             tip="Correct this annotation, or add the detection as a box that is missing (F)",
         )
         self.inspect_button = button(
-            "Inspect", self.inspect, "link", tip="See this annotation's game. A detection alone has none (I)"
+            "Inspect", self.inspect, "link", tip="See this annotation's game. A detection alone has none (G)"
         )
         offers = row(self.filter, None, self.fix_button, self.inspect_button, gap=4)
         above = panel(column((row(*((pane, 1) for pane in self._panes)), 1), self.caption, gap=4))
@@ -108,26 +108,29 @@ class Gallery(QFrame):
         return self.cases is not None and case >= 0 and bool(self.cases.annotation[case] >= 0)
 
     def inspect(self) -> None:
-        whole, target = self._state.dataset, self._target()
-        if whole is not None and target and (row := whole.annotations.row_of(target.at)) is not None:
-            self._state.inspect(whole.annotations.image[row], row)
+        whole, request = self._state.dataset, self._request()
+        if whole is not None and request is not None and request.key is not None:
+            self._state.inspect(request.image, whole.annotations.row_of(request.key))
 
     def fix(self) -> None:
-        if (target := self._target()) is not None:
-            self._state.correction_requested.emit(target)
+        if (request := self._request()) is not None:
+            self._state.editing_requested.emit(request)
 
-    def _target(self) -> Target | None:
+    def _request(self) -> EditRequest | None:
         """The chosen case's annotation, or else a box that might be added where its detection is."""
-        source, queue, cases, case = self._state.source, self._state.queue, self.cases, self.tiles.current
-        if source is None or cases is None or case < 0:
+        whole, cases, case = self._state.dataset, self.cases, self.tiles.current
+        if whole is None or cases is None or case < 0:
             return None
-        if self.has_annotation():
-            return Target("box", int(self._dataset.annotations.keys[cases.annotation[case]]))
         picture = self._dataset.images[cases.image(case)]
+        if picture not in whole.images:
+            self._state.notify(f"{picture.short_name} has been dropped since it was scored.")
+            return None
+        request = EditRequest("Evaluate", whole.images.index(picture))
+        if self.has_annotation():
+            return replace(request, key=int(self._dataset.annotations.keys[cases.annotation[case]]))
         found, detection = cases.matching.detections, cases.detection[case]
-        box = as_box(clip(found.boxes[detection], picture.width, picture.height))
-        name = self._dataset.classes[found.label[detection]]
-        return None if queue is None else queue.offer(source.images.index(picture), name, box)
+        box = as_box(clip(found.boxes[detection], picture.width, picture.height).round(2))
+        return replace(request, offer=(self._dataset.classes[found.label[detection]], box))
 
     @property
     def _dataset(self) -> Dataset:
@@ -229,8 +232,7 @@ def _context(dataset: Dataset, diagnosis: Diagnosis, image: int, *, quiet: bool)
 
 
 def _around(overlays: Sequence[Overlay]) -> Box:
-    corners = np.array([overlay.box for overlay in overlays]).reshape(-1, 2)
-    return as_box(np.r_[corners.min(axis=0), corners.max(axis=0)])
+    return hull([overlay.box for overlay in overlays])
 
 
 class Swatch(QWidget):

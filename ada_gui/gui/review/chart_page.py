@@ -1,4 +1,4 @@
-"""The dataset at a glance."""
+"""Charts of the boxes, each bar leading to its own in the grid."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,7 @@ from ada_gui.core.arrays import Indices
 from ada_gui.core.words import listed
 from ada_gui.gui.following import FollowLabels
 from ada_gui.gui.review.charts import Bars, ChartView, HeatMap
-from ada_gui.gui.review.session import Session
+from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.widgets.layout import column, row
 from ada_gui.gui.widgets.text import Label, tooltip
 from ada_gui.workflows.overview import Chart, Overview, disagreement_chart, overview
@@ -38,11 +38,11 @@ class ChartCard(QFrame):
         self.caption.setText(chart.caption if chart else "")
 
 
-class OverviewPage(QWidget):
+class ChartPage(QWidget):
     opened = Signal(object, str)
     """The keys of a bar's boxes, and its name."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self._session = session
         self.cards = {name: ChartCard(Bars()) for name in ("classes", "ambiguity", "sizes", "shapes")}

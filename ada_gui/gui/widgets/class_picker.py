@@ -2,36 +2,55 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QWidget
 
-from ada_gui.gui.widgets.layout import column
+from ada_gui.gui.widgets.layout import GAP, column
 
 
 class ClassPicker(QFrame):
     """A sheet inside the window. One of its own would get the focus late, and a quick "d" would delete."""
 
     picked = Signal(str)
+    closed = Signal()
 
-    def __init__(self, parent: QWidget, classes: Iterable[str], first: str | None) -> None:
+    def __init__(self, parent: QWidget, classes: Iterable[str], *first: str | None) -> None:
+        """The classes named `first` lead the list."""
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setProperty("role", "card")
-        self._classes = sorted(classes, key=lambda name: (name != first, name.casefold()))
+        self._classes = sorted(classes, key=lambda name: ([*first, name].index(name), name.casefold()))
         self._offered: list[str] = []
-        self.search, self.choices = QLineEdit(placeholderText="Type a class, then Enter"), QListWidget()
+        prompt = "Type a class, then Enter" if self._classes else "Name a class, then Enter"
+        self.search, self.choices = QLineEdit(placeholderText=prompt), QListWidget()
         self.choices.setSpacing(2)
         for part in (self, self.choices):
             part.setFocusProxy(self.search)
         self.setLayout(column(self.search, self.choices, margin=8))
-        self.resize(280, 320)
+        self.resize(240, min(110 + 28 * len(self._classes), 300))
         self.search.textChanged.connect(self._offer)
         self.choices.itemClicked.connect(self._pick)
         self._offer("")
 
-    def show_above(self, widget: QWidget) -> None:
-        self.move(widget.mapTo(self.parentWidget() or widget, QPoint(0, -self.height() - 4)))
+    def show_beside(self, widget: QWidget, part: QRect | None = None) -> None:
+        """Next to a widget, or to a part of it, and inside the page."""
+        page, part = self.parentWidget() or widget, part or widget.rect()
+        part = part.translated(widget.mapTo(page, QPoint()))
+        room = (
+            QRect(widget.mapTo(page, QPoint()), widget.size())
+            if widget.height() > self.height()
+            else page.rect()
+        )
+        left = (
+            part.right() + GAP
+            if part.right() + GAP + self.width() <= room.right()
+            else part.left() - GAP - self.width()
+        )
+        self.move(
+            max(min(left, room.right() - self.width() - GAP), room.left()),
+            max(min(part.top(), room.bottom() - self.height() - GAP), room.top() + GAP),
+        )
         self.show()
         self.search.setFocus()
         self.search.installEventFilter(self)
@@ -40,6 +59,9 @@ class ClassPicker(QFrame):
         if event.type() == QEvent.Type.FocusOut:
             self.close()
         return False
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.closed.emit()
 
     def _leave(self) -> None:
         """The page takes the focus back, which closes the sheet."""

@@ -1,0 +1,1 @@
+"""The Editor workspace: one whole picture and its boxes."""

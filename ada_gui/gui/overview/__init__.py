@@ -1,0 +1,1 @@
+"""The Overview workspace: what a dataset holds, and what to do next."""

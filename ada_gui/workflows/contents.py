@@ -1,0 +1,66 @@
+"""What a dataset holds: its boxes by class and split, and the pictures that match a filter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ada_gui.core.arrays import Indices
+from ada_gui.core.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    classes: tuple[str, ...]
+    splits: tuple[str, ...]
+    pictures: Indices
+    """(1 + splits,): all of them, then each split's. Splits may overlap, so those need not add up."""
+    boxes: Indices
+    """(classes, 1 + splits), likewise."""
+    bare_pictures: int
+    """Those without a box."""
+
+
+def contents(dataset: Dataset) -> Contents:
+    annotations, size = dataset.annotations, len(dataset.images)
+    members = [
+        np.ones(size, bool),
+        *(np.bincount(split, minlength=size) > 0 for split in dataset.splits.values()),
+    ]
+    boxes = [
+        np.bincount(annotations.label[each[annotations.image]], minlength=len(dataset.classes))
+        for each in members
+    ]
+    bare = size - np.count_nonzero(np.bincount(annotations.image))
+    pictures = np.array([each.sum() for each in members])
+    return Contents(dataset.classes, tuple(dataset.splits), pictures, np.column_stack(boxes), int(bare))
+
+
+@dataclass(frozen=True)
+class PictureFilter:
+    words: str = ""
+    """Part of the name, in any case."""
+    holding: str | None = None
+    """A class."""
+    bare: bool = False
+    """Only those without a box."""
+    split: str | None = None
+
+    def box_counts(self, dataset: Dataset) -> Indices:
+        """Per picture, its boxes of the class wanted."""
+        owners = dataset.annotations.image
+        if self.holding is not None:
+            owners = owners[dataset.annotations.label == dataset.classes.index(self.holding)]
+        return np.bincount(owners, minlength=len(dataset.images))
+
+    def pictures(self, dataset: Dataset, folded_names: Sequence[str] = ()) -> Indices:
+        """`folded_names` saves folding the pictures' names again for each letter that is typed."""
+        kept = np.ones(len(dataset.images), bool)
+        if self.bare or self.holding is not None:
+            kept &= (self.box_counts(dataset) == 0) == self.bare
+        if self.split is not None:
+            kept &= np.bincount(dataset.splits[self.split], minlength=len(kept)) > 0
+        if words := self.words.strip().casefold():
+            names = folded_names or [image.name.casefold() for image in dataset.images]
+            kept &= np.array([words in name for name in names], bool)
+        return np.flatnonzero(kept)
