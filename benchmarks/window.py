@@ -1,4 +1,5 @@
-"""The window: start-up beside importing Qt, the next image, a drag, stalls during jobs, and 100,000 images.
+"""The window: start-up beside importing Qt, the next image, a drag, stalls during jobs, 100,000
+images, and the editor with 2,000 boxes on a picture of 10,000 × 10,000.
 
 Each time runs from the user's action to the finished paint. Run it under an X server to include the copy to
 the screen; without one it draws offscreen.
@@ -20,6 +21,7 @@ import numpy as np
 from ada_gui.core.dataset import Annotations, Dataset, Image
 from ada_gui.gui.native import make_room_for_torch
 from benchmarks.timing import best_of, data_parser, print_table
+from benchmarks.window_editor import editing
 
 QT_ALONE = "import os, PySide6.QtWidgets, pyqtgraph; os._exit(0)"
 WINDOW_UP = (
@@ -107,7 +109,7 @@ class Bench:
         from ada_gui.workflows.prepare import prepare
 
         with self.stalls("opening voc, compiling the solver, importing torch"):
-            self.window.begin(data / "voc")
+            self.window.begin(data / "voc", game=True)
         few = self.state.dataset.subset(range(IMAGES))
         self.state.set_dataset(few)
         with self.stalls("extracting features"):
@@ -156,6 +158,8 @@ class Bench:
 
         self.time("Search 100,000 images", search, lambda: True, rest=False)
         self.time("Filter 800,000 boxes", filter_by_class, lambda: True, rest=False)
+        with self.stalls("the overview of 100,000 images"):
+            self.window.show_workspace("Overview")
         self.settle()
 
 
@@ -163,17 +167,23 @@ def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is not quiet")
     parser.add_argument("--warm", action="store_true", help="keep the feature cache and numba's")
+    parser.add_argument("--editor", action="store_true", help="time the editor alone, which needs no model")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         fresh = () if args.warm else ("ADA_CACHE_DIR", "NUMBA_CACHE_DIR")
-        os.environ.update(dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME", *fresh), folder))
+        os.environ.update(
+            dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", *fresh), folder)
+        )
         if sys.platform == "linux" and "DISPLAY" not in os.environ:
             os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        start_up()
+        if not args.editor:
+            start_up()
         bench = Bench(time.process_time if args.cpu else time.perf_counter)
-        view = bench.inspecting(args.data)
-        bench.training()
-        bench.browsing(view)
+        if not args.editor:
+            view = bench.inspecting(args.data)
+            bench.training()
+            bench.browsing(view)
+        editing(bench, args.data, Path(folder))
         print_table(["Action", "Median (ms)", "Longest (ms)"], bench.rows)
 
 

@@ -89,11 +89,11 @@ def test_a_dragged_box_can_be_kept_and_undone(user, view):
     assert list(picture.editable) == box.tolist()
 
 
-def test_a_small_object_is_framed_and_a_large_one_is_not(user, view, tmp_path):
+def test_a_small_object_is_framed_and_a_large_one_is_not(user, tmp_path):
     boxes = [("red", (100, 100, 700, 500)), ("red", (1500, 900, 1530, 940))]
     user.open(write_coco(tmp_path / "large", {"a.png": boxes}, size=(1600, 1000)))
     press(user, "Ctrl+4")
-    picture = view.stage.picture
+    picture = user.window.workspace(InspectWorkspace).view.stage.picture
     assert picture.region == picture.bounds
     press(user, ".")
     assert picture.region.width() < 200 and picture.region.contains(QPointF(1515, 920))
