@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from ada_gui.core.dataset import Dataset, Id
 from ada_gui.gui.state import State
-from ada_gui.gui.theme import GREY
+from ada_gui.gui.theme import ANNOTATION
 
 PALETTE = (
     *("#4fc3ff", "#ffb000", "#ff8fd0", "#f5ee45", "#2fd6a3", "#ff7043", "#b39dff"),
@@ -36,8 +36,8 @@ def class_colors(state: State) -> dict[str, str]:
 
 
 def class_color(state: State, name: str) -> str:
-    """Grey for a class that does not exist yet."""
-    return class_colors(state).get(name, GREY)
+    """White for a class that does not exist yet."""
+    return class_colors(state).get(name, ANNOTATION)
 
 
 def _color(rank: int) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ada_gui.core.arrays import Indices
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.splits import ROLES, split_role
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +24,11 @@ class Contents:
 
 def contents(dataset: Dataset) -> Contents:
     annotations, size = dataset.annotations, len(dataset.images)
+    roles = [*ROLES, None]
+    splits = tuple(sorted(dataset.splits, key=lambda name: roles.index(split_role(name))))
     members = [
         np.ones(size, bool),
-        *(np.bincount(split, minlength=size) > 0 for split in dataset.splits.values()),
+        *(np.bincount(dataset.splits[name], minlength=size) > 0 for name in splits),
     ]
     boxes = [
         np.bincount(annotations.label[each[annotations.image]], minlength=len(dataset.classes))
@@ -33,7 +36,7 @@ def contents(dataset: Dataset) -> Contents:
     ]
     bare = size - np.count_nonzero(np.bincount(annotations.image))
     pictures = np.array([each.sum() for each in members])
-    return Contents(dataset.classes, tuple(dataset.splits), pictures, np.column_stack(boxes), int(bare))
+    return Contents(dataset.classes, splits, pictures, np.column_stack(boxes), int(bare))
 
 
 @dataclass(frozen=True)

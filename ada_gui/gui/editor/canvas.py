@@ -15,6 +15,7 @@ from ada_gui.gui.editor.box_viewer import BoxViewer
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.grips import FAR_CORNER, WHOLE, Grip, box_at, cursor_for, dragged, grip_at, nudge
 from ada_gui.gui.widgets.overlays import Overlay, rectangle
+from ada_gui.gui.widgets.pyramid import Pyramid
 
 Button = Qt.MouseButton
 EXTENDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
@@ -66,8 +67,13 @@ class Canvas(BoxViewer):
     ) -> None:
         before = self.overlays, self._selected_keys()
         super().set_boxes(overlays, selected, notes, locked)
-        if overlays is not before[0] or self._selected_keys() != before[1]:
+        holds_boxes = self._gesture is not None and self._gesture.kind in ("edit", "nudge")
+        if holds_boxes and (overlays is not before[0] or self._selected_keys() != before[1]):
             self.cancel()
+
+    def reset(self, picture: Pyramid | None, size: tuple[int, int]) -> None:
+        self._gesture = None
+        super().reset(picture, size)
 
     def set_pen(self, pen: Overlay | None) -> None:
         self.pen = pen

@@ -23,7 +23,7 @@ class Drawing(QObject):
         self.name = ""
         """The class of new boxes. While there is none, the user is asked after drawing."""
         self.is_on = self._stays_on = False
-        self._known: tuple[str, ...] = ()
+        self._known: tuple[str, ...] | None = None
         self.unnamed: Box | None = None
         """A box that was drawn, and waits for its class."""
         canvas.drawn.connect(self._drawn)
@@ -63,8 +63,7 @@ class Drawing(QObject):
         picker = ClassPicker(self._page, self._classes(), first, *(name for name, _ in present.most_common()))
         picker.picked.connect(then)
         picker.closed.connect(self._forget_unnamed)
-        # What is typed is meant for the boxes that were selected when it opened.
-        self._session.chosen.connect(picker.close)
+        self._session.opened.connect(picker.close)
         near = canvas.to_screen().mapRect(rectangle(beside)) if beside else QRectF(canvas.width(), 0, 1, 1)
         picker.show_beside(canvas, near.toRect())
 
@@ -97,6 +96,6 @@ class Drawing(QObject):
             self._set_class(classes[0] if len(classes) == 1 else "")
 
     def _start_over(self) -> None:
-        self.name, self._known = "", ()
+        self._known = None
         self.stop()
         self._follow_classes()

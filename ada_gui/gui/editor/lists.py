@@ -99,7 +99,7 @@ class HintList(_KeyedList):
         words = (
             f"{len(hints):,} selected."
             if hints
-            else "Findings are white and dashed in the picture. Click one, or press J for the next."
+            else "Findings are white and dashed in the picture. Click one in this list, or press J."
         )
         if len(hints) == 1:
             words = f"Suggested: {hints[0].remedy}. {hints[0].reason}"

@@ -13,6 +13,7 @@ from ada_gui.gui.editor.lists import BoxList, ClassList, HintList
 from ada_gui.gui.editor.session import EditorSession
 from ada_gui.gui.editor.tones import ToneSliders
 from ada_gui.gui.state import EditRequest, State
+from ada_gui.gui.theme import GREY
 from ada_gui.gui.widgets.layout import button, card, column, icon_button, panel, row, splitter
 from ada_gui.gui.widgets.overlays import Overlay, swatch
 from ada_gui.gui.widgets.text import ElidedLabel, Label, literal
@@ -20,6 +21,7 @@ from ada_gui.gui.widgets.text import ElidedLabel, Label, literal
 AHEAD = (1, -1, 2)
 ADVICE = {
     "drawing": "Drag, or click two corners. Enter places a box in the middle. Esc stops.",
+    "naming": "Type the class, then Enter. The next boxes get the same, until C changes it.",
     "selected": "Drag or Shift+arrows to move, Ctrl+Shift+arrows to resize. R relabels, D deletes.",
     "boxes": "Click a box to select it, Shift+click or Shift+drag for several. N draws a new one.",
     "empty": "This picture has no boxes. Press N and drag to draw one.",
@@ -103,8 +105,10 @@ class EditorView(QWidget):
         self.session.set_active(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.session.set_active(False)
-        self.drawing.stop()
+        if not event.spontaneous():  # Which it is when the window is minimised.
+            self.session.set_active(False)
+            self.session.among = None
+            self.drawing.stop()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Escape lets go of one thing at a time."""
@@ -166,6 +170,7 @@ class EditorView(QWidget):
         ]
         self._overlays = [*labels, *(hint.overlay() for hint in session.hints if hint.is_offer)]
         self._hint_card.setVisible(bool(session.hints))
+        self.classes.setVisible(bool(session.rows))
         self.previous.setEnabled(session.neighbour(-1) is not None)
         self.next.setEnabled(session.neighbour(1) is not None)
         self.place.setText(self._place_in_words())
@@ -191,7 +196,7 @@ class EditorView(QWidget):
         self.draw.setEnabled(session.image is not None and self._state.edits.ready)
         name = self.fontMetrics().elidedText(drawing.name, Qt.TextElideMode.ElideRight, 160)
         self.pen_class.setText(literal(f"{name or 'Class'}  (C)"))
-        self.pen_class.setIcon(swatch(drawing.color))
+        self.pen_class.setIcon(swatch(drawing.color if name else GREY))
         mood = "selected" if session.selected_rows else "boxes" if session.rows else "empty"
-        self.advice.setText(ADVICE["drawing" if drawing.is_on else mood])
+        self.advice.setText(ADVICE["naming" if drawing.unnamed else "drawing" if drawing.is_on else mood])
         self._state.changed.emit()

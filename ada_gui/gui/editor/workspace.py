@@ -79,13 +79,14 @@ VIEW_ROWS: dict[str, list[tuple[str, str, Command, Need]]] = {
         ("Darker", "Ctrl+Down", lambda view: view.tones.adjust(brightness=-2), NOTHING),
         ("More Contrast", "Ctrl+Right", lambda view: view.tones.adjust(contrast=2), NOTHING),
         ("Less Contrast", "Ctrl+Left", lambda view: view.tones.adjust(contrast=-2), NOTHING),
-        ("Reset Brightness and Contrast", "Shift+B", lambda view: view.tones.reset(), NOTHING),
+        ("As It Is", "Shift+B", lambda view: view.tones.reset(), NOTHING),
     ],
     "leave": [
         ("This Box's Game", Key.GAME, lambda view: view.session.show_game(), SELECTION),
         ("Back to the Last Page", Key.EDITOR, lambda view: view.go_back(), ORIGIN),
     ],
 }
+SUBMENUS = {"tones": "View/Brightness and Contrast"}
 REPEATING = ("step", "tones")
 
 
@@ -115,7 +116,7 @@ class EditorWorkspace(Workspace["EditorView"]):
 
     def _action(self, menu: str, group: str, text: str, keys: str, run: Command, need: Need) -> Action:
         return Action(
-            menu,
+            SUBMENUS.get(group, menu),
             text,
             lambda: run(self.view),
             keys,

@@ -38,7 +38,10 @@ class Counts(QWidget):
             return
         self._labels = np.argsort(-contents.boxes[:, 0], kind="stable")
         titles, largest = ("All", *contents.splits), np.maximum(contents.pictures, contents.boxes.sum(axis=0))
-        widest = [max(title[:12], f"{most:,}", key=len) for title, most in zip(titles, largest, strict=True)]
+        widest = [
+            max(title[:12], f"{most:,}", key=self.fontMetrics().horizontalAdvance)
+            for title, most in zip(titles, largest, strict=True)
+        ]
         self.table.set_rows(len(TOTALS) + len(self._labels), ("", *titles), widest)
 
     def _cell(self, place: int, column: int) -> Cell:

@@ -68,10 +68,12 @@ class NextStep(QWidget):
         if not len(dataset.annotations):
             words = "Draw a box around an object and type the name of its class."
             return "No boxes yet", words, [("Draw the First Box", self._draw)]
-        review = [page(f"Review {count(waiting, 'Finding')}", "Review")] if waiting else []
+        audited = state.queue is not None and bool(state.queue.findings.title)
+        found = count(waiting, "Finding" if audited else "Plain Fault")
+        review = [page(f"Review {found}", "Review")] if waiting else []
         if state.jobs.current is not None:
             return f"{state.jobs.current.title}…", "You can browse and edit meanwhile.", review
-        if state.queue is None or not state.queue.findings.title:
+        if not audited:
             words = "An audit ranks the boxes that look misplaced, wrongly classed, spurious or missing."
             return "First, find the bad boxes", words, [("Audit", state.audit_requested.emit), *review]
         if waiting:

@@ -22,7 +22,10 @@ from ada_gui.gui.workspace import Action, Workspace
 PICTURE_KEYS = (
     ("Zoom", "Wheel, + and −"),
     ("Fit", "Double click, or 0"),
-    ("Pan", "Drag, or arrows"),
+    ("Pan", "Drag bare ground, or arrows"),
+    ("In the editor, pan from anywhere", "Middle or right drag"),
+    ("In the editor, select several", "Shift+click, or Shift+drag"),
+    ("In the editor, let go", "Esc"),
     ("Move the box", "Shift+arrows"),
     ("Resize the box", "Ctrl+Shift+arrows"),
 )

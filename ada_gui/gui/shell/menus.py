@@ -56,9 +56,9 @@ class Menus:
             entry.excuse.setEnabled(offered and not enabled)
             if offered and entry.action.checked is not None:
                 entry.item.setChecked(entry.action.checked())
-        for name in MENUS:
-            menu = self.menus[name]
-            menu.menuAction().setEnabled(any(i.isVisible() and not i.isSeparator() for i in menu.actions()))
+        for name, menu in reversed(self.menus.items()):
+            filled = any(item.isVisible() and not item.isSeparator() for item in menu.actions())
+            menu.menuAction().setEnabled(filled) if name in MENUS else menu.menuAction().setVisible(filled)
 
     def _add(self, owner: Workspace[Any], action: Action) -> None:
         if action.menu not in self.menus:

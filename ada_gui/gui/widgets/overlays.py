@@ -13,6 +13,7 @@ from ada_gui.gui.theme import ANNOTATION, INK, faded
 
 MOST_LABELS = 120
 """With more labelled boxes than this in view, their labels would hide the picture."""
+LABEL_SCALE = 0.9
 MOST_HIDDEN = 0.3
 """The share of a small box that the label of another may cover."""
 
@@ -117,20 +118,27 @@ def _draw_labels(
     painter: QPainter, overlays: Sequence[Overlay], frames: Boxes, others: Boxes, area: QRectF
 ) -> None:
     """Each goes beside its box, where it hides no other label and no small object; or else is left out."""
+    font = painter.font()
+    font.setPointSizeF(font.pointSizeF() * LABEL_SCALE)
+    painter.setFont(font)
     metrics, height = painter.fontMetrics(), painter.fontMetrics().height()
     taken: list[QRectF] = []
+    named: dict[str, list[QRectF]] = {}
+    """By text, the surroundings of the labels drawn. There, colour is enough to name a narrow box."""
     small = others[(sizes(others) < 4 * height).any(axis=1)]
     room = MOST_HIDDEN * sizes(small).prod(axis=1)
     for overlay, frame in zip(overlays, frames.tolist(), strict=True):
         text = metrics.elidedText(overlay.label, Qt.TextElideMode.ElideRight, 220)
-        tags = _places_beside(
-            rectangle(frame) & area, QSizeF(metrics.horizontalAdvance(text) + 8, height), area
-        )
-        free = (tag for tag in tags if not any(map(tag.intersects, taken)))
+        box, size = rectangle(frame) & area, QSizeF(metrics.horizontalAdvance(text) + 8, height)
+        near = named.setdefault(text, [])
+        if not overlay.urgent and box.width() < size.width() and any(map(box.intersects, near)):
+            continue
+        free = (tag for tag in _places_beside(box, size, area) if not any(map(tag.intersects, taken)))
         if not overlay.urgent:
             free = (tag for tag in free if (intersection(small, np.array(tag.getCoords())) <= room).all())
         if (tag := next(free, None)) is not None:
             taken.append(tag)
+            near.append(tag.adjusted(-height, -2 * height, height, 2 * height))
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(faded(overlay.color, max(overlay.opacity, 0.8)))
             painter.drawRoundedRect(tag, 3, 3)
