@@ -10,13 +10,14 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ada_gui.core.arrays import Indices, Vector
-from ada_gui.core.boxes import Box, area
+from ada_gui.core.boxes import Box
 from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.detections import Detections
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Step
 from ada_gui.gui.edits import Edits
 from ada_gui.gui.jobs import Jobs, Lane
+from ada_gui.gui.selection import Selection
 from ada_gui.labels.decisions import Target
 from ada_gui.labels.findings import DEFAULT_THRESHOLD
 
@@ -24,14 +25,9 @@ if TYPE_CHECKING:
     from ada_gui.labels.review import Review
     from ada_gui.workflows.review import Queue
 
+MANY_EDITS = 5000
+"""Listeners to a step of this many are not told on which images it fell."""
 ModelOrigin = Literal["starter", "file", "unsaved"]
-
-
-@dataclass(frozen=True)
-class Selection:
-    image: int
-    annotation: int | None = None
-    """A row of the dataset's annotations."""
 
 
 @dataclass(frozen=True)
@@ -218,8 +214,7 @@ class State(QObject):
         self._forget_ambiguity()
         self._problems = dict.fromkeys(self.source.problems if self.source else ())
         if (now := self.dataset) is not None and now.images:
-            image = min(selection.image, len(now.images) - 1) if again and selection else 0
-            self.selection = self._selection_of(image, None)
+            self.selection = Selection.of(now, selection.image if again and selection else 0)
         if again and then and now and detections is not None:
             from ada_gui.labels.renumbering import renumbered
 
@@ -271,7 +266,8 @@ class State(QObject):
 
     def select(self, image: int, annotation: int | None = None) -> None:
         """Select an annotation, or else the image's first."""
-        selection = self._selection_of(int(image), annotation)
+        assert self.dataset is not None
+        selection = Selection.of(self.dataset, image, annotation)
         if selection != self.selection:
             self.selection = selection
             self.selection_changed.emit()
@@ -296,7 +292,11 @@ class State(QObject):
         if self.queue is not None and self.queue.review is review:
             self.queue.refresh(targets)
         if review is self.edits.review and targets:
-            few = not self.showing_source and len(targets) < 5000 and all(t.type == "box" for t in targets)
+            few = (
+                not self.showing_source
+                and len(targets) < MANY_EDITS
+                and all(t.type == "box" for t in targets)
+            )
             self.showing_source = False
             self._use_labels({review.image_of(target) for target in targets} if few else None)
         self.findings_changed.emit()
@@ -307,39 +307,20 @@ class State(QObject):
         if then is None or review.working is then:
             self.changed.emit()
             return
-        was = self._selected()
+        picture, key = (self.source_image(selection.image), selection.key(then)) if selection else (0, None)
         now = self.dataset = review.working
         self._pictures = review.pictures
         self._forget_ambiguity()
         renumbered = now.images is not then.images or now.classes != then.classes or source_images is None
         if self._imported and renumbered:
             self.detections = self.carried(*self._imported)
-        self.selection = None
-        if now.images:
-            image = self.shown_image(was[0]) if was else None
-            row = now.annotations.row_of(was[1]) if was and was[1] is not None else None
-            nearest = min(selection.image if selection else 0, len(now.images) - 1)
-            self.selection = self._selection_of(nearest if image is None else image, row)
+        row = None if key is None else now.annotations.row_of(key)
+        image = int(np.searchsorted(self._pictures, picture))  # The next one, if that picture is gone.
+        self.selection = selection = Selection.of(now, image, row) if now.images else None
         shown = (image for image in map(self.shown_image, source_images or ()) if image is not None)
         self.labels_changed.emit(LabelChange(None if renumbered else frozenset(shown), renumbered))
-        if self._selected() != was:
+        if selection is None or (self.source_image(selection.image), selection.key(now)) != (picture, key):
             self.selection_changed.emit()
-
-    def _selected(self) -> tuple[int, int | None] | None:
-        """The selection in terms that no edit shifts: the image in the source, and the key."""
-        if self.selection is None or self.dataset is None:
-            return None
-        row = self.selection.annotation
-        return self.source_image(self.selection.image), None if row is None else int(
-            self.dataset.annotations.keys[row]
-        )
-
-    def _selection_of(self, image: int, annotation: int | None) -> Selection:
-        assert self.dataset is not None
-        if annotation is None and len(rows := self.dataset.rows_of(image)):
-            flagged = self.dataset.annotations.difficult[rows] | self.dataset.annotations.crowd[rows]
-            annotation = rows[(flagged | (area(self.dataset.annotations.boxes[rows]) <= 0)).argmin()]
-        return Selection(image, None if annotation is None else int(annotation))
 
     def _note_warning(self, step: Step) -> None:
         if step.warning:

@@ -1,7 +1,7 @@
 """A workspace is a page of the window and its rows in the menus."""
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -72,13 +72,14 @@ class Workspace(Generic[View]):
 
     def load(self, then: Callable[[], object]) -> None:
         """Call `then` once `preload` is imported: at once if it already is."""
-        modules = (*self.preload, "pyqtgraph") if self.plots else self.preload
         if self.built is not None:
             then()
         else:
-            self._loader.start(
-                "", lambda _: [importlib.import_module(name) for name in modules], lambda _: then()
-            )
+            self.after_importing([*self.preload, "pyqtgraph"] if self.plots else self.preload, then)
+
+    def after_importing(self, modules: Sequence[str], then: Callable[[], object]) -> None:
+        """A module can take seconds to import, which the GUI thread must not spend."""
+        self._loader.start("", lambda _: list(map(importlib.import_module, modules)), lambda _: then())
 
     def then(self, run: Callable[[View], object]) -> None:
         """Like `run(self.show())`, but without making the window wait for `preload`."""

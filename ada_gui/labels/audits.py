@@ -11,6 +11,7 @@ from ada_gui.core.archive import read_document, write_document
 from ada_gui.core.arrays import Indices
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
+from ada_gui.core.names import find_labels
 from ada_gui.labels.findings import DEFAULT_THRESHOLD, Findings
 from ada_gui.labels.identity import (
     ImageAnchor,
@@ -18,7 +19,6 @@ from ada_gui.labels.identity import (
     copy_numbers,
     count_overlapping,
     find_images,
-    find_labels,
     find_rows,
 )
 from ada_gui.labels.journal import Entry

@@ -10,6 +10,7 @@ from ada_gui.core.arrays import Indices
 from ada_gui.core.boxes import as_box, as_boxes
 from ada_gui.core.cache import file_digest
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.names import find_labels
 from ada_gui.labels.decisions import Decision
 from ada_gui.labels.identity import (
     ImageAnchor,
@@ -18,7 +19,6 @@ from ada_gui.labels.identity import (
     count_equal,
     count_overlapping,
     find_anchors,
-    find_labels,
     find_rows,
     fingerprint,
     labels_digest,

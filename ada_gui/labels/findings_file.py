@@ -12,6 +12,7 @@ from ada_gui.core.boxes import Box, as_box, as_boxes, from_xywh
 from ada_gui.core.dataset import Dataset, Id
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import atomic_file
+from ada_gui.core.names import find_labels
 from ada_gui.labels.findings import DEFAULT_THRESHOLD, KINDS, Finding, Findings
 from ada_gui.labels.identity import (
     SAME_BOX_PIXELS,
@@ -19,7 +20,6 @@ from ada_gui.labels.identity import (
     LabelledBoxes,
     count_overlapping,
     find_images,
-    find_labels,
     find_rows,
 )
 

@@ -1,4 +1,4 @@
-"""Knowing a picture, a class and a box again after their files were edited.
+"""Knowing a picture and a box again after their files were edited.
 
 Most formats have no annotation ids, and ids made from positions shift when a line is added. So whatever we
 store points at a box by what it says: its picture, class and corners, and which copy it is if there are
@@ -158,12 +158,6 @@ def labels_digest(dataset: Dataset, image: int) -> int:
         names = [dataset.classes[label] for label in annotations.label[rows]]
         parts = [repr(sorted(zip(names, annotations.boxes[rows].tolist(), strict=True))).encode()]
     return 1 + zlib.crc32(b"".join(parts))
-
-
-def find_labels(classes: Sequence[str | None], names: Iterable[str | None]) -> Indices:
-    """For each name, the index of the first class that has it, or -1."""
-    labels = {name: label for label, name in reversed(list(enumerate(classes)))} | {None: -1}
-    return np.array([labels.get(name, -1) for name in names], np.intp)
 
 
 def _near(dataset: Dataset, boxes: LabelledBoxes) -> tuple[Indices, Grouped]:

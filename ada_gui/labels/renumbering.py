@@ -8,8 +8,9 @@ import numpy as np
 from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.dataset import Dataset, Id
 from ada_gui.core.detections import Detections
+from ada_gui.core.names import find_labels
 from ada_gui.labels.decisions import CLASS_LIST, Decision
-from ada_gui.labels.identity import find_images, find_labels
+from ada_gui.labels.identity import find_images
 from ada_gui.labels.review import Review
 
 

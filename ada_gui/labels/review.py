@@ -16,9 +16,10 @@ from ada_gui.core.arrays import Indices
 from ada_gui.core.boxes import Box, as_box
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
+from ada_gui.core.names import find_labels
 from ada_gui.labels.binding import Fate, fates, subjects_of, with_witnesses
 from ada_gui.labels.decisions import CLASS_LIST, Changes, Decision, LabelledBox, Target
-from ada_gui.labels.identity import ImageAnchor, find_labels, labels_digest
+from ada_gui.labels.identity import ImageAnchor, labels_digest
 from ada_gui.labels.journal import Entry, Header, Subject, read_entries, read_header, write_journal
 from ada_gui.labels.raters import Rater, share_of
 from ada_gui.labels.store import Journal, StoredJournals

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ada_gui.core.arrays import Indices
 from ada_gui.core.dataset import Annotations, Dataset, Id
+from ada_gui.core.names import find_labels
 from ada_gui.labels.decisions import CLASS_LIST, Decision, Target
-from ada_gui.labels.identity import find_labels
 
 _SPARE_KEYS = 4096
 

@@ -11,6 +11,7 @@ from ada_gui.core.arrays import Mask
 from ada_gui.core.boxes import as_box, paired_iou, sizes
 from ada_gui.core.cache import file_digest
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.names import class_key
 from ada_gui.core.pairs import overlapping_pairs
 from ada_gui.core.progress import Progress, Step, silent, track
 from ada_gui.core.splits import ROLES, split_roles
@@ -103,7 +104,7 @@ def _class_spellings(dataset: Dataset) -> Iterator[Finding]:
     commonest: dict[str, int] = {}
     for index in np.argsort(-counts, kind="stable").tolist():
         name = dataset.classes[labels[index]]
-        first = commonest.setdefault(name.strip().casefold(), index)
+        first = commonest.setdefault(class_key(name), index)
         usual = dataset.classes[labels[first]]
         if usual != name:
             reason = (

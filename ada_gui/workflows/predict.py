@@ -13,6 +13,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError, BadArgument, ImageError
 from ada_gui.core.model import Decoder, Model
+from ada_gui.core.names import match_classes
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import Scene
 from ada_gui.core.words import listed
@@ -56,13 +57,7 @@ class _Collector:
 
 def matched_labels(model: Model, dataset: Dataset) -> Indices:
     """For each of the model's classes, the dataset's label of that name, in any case, or -1."""
-    folded = {
-        name.casefold(): label for label, name in enumerate(dataset.classes) if name not in model.classes
-    }
-    exact = {name: label for label, name in enumerate(dataset.classes)}
-    labels = np.array(
-        [exact[name] if name in exact else folded.pop(name.casefold(), -1) for name in model.classes]
-    )
+    labels = match_classes(dataset.classes, model.classes)
     if (labels < 0).all():
         raise AdaError(
             f"{dataset.source}: has none of the model's classes ({listed(model.classes, 5)}). "

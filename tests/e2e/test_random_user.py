@@ -1,4 +1,4 @@
-"""Someone who clicks anything, cancels, and switches datasets in mid-job.
+"""Someone who clicks anything, edits boxes and classes, saves, cancels, and switches datasets in mid-job.
 
 The long run: `ADA_RANDOM_STEPS=1000 ADA_RANDOM_SEED=1 pytest tests/e2e/test_random_user.py -s`. The seed
 fixes the choices but not the threads' timing, so a failure prints the steps that led to it.
@@ -29,8 +29,11 @@ from PySide6.QtWidgets import (
 
 from ada_gui.core.model import load_model
 from ada_gui.gui import dialogs
+from ada_gui.gui.editor.workspace import EditorWorkspace
 from ada_gui.gui.inspect.workspace import InspectWorkspace
 from ada_gui.gui.shell import files, models
+from ada_gui.gui.shell.classes import ClassesDialog
+from ada_gui.labels.review import open_review
 from ada_gui.vision import patches
 from ada_gui.vision.lift import fitting
 from ada_gui.vision.paper import networks
@@ -38,6 +41,7 @@ from ada_gui.workflows import training_set
 from ada_gui.workflows.audit import gathering
 from tests.experiments import write_squares
 from tests.inspecting import squares_model, write_mixed
+from tests.labels import labels_of
 from tests.segments import make_folder, use_small_models
 
 STEPS, SEED = int(os.environ.get("ADA_RANDOM_STEPS", 80)), int(os.environ.get("ADA_RANDOM_SEED", 0))
@@ -101,10 +105,15 @@ def places(tmp_path, tmp_path_factory, monkeypatch):
     return [mixed, plain, bare, masks, Path(shutil.copy(model, tmp_path)), *sorted(tmp_path.glob("*.json"))]
 
 
+def sorted_labels(dataset):
+    return {name: sorted(boxes) for name, boxes in labels_of(dataset).items()}
+
+
 class RandomUser:
     def __init__(self, user, places):
         self.user, self.window, self.places = user, user.window, places
         self.rng, self.log, self.step_began = random.Random(SEED), [], 0.0
+        self.checked = None
 
     def answer(self, parent, title, text, answers):
         return self.rng.choice([*answers, *answers, None])
@@ -145,6 +154,9 @@ class RandomUser:
                 12 * bool(others),
             ),
             (self.turn_page, 6),
+            (self.edit_a_box, 22 * state.edits.ready),
+            (self.change_classes, 6 * state.edits.ready),
+            (lambda: self.use_menu(("Undo", "Redo", "Source Labels")), 6),
             (lambda: self.use_menu(LONG_JOBS), 5 * state.ready),
             (self.switch_dataset, 2 if state.dataset else 60),
             (lambda: self.user.click(self.window.job_bar.cancel) or "cancel", 4 * state.jobs.busy),
@@ -160,6 +172,62 @@ class RandomUser:
         entry = self.rng.choice([e for e in offered if e.action.text in only] or offered)
         entry.item.trigger()
         return f"menu {entry.action.text}"
+
+    def edit_a_box(self):
+        """A few strokes in the editor, aimed well enough to hit something."""
+        rng, user = self.rng, self.user
+        self.window.show_workspace("Editor")
+        view = self.window.workspace(EditorWorkspace).built
+        if view is None or not view.isVisible() or view.session.image is None:
+            return "turn to the editor"
+        canvas, image = view.canvas, view.session.image
+        canvas.setFocus()
+        start, end = (QPointF(rng.uniform(0, image.width), rng.uniform(0, image.height)) for _ in range(2))
+        how = rng.choice(["N", "N", "drag", "drag", "D", "R", "Ctrl+C Ctrl+V", "Shift+Right", "]", "A", "K"])
+        if how == "N":
+            user.press("N")
+        elif view.session.visible:
+            x1, y1, x2, y2 = rng.choice(view.session.visible).box
+            start = QPointF((x1 + x2) / 2, (y1 + y2) / 2)
+            user.click(canvas, canvas.to_screen().map(start).toPoint())
+        if how in ("N", "drag"):
+            user.drag(canvas, *(canvas.to_screen().map(point).toPoint() for point in (start, end)))
+        else:
+            for keys in how.split():
+                user.press(keys)
+        if isinstance(field := QApplication.focusWidget(), QLineEdit):
+            field.insert(rng.choice(WORDS))
+            user.press("Return")
+        return f"editor {how}"
+
+    def change_classes(self):
+        self.user.menu("Classes")
+        dialog = self.window.findChildren(ClassesDialog)[-1]
+        names = self.window.state.dataset.classes
+        dialog.choose(*self.rng.sample(names, min(len(names), 1)))
+        dialog.name.setText(self.rng.choice(WORDS))
+        how = self.rng.choice(
+            [text for text, button in dialog.buttons.items() if button.isEnabled()] or ["Add"]
+        )
+        if how == "Merge Into…":
+            dialog.merge_into(self.rng.choice(names))
+        else:
+            dialog.buttons[how].click()
+        dialog.close()
+        self.window.activateWindow()
+        return f"classes {how}"
+
+    def check_labels(self):
+        """The labels in use are the source plus the journal, as a new process would read them."""
+        state = self.window.state
+        if not state.edits.ready or state.io.busy or state.dataset is self.checked:
+            return
+        self.checked = state.dataset
+        expected = state.source if state.showing_source else open_review(state.source).working
+        assert state.dataset.classes == expected.classes
+        assert sorted_labels(state.dataset) == sorted_labels(expected)
+        if (selection := state.selection) and selection.annotation is not None:
+            assert state.dataset.annotations.image[selection.annotation] == selection.image
 
     def turn_page(self):
         tabs = self.window.tabs
@@ -246,6 +314,8 @@ def test_no_crash_hang_or_stale_result(user, window, places, monkeypatch, qtbot)
     window.state.jobs.changed.connect(
         lambda: (job := window.state.jobs.current) and job.succeeded.connect(lambda: finished.add(job.title))
     )
+    edits = []
+    window.state.edits.recorded.connect(lambda _, targets: edits.append(targets))
     window.begin(places[0], places[4])
     user.settle()
     watchdog = QTimer(window, interval=250)
@@ -258,8 +328,10 @@ def test_no_crash_hang_or_stale_result(user, window, places, monkeypatch, qtbot)
             seen = len(raised)
             someone.log.append(someone.step())
             qtbot.wait(2)
+            someone.check_labels()
             bugs += [f"{error!r} after {someone.log[-6:]}" for _, error, _ in raised[seen:]]
     window.state.jobs.cancel()
     user.settle()
-    print(f"{STEPS} steps; jobs that ran to their end: {sorted(finished)}")
+    print(f"{STEPS} steps, {len(edits)} edits; jobs that ran to their end: {sorted(finished)}")
     assert not bugs, "\n".join(dict.fromkeys(bugs))
+    assert edits

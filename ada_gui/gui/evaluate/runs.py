@@ -32,6 +32,9 @@ class Candidate:
     made_for: Dataset | None = None
     """The labels whose indices the detections have."""
 
+    def is_same(self, other: "Candidate") -> bool:
+        return self.model is other.model and self.detections is other.detections
+
 
 @dataclass(frozen=True, eq=False)
 class ScoredRun:
@@ -54,7 +57,8 @@ class Runs(QObject):
         self.state = state
         self.entries: list[ScoredRun] = []
         self.images: Images = AUTOMATIC
-        self._imported: Detections | None = None
+        self._detections_scored = False
+        state.detections_changed.connect(lambda: setattr(self, "_detections_scored", False))
         state.dataset_changed.connect(self._clear)
         state.model_changed.connect(self._rename)
 
@@ -69,8 +73,8 @@ class Runs(QObject):
     def evaluate_new_detections(self) -> None:
         """Score the imported detections, once."""
         state = self.state
-        if state.detections is not None and state.detections is not self._imported:
-            self._imported = state.detections
+        if state.detections is not None and not self._detections_scored:
+            self._detections_scored = True
             name = state.detections_path.name if state.detections_path else "Detections"
             self.evaluate(Candidate(name, None, state.detections, state.dataset))
 
@@ -78,11 +82,7 @@ class Runs(QObject):
         dataset, source, images = self.state.dataset, self.state.source, self.images
         assert dataset is not None
         for index, entry in enumerate(self.entries):
-            same = (
-                entry.candidate.model is candidate.model
-                and entry.candidate.detections is candidate.detections
-            )
-            if same and entry.images == images and entry.labels is dataset:
+            if entry.candidate.is_same(candidate) and entry.images == images and entry.labels is dataset:
                 self.chosen.emit(index)
                 return
         name, detections = self._unique_name(candidate), candidate.detections
@@ -117,18 +117,19 @@ class Runs(QObject):
 
     def _unique_name(self, candidate: Candidate) -> str:
         """Tells apart two files of one name, or two unsaved models."""
-        others = {
-            entry.candidate.name
-            for entry in self.entries
-            if entry.candidate.model is not candidate.model
-            or entry.candidate.detections is not candidate.detections
-        }
+        others = {entry.candidate.name for entry in self.entries if not entry.candidate.is_same(candidate)}
         names = (candidate.name, *(f"{candidate.name} ({number})" for number in range(2, len(others) + 2)))
         return next(name for name in names if name not in others)
 
     def _add(self, entry: ScoredRun, source: Dataset | None) -> None:
         if source is self.state.source:
-            self.entries.append(entry)
+            # A score on the source's labels stays, to show what the corrections changed.
+            self.entries = [
+                old
+                for old in self.entries
+                if old.labels is source
+                or not (old.candidate.is_same(entry.candidate) and old.images == entry.images)
+            ] + [entry]
             self._rename()  # The model may have been saved while it was scored.
             self.chosen.emit(len(self.entries) - 1)
 
@@ -148,5 +149,5 @@ class Runs(QObject):
                     self.renamed.emit()
 
     def _clear(self) -> None:
-        self.entries, self.images, self._imported = [], AUTOMATIC, None
+        self.entries, self.images, self._detections_scored = [], AUTOMATIC, False
         self.cleared.emit()

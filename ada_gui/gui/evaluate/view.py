@@ -12,7 +12,7 @@ from ada_gui.gui.evaluate.case_browser import CaseBrowser, Swatch
 from ada_gui.gui.evaluate.confusion import Confusion
 from ada_gui.gui.evaluate.curves import Curves
 from ada_gui.gui.evaluate.figures import Finder, RunFigures, comparable, figures_of
-from ada_gui.gui.evaluate.runs import AUTOMATIC, EVERY_IMAGE, Images, Runs
+from ada_gui.gui.evaluate.runs import AUTOMATIC, EVERY_IMAGE, Images, Runs, ScoredRun
 from ada_gui.gui.evaluate.table import FigureTable
 from ada_gui.gui.jobs import Failure
 from ada_gui.gui.shell.files import import_detections
@@ -52,6 +52,7 @@ class EvaluateView(QWidget):
         runs.renamed.connect(lambda: self._choose(max(self.run.currentIndex(), 0)))
         runs.cleared.connect(self._start_over)
         state.changed.connect(self._enable)
+        state.labels_changed.connect(self._score_again)
         state.detections_changed.connect(self._evaluate_imported)
         self._start_over()
 
@@ -176,6 +177,19 @@ class EvaluateView(QWidget):
         if self._runs.entries:
             self._choose(len(self._runs.entries) - 1)
 
+    @property
+    def outdated(self) -> ScoredRun | None:
+        """The run on show, if it was scored on other labels than those in use."""
+        shown = (
+            self._runs.entries[self.run.currentIndex()] if self.run.count() and self._runs.entries else None
+        )
+        return shown if shown and shown.labels is not self._state.dataset else None
+
+    def _score_again(self) -> None:
+        """It is only offered where it would be slow, or would cost someone back from a fix their place."""
+        if self.isVisible() and (run := self.outdated) and run.candidate.model is None:
+            self._runs.evaluate(run.candidate)
+
     def _change_images(self, index: int) -> None:
         self._runs.images = self._image_options[index]
         if self.shown:
@@ -189,10 +203,10 @@ class EvaluateView(QWidget):
         self.other.clear()
         self.other.addItem("Compare with…", None)
         for index, entry in enumerate(entries):
-            if index != chosen:
+            if index != chosen and entry.labels is entries[chosen].labels:
                 self.other.addItem(entry.title, index)
         self.other.setCurrentIndex(max(self.other.findData(other), 0))
-        self.other.setEnabled(len(entries) > 1)
+        self.other.setEnabled(self.other.count() > 1)
         self._runs.images = entries[chosen].images
         self.images.setCurrentIndex(self._image_options.index(self._runs.images))
         self._compare()

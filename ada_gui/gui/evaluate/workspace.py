@@ -1,7 +1,7 @@
 """The Evaluate tab and its menu."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,6 +9,7 @@ from ada_gui.gui.evaluate.runs import Runs
 from ada_gui.gui.keys import Key
 from ada_gui.gui.shell.files import import_detections
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.empty import Offer
 from ada_gui.gui.workspace import Action, Workspace
 
 if TYPE_CHECKING:
@@ -79,6 +80,13 @@ class EvaluateWorkspace(Workspace["EvaluateView"]):
                 no_results,
             ),
         ]
+
+    def notice_over(self, showing: Workspace[Any]) -> tuple[str, Offer] | None:
+        run = self.view.outdated if showing is self else None
+        if run is None or self.state.jobs.busy or self.state.io.busy:
+            return None
+        text = "These figures are for other labels than those in use."
+        return text, ("Score it again", lambda: self.runs.evaluate(run.candidate))
 
     def _model(self) -> None:
         self.state.workspace_requested.emit(self.title)

@@ -102,13 +102,9 @@ class InspectWorkspace(Workspace["InspectView"]):
         strip.setValue(strip.value() + steps)
 
     def _open_toy(self) -> None:
-        def load(_: object) -> None:
-            import ada_gui.solver.game
-            import ada_gui.workflows.inspect.subject  # noqa: F401
-
-        def show(_: None) -> None:
+        def show() -> None:
             from ada_gui.gui.inspect.toy import ToyDialog
 
             ToyDialog(self.state, self.window).show()
 
-        self.state.io.start("Loading the solver", load, show)
+        self.after_importing(["ada_gui.solver.game", "ada_gui.workflows.inspect.subject"], show)

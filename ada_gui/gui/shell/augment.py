@@ -10,8 +10,7 @@ from ada_gui.workflows.augment import AugmentOptions, augment
 
 WORDS = (
     "Write a copy of the dataset whose training boxes are drawn from the adversary, to train another "
-    "detector "
-    "on. Validation and test images keep their boxes."
+    "detector on. Validation and test images keep their boxes."
 )
 
 
@@ -37,7 +36,7 @@ class AugmentDialog(ExportDialog):
             ("Model", model),
             ("Write", mode),
             ("Copies", copies),
-            ("Least IoU", overlap),
+            ("Minimum IoU", overlap),
             ("Kept as drawn", keep),
             ("Seed", seed),
         )

@@ -1,6 +1,5 @@
 """The Dataset menu. Its dialogs are imported when they are asked for."""
 
-import importlib
 import time
 from collections.abc import Callable
 
@@ -105,11 +104,8 @@ class DatasetMenu(Workspace[QWidget]):
         self._after_loading("prelabel", show)
 
     def _after_loading(self, workflow: str, show: Callable[[], None]) -> None:
-        """A workflow can take seconds to import, which the GUI thread must not spend."""
-        self.state.io.start(
-            "Loading",
-            lambda _: importlib.import_module(f"ada_gui.workflows.{workflow}"),
-            lambda _: show() if self.state.dataset else None,
+        self.after_importing(
+            [f"ada_gui.workflows.{workflow}"], lambda: show() if self.state.dataset else None
         )
 
     def _prepare(self) -> None:

@@ -11,6 +11,7 @@ from ada_gui.core.cache import image_digest
 from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.core.model import Model
+from ada_gui.core.names import match_classes
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.core.recipe import Describer, Scene
 from ada_gui.core.words import listed
@@ -53,9 +54,8 @@ class Subject:
 
 def class_in(model: Model, name: str) -> int | None:
     """The model's class of this name. Case counts only if it must."""
-    if name in model.classes:
-        return model.classes.index(name)
-    return next((label for label, own in enumerate(model.classes) if own.casefold() == name.casefold()), None)
+    label = int(match_classes(model.classes, [name])[0])
+    return label if label >= 0 else None
 
 
 def unknown_class_error(model: Model, name: str, remedy: str) -> AdaError:

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from ada_gui.core.arrays import Indices, Mask
 from ada_gui.core.boxes import as_box, as_boxes, paired_iou
+from ada_gui.core.names import find_labels
 from ada_gui.core.pairs import Grouped, overlapping_pairs
 from ada_gui.labels.decisions import Changes, Decision, Target
 from ada_gui.labels.findings import ALL_KINDS, DEFAULT_THRESHOLD, FAULT_KINDS, KINDS, Finding, Findings
-from ada_gui.labels.identity import find_labels
 from ada_gui.labels.judged import Judged
 from ada_gui.labels.review import Review
 from ada_gui.workflows.review.items import Item, state_of, suggestion_of
