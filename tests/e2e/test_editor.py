@@ -113,6 +113,28 @@ def test_the_queue_says_when_it_has_moved_to_another_picture(audited):
     assert not audited.user.action("Delete").autoRepeat()
 
 
+def test_a_double_press_in_the_queue_deletes_nothing_on_the_next_picture(audited, monkeypatch):
+    monkeypatch.setattr("ada_gui.gui.review.detail.DOUBLE_PRESS_SECONDS", 60)
+    audited.press("D", "D")
+    assert audited.saved() == {**PETS, "a.png": [DOG]}
+    monkeypatch.setattr("ada_gui.gui.review.detail.DOUBLE_PRESS_SECONDS", 0)
+    audited.press("D")
+    assert audited.saved("b.png") == PETS["b.png"][1:]
+
+
+def test_findings_that_arrive_interrupt_neither_typing_nor_drawing(hand):
+    hand.press(".", "R")
+    hand.session.refresh()
+    hand.type("d")
+    hand.press("C")
+    hand.type("cat")
+    hand.press("N")
+    hand.click(70, 60)
+    hand.session.refresh()
+    hand.click(100, 90)
+    assert hand.saved("a.png") == [("dog", CAT[1]), DOG, ("cat", (70, 60, 100, 90))]
+
+
 def test_several_boxes_move_relabel_and_go_in_one_step_each(hand):
     hand.drag((2, 2), (150, 100), SHIFT)
     hand.drag((30, 30), (0, 35))

@@ -1,5 +1,6 @@
 """One item: the picture before and after, side by side, and the reason in words."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +28,7 @@ from ada_gui.workflows.review.items import (
     reshape,
 )
 
+DOUBLE_PRESS_SECONDS = 0.4
 _AHEAD = (1, 2, 3, -1)
 _NAMED_NEIGHBOURS, _NEIGHBOUR_IOU = 3, 0.1
 
@@ -35,6 +37,7 @@ class Detail(QWidget):
     def __init__(self, session: ReviewSession, place: Place) -> None:
         super().__init__()
         self._session, self._place = session, place
+        self._last_delete: tuple[float, Image | None] = (-np.inf, None)
         self._hovered: Target | None = None
         self._shown: dict[PictureView, Image] = {}
         self.before, self.after = PictureView(session.state), PictureView(session.state)
@@ -75,6 +78,14 @@ class Detail(QWidget):
         self.after.box_edited.connect(self._edited)
         place.moved.connect(self._moved)
         session.decided.connect(self._refresh)
+
+    def allow_delete(self) -> bool:
+        """Not before the picture can have been seen, as when a double press reaches the next one."""
+        now, (then, image) = time.monotonic(), self._last_delete
+        if not self.after.has_frame or (image != self.after.image and now - then < DOUBLE_PRESS_SECONDS):
+            return False
+        self._last_delete = now, self.after.image
+        return True
 
     def can_edit(self) -> bool:
         """The editor has the dataset's own labels, of which a rater's are a share with a review apart."""

@@ -77,8 +77,8 @@ class ReviewWorkspace(Workspace["ReviewView"]):
     def _on_the_item(self) -> list[Action]:
         def verdict(name: str, text: str, keys: str) -> Action:
             def give(view: "ReviewView") -> None:
-                if name == "delete" and view.detail.isVisible() and not view.detail.after.has_frame:
-                    self.state.notify("Nothing was deleted, as this picture was not on screen yet.")
+                if name == "delete" and view.detail.isVisible() and not view.detail.allow_delete():
+                    self.state.notify("Nothing was deleted, as the queue had only just come to this picture.")
                 else:
                     view.verdicts.give(name)
 

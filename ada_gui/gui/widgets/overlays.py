@@ -133,7 +133,12 @@ def _draw_labels(
         near = named.setdefault(text, [])
         if not overlay.urgent and box.width() < size.width() and any(map(box.intersects, near)):
             continue
-        free = (tag for tag in _places_beside(box, size, area) if not any(map(tag.intersects, taken)))
+        lift = 3 if overlay.urgent else 0  # Clear of any handles.
+        free = (
+            tag
+            for tag in _places_beside(box.adjusted(0, -lift, 0, lift), size, area)
+            if not any(map(tag.intersects, taken))
+        )
         if not overlay.urgent:
             free = (tag for tag in free if (intersection(small, np.array(tag.getCoords())) <= room).all())
         if (tag := next(free, None)) is not None:
