@@ -1,7 +1,10 @@
 """Opening a dataset, whatever its format."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from ada_gui.core.dataset import Dataset
@@ -9,29 +12,39 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
 from ada_gui.formats.coco import reader as coco
 from ada_gui.formats.cvat import reader as cvat
+from ada_gui.formats.cvat import tracks as cvat_tracks
+from ada_gui.formats.files.class_lists import is_name_file
 from ada_gui.formats.files.contents import BadFile
-from ada_gui.formats.files.paths import is_picture, walk, with_suffix
+from ada_gui.formats.files.paths import is_picture, walk
 from ada_gui.formats.labelme import reader as labelme
+from ada_gui.formats.lists import LIST_FORMATS
 from ada_gui.formats.reading.assemble import Conventions, assemble
 from ada_gui.formats.reading.draft import Draft
 from ada_gui.formats.reading.members import unlabelled
 from ada_gui.formats.reading.pictures import folder_of, holds_masks
+from ada_gui.formats.reading.predictions import run_folders
 from ada_gui.formats.recognise import kind_of_opened, label_sets
 from ada_gui.formats.tables import reader as tables
-from ada_gui.formats.text import reader as plain_text
+from ada_gui.formats.text import reader as text
+from ada_gui.formats.text.layouts import ROW_FORMATS
+from ada_gui.formats.unread import passed_over, unread_labels
 from ada_gui.formats.voc import reader as voc
-from ada_gui.formats.yolo import layout as yolo_layout
 from ada_gui.formats.yolo import reader as yolo
 
-_READERS = {
-    "coco": (coco.CONVENTIONS, coco.read),
-    "voc": (voc.CONVENTIONS, voc.read),
-    "cvat": (cvat.CONVENTIONS, cvat.read),
-    "labelme": (labelme.CONVENTIONS, labelme.read),
-    "config": (yolo.CONVENTIONS, yolo.read),
-    "yolo": (yolo.CONVENTIONS, yolo.read),
-    "text": (plain_text.CONVENTIONS, plain_text.read),
-    **{name: (conventions, tables.read) for name, conventions in tables.CONVENTIONS.items()},
+Reader = Callable[[Draft, list[str]], Conventions]
+"""Fills a draft from label files, and says what their format leaves unsaid."""
+
+READERS: dict[str, Reader] = {
+    "coco": coco.read,
+    "voc": voc.read,
+    "cvat": cvat.read,
+    "cvat-video": cvat_tracks.read,
+    "labelme": labelme.read,
+    "config": yolo.read,
+    "yolo": yolo.read,
+    **{name: listed.read for name, listed in LIST_FORMATS.items()},
+    **dict.fromkeys(ROW_FORMATS, text.read),
+    **{name: partial(tables.read, format=name) for name in tables.FORMATS},
 }
 
 
@@ -55,21 +68,22 @@ def open_dataset(
         raise AdaError(f"{images}: no such folder. Name the folder that holds the pictures.")
     folder = None if images is None else os.path.abspath(images)
     if os.path.isdir(source):
-        files = walk(source, progress)
-        sets = label_sets(files) or _unrecognised(files)
-        draft = Draft(source, source, files, progress)
+        files, sets, runs = _survey(source, progress)
+        blank = Draft(source, source, files, progress, folder)
     else:
-        sets, root = {kind_of_opened(source): [source]}, os.path.dirname(source)
-        draft = Draft(source, root, walk(root, progress, deep=False), progress)
-    if "photos" in sets:
-        _add_photos(draft, sets["photos"] if folder is None else walk(folder, progress))
-        conventions, folder = Conventions("photos"), None
+        sets, runs, root = {kind_of_opened(source): [source]}, [], os.path.dirname(source)
+        blank = Draft(source, root, walk(root, progress, deep=False), progress, folder)
+    if sets and "photos" not in sets:
+        draft, conventions = _read_labels(blank, sets)
     else:
-        draft, conventions = _read_labels(draft, sets)
-    dataset = assemble(draft, conventions, Path(path), folder, thorough=thorough)
-    if not dataset.images:
-        causes = (f"{problem.file}: {problem.message}" for problem in dataset.problems)
-        raise AdaError(f"{path}: has no usable image. {next(causes, 'Its labels list none.')}")
+        photos = sets.get("photos", blank.files) if folder is None else walk(folder, progress)
+        draft, conventions = _read_photos(replace(blank, picture_folder=None), photos), Conventions("photos")
+    for run in runs:
+        draft.log.add(run, "Not read, as it is a detector's output. To score it, give it as detections.")
+    dataset = assemble(draft, conventions, Path(path), thorough=thorough)
+    if blank.is_folder:
+        more = passed_over(dataset, blank.files, sets, pictures=folder is None and bool(sets))
+        dataset = replace(dataset, problems=(*dataset.problems, *more))
     if not split:
         return dataset
     part, read = dataset.split(split), dataset.provenance
@@ -82,45 +96,50 @@ def open_dataset(
     return replace(alone, source=part.source, splits=part.splits) if same else part
 
 
-def _unrecognised(files: list[str]) -> dict[str, list[str]]:
-    """YOLO's empty label files show no kind, but a list of class names does, unless it is for masks."""
-    has_masks = any(map(holds_masks, set(map(folder_of, files))))
-    return {"yolo" if any(map(yolo_layout.is_name_file, files)) and not has_masks else "photos": files}
+def _survey(folder: str, progress: Progress) -> tuple[list[str], dict[str, list[str]], list[str]]:
+    """The folder's own files, its label files by kind, and the detectors' folders that were put aside."""
+    everything = walk(folder, progress)
+    runs = sorted(run_folders(everything, folder))
+    inside = tuple(run + os.sep for run in runs)
+    files = [file for file in everything if not file.startswith(inside)] if runs else everything
+    sets = label_sets(files)
+    # Where the only pictures are in such a folder, it is what the user means.
+    if runs and not any(map(is_picture, files)) and (not sets or any(map(is_picture, everything))):
+        files, sets, runs = everything, label_sets(everything), []
+    # YOLO's empty label files show no kind, but a list of class names does, unless it is for other labels.
+    if not sets and any(map(is_name_file, files)) and not any(map(holds_masks, set(map(folder_of, files)))):
+        sets = {"yolo": []}
+    return files, sets, runs
 
 
 def _read_labels(blank: Draft, sets: dict[str, list[str]]) -> tuple[Draft, Conventions]:
-    """Read the first kind of labels that can be read, and mention the others."""
+    """Read the first kind of labels that can be read."""
     refused: list[BadFile] = []
-    waiting = [kind for kind in sets if kind != "yolo" or "config" not in sets]
-    while waiting:
-        kind = waiting.pop(0)
-        conventions, read = _READERS[kind]
-        draft = Draft(blank.source, blank.root, blank.files, blank.progress)
+    for kind in (kind for kind in sets if kind != "yolo" or "config" not in sets):
+        others = {file for other in sets if other not in (kind, "yolo") for file in sets[other]}
+        files = [file for file in blank.files if file not in others] if others else blank.files
+        draft = Draft(blank.source, blank.root, files, blank.progress, blank.picture_folder)
         try:
-            read(
-                draft, with_suffix(blank.files, ".txt") if kind == "yolo" and blank.is_folder else sets[kind]
-            )
+            conventions = READERS[kind](draft, sets[kind])
         except BadFile as error:
             refused.append(error)
             continue
         for failure in refused:
             draft.log.skip(failure)
-        # A table beside other labels is nearly always made from them.
-        for other in (
-            other for other in waiting if other not in tables.CONVENTIONS or kind in tables.CONVENTIONS
-        ):
-            template = "These labels are not read, as the folder also has {} labels. Open them by this path."
-            draft.log.add(os.path.commonpath(sets[other]), template, conventions.name)
         return draft, conventions
     raise refused[0]
 
 
-def _add_photos(draft: Draft, files: list[str]) -> None:
+def _read_photos(draft: Draft, files: list[str]) -> Draft:
     masks = {folder for folder in map(folder_of, files) if holds_masks(folder)} - {draft.root}
     draft.entries += [unlabelled(f, draft.root) for f in files if is_picture(f) and folder_of(f) not in masks]
     if not draft.entries:
-        raise AdaError(f"{draft.source}: holds no pictures, and no labels in a format that ADA reads.")
+        causes = "".join(
+            f" {each.file}: {each.message}" for each in islice(unread_labels(files, any_table=False), 1)
+        )
+        raise AdaError(
+            f"{draft.source}: holds no pictures, and no labels in a format that ADA reads.{causes}"
+        )
     if draft.is_folder:
         voc.read_image_sets(draft, draft.root)
-        for file in with_suffix(files, ".json", ".xml", ".csv")[:20]:
-            draft.log.add(file, "It holds no labels that ADA knows; open it by itself to see why.")
+    return draft

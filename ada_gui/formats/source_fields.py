@@ -15,6 +15,8 @@ from ada_gui.formats.labelme import reader as labelme
 from ada_gui.formats.reading.assemble import Provenance
 from ada_gui.formats.reading.draft import stamp_of
 from ada_gui.formats.tables import reader as tables
+from ada_gui.formats.text import reader as text
+from ada_gui.formats.text.layouts import ROW_FORMATS
 from ada_gui.formats.voc import reader as voc
 from ada_gui.formats.yolo import reader as yolo
 
@@ -24,7 +26,8 @@ _FIELDS = {
     "yolo": yolo.fields,
     "cvat": cvat.fields,
     "labelme": labelme.fields,
-    **dict.fromkeys(tables.CONVENTIONS, tables.fields),
+    **dict.fromkeys(tables.FORMATS, tables.fields),
+    **dict.fromkeys(ROW_FORMATS, text.fields),
 }
 _DEFAULTS: tuple[object, ...] = (None, "", "0", "Unspecified", "manual", "false", 0, [], {})
 

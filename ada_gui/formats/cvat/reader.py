@@ -1,21 +1,28 @@
 """Reading CVAT's XML for images."""
 
-import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from ada_gui.formats.files.contents import BadFile, bounds, flag, number, side
+from ada_gui.formats.files.contents import flag, number, side
 from ada_gui.formats.files.markup import Element, read_xml
+from ada_gui.formats.files.shapes import (
+    around_boxes,
+    around_ellipse,
+    around_points,
+    around_turned,
+    corners_of,
+)
 from ada_gui.formats.files.text_rows import class_index
 from ada_gui.formats.reading.assemble import Conventions
 from ada_gui.formats.reading.draft import Draft, Entry
 
-CONVENTIONS = Conventions("cvat", declares_sizes=True)
 CORNERS = ("xtl", "ytl", "xbr", "ybr")
 _UNDERSTOOD = {"label", "points", "difficult", "iscrowd", *CORNERS}
 
 
-def read(draft: Draft, files: list[str]) -> None:
+def read(draft: Draft, files: list[str]) -> Conventions:
     draft.read_each(files, _read_file)
+    return Conventions("cvat", declares_sizes=True)
 
 
 def shapes_of(image: Element) -> list[Element]:
@@ -24,13 +31,8 @@ def shapes_of(image: Element) -> list[Element]:
 
 def _read_file(draft: Draft, file: str) -> None:
     root = read_xml(file)
-    if root.find("track") is not None:
-        raise BadFile(file, "holds video tracks. Export the task as 'CVAT for images'.")
-    for element in root.iterfind("meta//labels/label"):
-        name = element.findtext("name")
-        if name and name not in draft.labels and len(draft.labels) == len(draft.class_ids):
-            draft.declare(name)
-    place = -1
+    declare_labels(draft, root)
+    place = 0
     for position, image in enumerate(root.iterfind("image")):
         size = side(image.get("width")), side(image.get("height"))
         split = image.get("subset") or draft.split_of(file)
@@ -40,20 +42,57 @@ def _read_file(draft: Draft, file: str) -> None:
         entry = draft.add_entry(
             Entry(image.get("name") or str(image_id), file, *size, image_id, position, split)
         )
-        for shape in shapes_of(image):
-            place += 1
-            corners = _corners(shape)
-            if corners is None:
-                draft.log.tally(file, f"Skipped a <{shape.tag}>, which marks no area.")
-            elif not shape.get("label"):
-                draft.log.add(file, "Skipped a shape in {}: it has no label.", image.get("name"))
-            else:
-                if shape.tag != "box" or number(shape.get("rotation", "0")):
-                    draft.log.tally(file, "A shape is not an upright box; the box around it is read.")
-                attributes = _attributes(shape)
-                difficult, crowd = flag(attributes.get("difficult")), flag(attributes.get("iscrowd"))
-                label = draft.label(shape.get("label"))
-                draft.add_box(entry, label, corners, place, difficult=difficult, crowd=crowd)
+        shapes = shapes_of(image)
+        groups = groups_of(shapes)
+        joined = {part for parts in groups.values() for part in parts[1:]}
+        for index, shape in enumerate(shapes):
+            if index in joined:
+                draft.log.tally(file, "An outline has the label and group of another; they are one object.")
+            elif (corners := box_of(draft, file, shape)) is not None:
+                others = [_corners(shapes[part]) or corners for part in groups.get(index, ())]
+                corners = around_boxes(others) if others else corners
+                add_shape(draft, entry, shape, shape.get("label"), corners, place + index)
+        place += len(shapes)
+
+
+def declare_labels(draft: Draft, root: Element) -> None:
+    for element in root.iterfind("meta//labels/label"):
+        if (name := element.findtext("name")) and not draft.is_declared(name):
+            draft.declare(name)
+
+
+def groups_of(shapes: list[Element]) -> dict[int, list[int]]:
+    """The places of the outlines that make up each object of several parts, by the first of them.
+
+    Grouped boxes stay apart: people group those to say that objects belong together.
+    """
+    groups = defaultdict(list)
+    for place, shape in enumerate(shapes):
+        if shape.tag in ("polygon", "mask") and shape.get("group_id", "0") not in ("", "0"):
+            groups[shape.get("label"), shape.get("group_id")].append(place)
+    return {places[0]: places for places in groups.values() if places[1:]}
+
+
+def box_of(draft: Draft, file: str, shape: Element) -> list[float] | None:
+    """The upright box around a shape; None, with a word, for one that has none."""
+    corners = _corners(shape)
+    if corners is None:
+        draft.log.tally(file, f"Skipped a <{shape.tag}>, which marks no area.")
+    elif shape.tag != "box" or number(shape.get("rotation", "0")):
+        draft.log.tally(file, "A shape is not an upright box; the box around it is read.")
+    return corners
+
+
+def add_shape(
+    draft: Draft, entry: int, shape: Element, label: str | None, corners: Sequence[float], place: int
+) -> None:
+    if not label:
+        image = draft.entries[entry]
+        draft.log.add(image.file, "Skipped a shape in {}: it has no label.", image.name)
+        return
+    attributes = _attributes(shape)
+    difficult, crowd = flag(attributes.get("difficult")), flag(attributes.get("iscrowd"))
+    draft.add_box(entry, draft.label(label), corners, place, difficult=difficult, crowd=crowd)
 
 
 def points_of(shape: Element) -> list[list[float]]:
@@ -65,27 +104,15 @@ def _corners(shape: Element) -> list[float] | None:
     def numbers(*names: str) -> list[float]:
         return [number(shape.get(name)) for name in names]
 
-    turn = number(shape.get("rotation", "0"))
-    turn = math.radians(turn) if math.isfinite(turn) else math.nan
-    cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
+    degrees = number(shape.get("rotation", "0"))
     if shape.tag == "polygon":
-        points = points_of(shape)
-        return bounds([x for x, _ in points], [y for _, y in points])
+        return around_points(points_of(shape))
     if shape.tag == "mask":
-        left, top, width, height = numbers("left", "top", "width", "height")
-        return [left, top, left + width, top + height]
+        return corners_of(numbers("left", "top", "width", "height"), "xywh")
     if shape.tag == "ellipse":
         x, y, a, b = numbers("cx", "cy", "rx", "ry")
-        reach_x, reach_y = math.hypot(a * cos, b * sin), math.hypot(a * sin, b * cos)
-    elif shape.tag == "box":
-        x1, y1, x2, y2 = corners = numbers(*CORNERS)
-        if not turn:
-            return corners
-        x, y, a, b = (x1 + x2) / 2, (y1 + y2) / 2, abs(x2 - x1) / 2, abs(y2 - y1) / 2
-        reach_x, reach_y = a * cos + b * sin, a * sin + b * cos
-    else:
-        return None
-    return [x - reach_x, y - reach_y, x + reach_x, y + reach_y]
+        return around_ellipse(x, y, a, b, degrees)
+    return around_turned(numbers(*CORNERS), degrees) if shape.tag == "box" else None
 
 
 def _attributes(shape: Element) -> dict[str, object]:

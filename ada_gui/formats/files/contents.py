@@ -1,5 +1,6 @@
 """Bytes, text and numbers from other people's files, within stated limits."""
 
+import json
 import math
 import os
 import unicodedata
@@ -17,6 +18,8 @@ MAX_BOXES_PER_IMAGE = 100_000
 MAX_CLASSES = 100_000
 MAX_FILES = 5_000_000
 MAX_COORDINATE = 1e9
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+"""A byte-order mark and a zero-width space, which get into values when files are joined or text is pasted."""
 
 
 class BadFile(AdaError):
@@ -41,30 +44,54 @@ def read_bytes(file: str, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
         raise BadFile(file, f"cannot be read ({error.strerror}).") from error
 
 
-def read_head(file: str) -> bytes:
-    """Enough of a file to tell its format; nothing if it cannot be read."""
+def _first_bytes(file: str) -> bytes:
     try:
         with open(file, "rb") as stream:
-            return stream.read(4096)
+            return stream.read(1 << 14)
     except OSError:
         return b""
 
 
+def encoding_of(file: str) -> str:
+    """UTF-8, or UTF-16 as PowerShell and Excel write it. The codec takes off any byte-order mark."""
+    return json.detect_encoding(_first_bytes(file))
+
+
+def read_head(file: str) -> str:
+    """Enough of a file to tell its format; nothing if it cannot be read."""
+    head = _first_bytes(file)
+    return head.decode(json.detect_encoding(head), "replace")
+
+
 @contextmanager
-def open_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> Iterator[TextIO]:
+def _decoding(file: str) -> Iterator[None]:
     try:
-        check_size(file, limit)
-        with open(file, encoding="utf-8-sig", newline="") as stream:
-            yield stream
-    except UnicodeDecodeError as error:
-        raise BadFile(file, "is not UTF-8 text. Save it as UTF-8.") from error
+        yield
+    except UnicodeError as error:
+        raise BadFile(file, "is not UTF-8 or UTF-16 text. Save it as UTF-8.") from error
     except OSError as error:
         raise BadFile(file, f"cannot be read ({error.strerror}).") from error
 
 
+@contextmanager
+def open_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> Iterator[TextIO]:
+    with _decoding(file):
+        check_size(file, limit)
+        with open(file, encoding=encoding_of(file), newline="") as stream:
+            yield stream
+
+
+def read_utf8(file: str, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
+    """A file's text as UTF-8 with no byte-order mark, for the parsers that take bytes."""
+    data = read_bytes(file, limit)
+    with _decoding(file):
+        return data if (encoding := json.detect_encoding(data)) == "utf-8" else data.decode(encoding).encode()
+
+
 def read_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
-    with open_text(file, limit) as stream:
-        return stream.read()
+    data = read_bytes(file, limit)
+    with _decoding(file):
+        return data.decode(json.detect_encoding(data)).replace("\ufeff", "")
 
 
 def read_lines(file: str) -> list[str]:
@@ -73,16 +100,17 @@ def read_lines(file: str) -> list[str]:
 
 
 def tidy_name(name: str) -> str:
-    """One spelling for class names that look the same on the screen."""
+    """One spelling for class names that look the same on the screen; nothing for a blank one."""
     name = name.encode(errors="replace").decode()  # a YAML escape can make half a character
-    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip() or name
+    return unicodedata.normalize("NFC", name).translate(INVISIBLE).replace("\xa0", " ").strip()
 
 
 def number(value: object) -> float:
     """`210`, `"210.0"` or `"210,5"` as a number; NaN for anything else."""
     try:
         if isinstance(value, str):
-            return math.nan if "_" in value else float(value.replace(",", "."))
+            text = value if value.isascii() else value.translate(INVISIBLE)
+            return math.nan if "_" in text else float(text.replace(",", "."))
         return float(value) if isinstance(value, int | float) else math.nan
     except (ValueError, OverflowError):
         return math.nan

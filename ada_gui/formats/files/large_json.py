@@ -1,6 +1,5 @@
 """Reading JSON, a large file piece by piece: a decoder holds the GIL, and so the window, until done."""
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ import numpy as np
 
 from ada_gui.core.arrays import Matrix
 from ada_gui.core.progress import Progress, Step, silent
-from ada_gui.formats.files.contents import MAX_FILE_BYTES, BadFile, read_bytes
+from ada_gui.formats.files.contents import MAX_FILE_BYTES, BadFile, read_utf8
 
 PIECE_BYTES = 1 << 17
 
@@ -28,7 +27,16 @@ _CLOSES_OBJECT = re.compile(rb"\s*\}\s*")
 def read_json(file: str, shape: Any = Any) -> Any:
     """A whole file, which must have this shape."""
     with _blaming(file):
-        return _decode(read_bytes(file).removeprefix(codecs.BOM_UTF8), shape)
+        return _decode(read_utf8(file), shape)
+
+
+def read_json_lines(file: str) -> Iterator[Any]:
+    """The value on each line that has one; None for a line that is not JSON."""
+    for line in filter(bytes.strip, read_utf8(file).splitlines()):
+        try:
+            yield _decode(line, Any)
+        except (ValueError, RecursionError):
+            yield None
 
 
 class Document:
@@ -36,10 +44,8 @@ class Document:
 
     def __init__(self, file: str, progress: Progress = silent) -> None:
         self.file = file
-        data = read_bytes(file, MAX_FILE_BYTES).removeprefix(codecs.BOM_UTF8)
+        data = read_utf8(file, MAX_FILE_BYTES)
         with _blaming(file):
-            if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise BadFile(file, "is UTF-16, where JSON must be UTF-8. Save it as UTF-8.")
             self.sections: dict[str, Any] = (
                 {"": msgspec.Raw(data.strip())}
                 if _OPENS_LIST.match(data)
@@ -80,7 +86,7 @@ def _blaming(file: str) -> Iterator[None]:
     except RecursionError as error:
         raise BadFile(file, "is nested too deeply to be a label file.") from error
     except UnicodeError as error:
-        raise BadFile(file, "is not UTF-8 text. Save it as UTF-8.") from error
+        raise BadFile(file, "is not UTF-8 or UTF-16 text. Save it as UTF-8.") from error
     except ValueError as error:
         raise BadFile(file, f"is cut short or is not valid JSON ({error}). Export it again.") from error
 
@@ -109,7 +115,10 @@ def decode_numbers(piece: bytes, shape: type[msgspec.Struct]) -> Matrix | None:
         return None
     first, packed = msgspec.msgpack.encode(items[0]), msgspec.msgpack.encode(items)
     starts = [match.start() + 1 for match in re.finditer(rb"\xcb.{8}", first, re.S)]
-    header = len(packed) - len(items) * len(first)
+    header = len(msgspec.msgpack.encode([None] * len(items))) - len(items)
+    last_marks = packed[header + starts[-1] - 1 :: len(first)]
+    if len(packed) != header + len(items) * len(first) or last_marks.strip(b"\xcb"):
+        return None  # only some of the items have an optional field
     columns = [np.ndarray(len(items), ">f8", packed, header + start, len(first)) for start in starts]
     return np.stack(columns, axis=1, dtype=float)
 

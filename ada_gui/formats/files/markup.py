@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from ada_gui.formats.files.contents import BadFile, read_bytes
+from ada_gui.formats.files.contents import INVISIBLE, BadFile, read_bytes
 
 Element = Any
 """An lxml element."""
@@ -37,7 +37,7 @@ def tag_of(element: Element) -> str:
 
 
 def text_of(tags: dict[str, Element], name: str) -> str:
-    return (tags[name].text or "").strip() if name in tags else ""
+    return (tags[name].text or "").translate(INVISIBLE).strip() if name in tags else ""
 
 
 def xml_text(value: object) -> str:

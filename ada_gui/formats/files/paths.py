@@ -54,6 +54,11 @@ def child(folder: str, *names: str) -> str | None:
     return folder
 
 
+def is_inside(path: str, folder: str) -> bool:
+    """Whether a path is the folder, or lies under it."""
+    return f"{path}{os.sep}".startswith(os.path.join(folder, ""))
+
+
 def slashed(name: str) -> str:
     return name.replace("\\", "/")
 

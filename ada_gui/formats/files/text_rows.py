@@ -3,10 +3,6 @@
 import math
 import re
 
-import numpy as np
-
-from ada_gui.core.arrays import Boxes, Matrix
-from ada_gui.core.boxes import from_xywh
 from ada_gui.formats.files.contents import number
 
 LARGEST_SHARE = 2.0
@@ -34,6 +30,11 @@ def parse_row(line: str) -> tuple[str, list[float]]:
     return " ".join(words[:start]), values[start:]
 
 
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    """The lines that are neither blank nor comments, each with its place in the file."""
+    return [(place, line) for place, line in enumerate(text.splitlines()) if not is_blank(line)]
+
+
 def is_blank(line: str) -> bool:
     return not line.strip(" \t,;\xa0\x1a") or line.lstrip().startswith("#")
 
@@ -42,18 +43,3 @@ def class_index(word: str) -> int | None:
     """`0` or `0.0` as an index; None for a name."""
     value = number(word)
     return int(value) if value.is_integer() else None
-
-
-def from_centres(values: Matrix) -> Boxes:
-    return np.concatenate([values[..., :2] - values[..., 2:] / 2, values[..., :2] + values[..., 2:] / 2], -1)
-
-
-def pixel_layout(values: Matrix, frames: Matrix | None) -> str | None:
-    """Whether rows of four pixel numbers are "xywh" or "xyxy"; None if they could be either."""
-    ordered = (values[:, 2:] >= values[:, :2]).all(axis=1)
-    if ordered.mean() < 0.95:
-        return "xywh"
-    # Sizes are seldom all larger than their box's distance from the corner.
-    if len(values) >= 30 or (frames is not None and (from_xywh(values)[:, 2:] > 1.1 * frames).any()):
-        return "xyxy"
-    return None

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -15,6 +15,7 @@ from ada_gui.core.dataset import Annotations, Dataset, Id, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.formats.files.contents import MAX_BOXES_PER_IMAGE, MAX_COORDINATE
 from ada_gui.formats.files.paths import folder_split
+from ada_gui.formats.reading.box_layouts import settle_layout
 from ada_gui.formats.reading.draft import Draft, Entry, Rows, SplitList, Stamp
 from ada_gui.formats.reading.frames import reach_of_boxes, settle_frames
 from ada_gui.formats.reading.members import Splits, follow_lists, pictured_entries, spare_pictures, unlabelled
@@ -32,6 +33,8 @@ class Conventions:
     counts_from_one: bool = False
     """Corners are pixel numbers from 1, both ends included."""
     unlabelled_is_empty: bool = False
+    embedded_picture: Callable[[Draft, Entry], str] | None = None
+    """Gives the path of the picture that a label file holds inside it, or nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +57,22 @@ class Provenance:
     stamps: Mapping[str, Stamp]
     settings: Mapping[str, Any]
     sizes_guessed: bool
+    revisable: bool
+    """Whether an export in the same format can keep the files' own items, and change only the edited ones."""
     splits: Mapping[str, Indices]
     split_lists: Sequence[SplitList]
 
 
-def assemble(
-    draft: Draft, conventions: Conventions, source: Path, images: str | None, *, thorough: bool = False
-) -> Dataset:
+def assemble(draft: Draft, conventions: Conventions, source: Path, *, thorough: bool = False) -> Dataset:
+    images = draft.picture_folder
     draft.settings["declares_sizes"] = conventions.declares_sizes
     rows = draft.take_rows()
     splits: Splits = defaultdict(list)
-    kept = _choose_entries(draft, conventions, rows, images, splits)
+    kept = _choose_entries(draft, conventions, rows, splits)
     settle_frames(draft, kept, rows, thorough=thorough)
+    if rows["unsure"].any():
+        sizes = np.array([(entry.width, entry.height) for entry in draft.entries], float)
+        settle_layout(draft, rows, np.where(sizes > 0, sizes, np.nan))
     usable = _numeric(draft, rows)
     guessed = _guess_absent_sizes(draft, kept, rows)
     kept = [index for index in kept if draft.entries[index].sized]
@@ -110,7 +117,7 @@ def assemble(
         conventions.name,
         pictures,
         entries,
-        [] if draft.only_listed else left_out,
+        [entry for entry in left_out if not (draft.only_listed and entry.path)],
         repeats,
         annotations,
         rows["place"].copy(),
@@ -120,19 +127,26 @@ def assemble(
         draft.stamps,
         draft.settings,
         guessed,
+        draft.revisable,
         present,
         draft.split_lists,
     )
     problems = draft.log.problems()
+    if not pictures:
+        loss = draft.log.first_loss
+        cause = f"{loss.file}: {loss.message}" if loss else "Its labels list none."
+        raise AdaError(f"{source}: has no usable image. {cause}")
     return Dataset(
         source, conventions.name, pictures, classes, class_ids, annotations, present, problems, provenance
     )
 
 
-def _choose_entries(
-    draft: Draft, conventions: Conventions, rows: Rows, images: str | None, splits: Splits
-) -> list[int]:
-    pool = find_pictures(draft, images, file_per_image=conventions.file_per_image)
+def _choose_entries(draft: Draft, conventions: Conventions, rows: Rows, splits: Splits) -> list[int]:
+    images = draft.picture_folder
+    pool = find_pictures(draft, file_per_image=conventions.file_per_image)
+    if conventions.embedded_picture:
+        for entry in draft.entries:
+            entry.path = entry.path or conventions.embedded_picture(draft, entry)
     if images is not None and draft.entries and not any(entry.path for entry in draft.entries):
         raise AdaError(
             f"{images}: holds none of the dataset's pictures, such as {draft.entries[0].name}. "
@@ -154,7 +168,7 @@ def _choose_entries(
     for index in crowded:
         entry = draft.entries[index]
         template = "Skipped {}: it has {:,} boxes, and the limit is {:,}. Cut it into tiles."
-        draft.log.add(entry.file, template, entry.name, counts[index], MAX_BOXES_PER_IMAGE)
+        draft.log.lose(entry.file, template, entry.name, counts[index], MAX_BOXES_PER_IMAGE)
     return [index for index in kept if index not in crowded]
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ from ada_gui.core.progress import Progress, silent, track
 from ada_gui.formats.files.contents import BadFile, tidy_name
 from ada_gui.formats.files.paths import folder_split, split_in
 
+UNNAMED_CLASS = "object"
 LISTED_PER_KIND = 500
 """Past this many problems of one kind, the rest are only counted."""
 
@@ -25,13 +26,24 @@ ROW = np.dtype(
         ("corners", np.float64, 4),
         ("place", np.int32),  # which of its file's objects, lines or shapes this is
         ("area", np.float64),  # as the source states it; NaN if it does not
+        ("score", np.float64),  # NaN unless a detector made the box
         ("difficult", bool),
         ("crowd", bool),
         ("relative", bool),  # the corners are shares of the picture's size
+        ("unsure", bool),  # the four numbers are as written, as only the pictures can show what they mean
     ]
 )
 Rows = NDArray[np.void]
 Stamp = tuple[int, int]
+
+
+class Checked(msgspec.Struct, gc=False):
+    """For an image on which only some classes were looked for, as in LVIS. Classes are by name."""
+
+    absent: list[str] | None
+    """Those that are known not to be there; None if that is all that have no box."""
+    partly: list[str]
+    """Those of which not every object has a box."""
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -50,6 +62,7 @@ class Entry(msgspec.Struct, gc=False):
     """The picture, once it is found."""
     spelt: str = ""
     """The name before any repair."""
+    checked: "Checked | None" = None
 
     @property
     def sized(self) -> bool:
@@ -73,6 +86,7 @@ class ProblemLog:
         self._tallies: dict[str, tuple[str, int]] = {}
         self._counts: Counter[str] = Counter()
         self._first_unlisted: dict[str, Problem] = {}
+        self.first_loss: Problem | None = None
 
     def add(self, file: str, template: str, *values: object) -> None:
         self._counts[template] += 1
@@ -81,13 +95,18 @@ class ProblemLog:
         elif template not in self._first_unlisted:
             self._first_unlisted[template] = Problem(file, template.format(*values))
 
+    def lose(self, file: str, template: str, *values: object) -> None:
+        """For a problem that costs a whole image. The first explains a dataset that is left with none."""
+        self.first_loss = self.first_loss or Problem(file, template.format(*values))
+        self.add(file, template, *values)
+
     def tally(self, file: str, message: str) -> None:
         """For a habit of a whole dataset: it is listed once, with a count."""
         first, count = self._tallies.get(message, (file, 0))
         self._tallies[message] = first, count + 1
 
     def skip(self, error: BadFile) -> None:
-        self.add(error.file, "Skipped: it {}", error.cause)
+        self.lose(error.file, "Skipped: it {}", error.cause)
 
     def problems(self) -> tuple[Problem, ...]:
         rest = (
@@ -109,12 +128,14 @@ class Draft:
     files: list[str]
     """Everything under the folder that was opened, or beside the file."""
     progress: Progress = silent
+    picture_folder: str | None = None
+    """As the user named it."""
     log: ProblemLog = field(default_factory=ProblemLog)
     entries: list[Entry] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
     """Class names in the order met."""
-    class_ids: list[Id] = field(default_factory=list)
-    """Of the classes that the dataset declares, which come first and keep their order."""
+    class_ids: dict[int, Id] = field(default_factory=dict)
+    """By label, of the classes that the dataset declares, which come first and keep their order."""
     late_ids: dict[int, int] = field(default_factory=dict)
     """By label, the ids that some undeclared classes must have."""
     annotation_ids: list[NDArray[Any]] = field(default_factory=list)
@@ -124,6 +145,10 @@ class Draft:
     stamps: dict[str, Stamp] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     """Whatever else the format's writer must give back."""
+    usual_layout: str | None = None
+    """What the numbers of the rows that are `unsure` mean, unless they show otherwise."""
+    revisable: bool = True
+    """False where the files depart so far from their format that an export must write them anew."""
     unreadable: list[str] = field(default_factory=list)
     repeats: list[tuple[int, int]] = field(default_factory=list)
     """Entries whose picture an entry of another file already has, each with that entry."""
@@ -159,16 +184,38 @@ class Draft:
         return "" if file == self.source else folder_split(file, self.root) or split_in(file)
 
     def declare(self, name: str, class_id: Id | None = None) -> int:
-        """Add a class that the dataset lists, and return its label. Call it before any `label`."""
+        """Add a class that the dataset lists, and return its label."""
         class_id = len(self.class_ids) + 1 if class_id is None else class_id
-        while tidy_name(name) in self.labels:
+        while self.is_declared(name):
             name = f"{name} ({class_id})"
             self.log.add(self.source, "Two classes have one name; the second is shown as {!r}.", name)
-        self.class_ids.append(class_id)
-        return self.label(name)
+        self.class_ids[label := self.label(name)] = class_id
+        return label
+
+    def is_declared(self, name: str) -> bool:
+        return self.labels.get(tidy_name(name) or UNNAMED_CLASS) in self.class_ids
+
+    def declare_list(self, names: Mapping[int, str], file: str) -> dict[int, int]:
+        """The label of each index in a list of names. Lists are joined by name, whatever their order."""
+        earlier = {name: label for name, label in self.labels.items() if label in self.class_ids}
+        labels = {}
+        for index, name in names.items():
+            if not tidy_name(name):
+                self.log.add(file, "Class {} has no name, so its number is used.", index)
+                name = f"class {index}" if str(index) in names.values() else str(index)
+            known = earlier.pop(tidy_name(name), None)
+            labels[index] = self.declare(name, index + 1) if known is None else known
+        return labels
+
+    def numbered_label(self, index: int, labels: dict[int, int]) -> int:
+        """The label of a class index, among those of its list. One with no name is called by its number."""
+        if index not in labels:
+            labels[index] = self.label(f"class {index}" if self.is_declared(str(index)) else str(index))
+            self.late_ids[labels[index]] = index + 1
+        return labels[index]
 
     def label(self, name: str) -> int:
-        if name not in self.labels and (tidy := tidy_name(name)) != name:
+        if name not in self.labels and (tidy := tidy_name(name) or UNNAMED_CLASS) != name:
             self.log.tally(self.source, f"The class {name!a} is read as {tidy!r}.")
             name = tidy
         return self.labels.setdefault(name, len(self.labels))
@@ -185,18 +232,23 @@ class Draft:
         corners: Sequence[float],
         place: int,
         *,
+        score: float = np.nan,
         difficult: bool = False,
         crowd: bool = False,
         relative: bool = False,
+        unsure: bool = False,
     ) -> None:
-        self._pending.append((entry, label, corners, place, np.nan, difficult, crowd, relative))
+        self._pending.append(
+            (entry, label, corners, place, np.nan, score, difficult, crowd, relative, unsure)
+        )
         if len(self._pending) >= 20_000:
             self._flush()
 
     def take_rows(self) -> Rows:
         """Every box, in the order read. The draft lets go of them."""
         self._flush()
-        rows = np.concatenate(self.blocks)
+        # As plain bytes, since numpy copies records field by field.
+        rows = np.concatenate([block.view(np.uint8) for block in self.blocks]).view(ROW)
         self.blocks.clear()
         return rows
 

@@ -31,8 +31,11 @@ def settle_frames(draft: Draft, kept: Sequence[int], rows: Rows, *, thorough: bo
         try:
             _settle(draft, entry, read_header(entry.path), reach[index])
         except ImageError as error:
-            outcome = "Its labels are kept, but" if entry.sized else "Skipped:"
-            draft.log.add(entry.path, "{} it {}", outcome, str(error).removeprefix(f"{entry.path}: "))
+            cause = str(error).removeprefix(f"{entry.path}: ")
+            if entry.sized:
+                draft.log.add(entry.path, "Its labels are kept, but it {}", cause)
+            else:
+                draft.log.lose(entry.path, "Skipped: it {}", cause)
 
 
 def reach_of_boxes(rows: Rows, entries: int) -> Matrix:

@@ -4,9 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ada_gui.formats.files.paths import base_name, file_stem, folded, folder_split, is_picture, slashed
+from ada_gui.formats.files.paths import base_name, folded, folder_split, slashed
 from ada_gui.formats.reading.draft import Draft, Entry, Rows
-from ada_gui.formats.reading.pictures import Pool, closeness, folder_of, holds_masks, stem_key
+from ada_gui.formats.reading.pictures import Pool, closeness, folder_of, holds_masks, label_key, stem_key
 
 Splits = dict[str, list[int]]
 """Indices into the draft's entries."""
@@ -21,15 +21,13 @@ def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image
         return list(range(len(entries)))
     order = list(range(len(entries)))
     if file_per_image:
-        order.sort(
-            key=lambda index: stem_key(file_stem(entries[index].file)) != stem_key(entries[index].path)
-        )
+        order.sort(key=lambda index: label_key(entries[index].file) != stem_key(entries[index].path))
     owners: dict[str, int] = {}
     kept = []
     for index in order:
         entry = entries[index]
         if not entry.path:
-            draft.log.add(entry.file, "Skipped the labels of {}: that picture was not found.", entry.name)
+            draft.log.lose(entry.file, "Skipped the labels of {}: that picture was not found.", entry.name)
             continue
         owner = owners.setdefault(entry.path, index)
         if entries[owner].file == entry.file:
@@ -47,7 +45,7 @@ def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image
 
 def _report_misspelling(draft: Draft, entry: Entry) -> None:
     spelt, actual = base_name(entry.name), os.path.basename(entry.path)
-    if not is_picture(spelt) and stem_key(spelt) == stem_key(actual):
+    if folded(spelt) == stem_key(actual):
         if draft.settings.get("declares_sizes"):
             draft.log.add(entry.file, "The picture's name {!r} has no extension; {} is used.", spelt, actual)
         entry.name = actual
@@ -78,16 +76,17 @@ def follow_lists(draft: Draft, kept: list[int], pool: Pool, splits: Splits) -> l
     known: dict[str, dict[str, int]] = defaultdict(dict)
     for index in kept:
         entry = entries[index]
-        for name in (entry.path, file_stem(entry.file)):
-            known[stem_key(name)][entry.path or entry.file] = index
+        for key in (stem_key(entry.path), label_key(entry.file)):
+            known[key][entry.path or entry.file] = index
     skipped = _unused_stems(draft, kept)
     unreadable = {_label_key(draft, file) for file in draft.unreadable}
     listed = set()
     splits.clear()  # lists outrank the names of folders
     for split_list in draft.split_lists:
         for name in split_list.names:
-            candidates = known[stem_key(name)]
-            if paths := [*candidates, *pool.named(name)]:
+            key = folded(name) if pool.with_stem(folded(name)) else stem_key(name)  # lists may give stems
+            candidates = known[key]
+            if paths := [*candidates, *(pool.with_stem(key) or pool.named(name))]:
                 path = name if name in paths else _nearest(paths, split_list.file, name)
                 if path not in candidates:
                     if _label_key(draft, path) in unreadable:
@@ -97,7 +96,13 @@ def follow_lists(draft: Draft, kept: list[int], pool: Pool, splits: Splits) -> l
                 listed.add(candidates[path])
             elif stem_key(name) not in skipped:
                 draft.log.add(split_list.file, "It lists {}, which is not in the dataset.", name)
-    return sorted(listed if draft.only_listed and listed else listed.union(kept))
+    if not (draft.only_listed and listed):
+        return sorted(listed.union(kept))
+    unlisted = [index for index in kept if index not in listed]
+    if draft.is_folder and unlisted:
+        template = "Labelled pictures that no split lists are left out: {:,}, such as {}."
+        draft.log.add(draft.source, template, len(unlisted), entries[unlisted[0]].name)
+    return sorted(listed)
 
 
 def _nearest(paths: list[str], list_file: str, name: str) -> str:
@@ -133,11 +138,11 @@ def spare_pictures(draft: Draft, kept: Sequence[int], pool: Pool) -> list[str]:
 
 def _label_key(draft: Draft, file: str) -> tuple[str, str]:
     """Equal for a picture and its label file."""
-    return folder_split(file, draft.root), stem_key(file_stem(file))
+    return folder_split(file, draft.root), label_key(file)
 
 
 def _unused_stems(draft: Draft, kept: Sequence[int]) -> set[str]:
     """Of the label files that were skipped."""
     used = {draft.entries[index].file for index in kept}
     files = {*draft.unreadable, *(entry.file for entry in draft.entries)}
-    return {stem_key(file_stem(file)) for file in files - used}
+    return set(map(label_key, files - used))

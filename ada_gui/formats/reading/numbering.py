@@ -20,14 +20,14 @@ def alphabetical(name: str) -> tuple[str, str]:
 
 def order_classes(draft: Draft, rows: Rows) -> tuple[tuple[str, ...], tuple[Id, ...], Indices]:
     """The declared classes in their order, then the others alphabetically; and each draft label's place."""
-    names, declared = list(draft.labels), len(draft.class_ids)
+    names = list(draft.labels)
     used = np.flatnonzero(np.bincount(rows["label"], minlength=len(names)))
-    others = used[used >= declared].tolist()
+    others = [label for label in used.tolist() if label not in draft.class_ids]
     others.sort(key=lambda label: (draft.late_ids.get(label, np.inf), alphabetical(names[label])))
-    order = [*range(declared), *others]
+    order = [*draft.class_ids, *others]
     label_of = np.full(len(names), -1)
     label_of[order] = np.arange(len(order))
-    ids = make_unique([*draft.class_ids, *map(draft.late_ids.get, others)])
+    ids = make_unique([*draft.class_ids.values(), *map(draft.late_ids.get, others)])
     return tuple(names[label] for label in order), tuple(ids), label_of
 
 

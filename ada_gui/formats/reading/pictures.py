@@ -7,7 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
+from urllib.parse import unquote
 
+from ada_gui.core.splits import split_role
 from ada_gui.formats.files.paths import (
     base_name,
     child,
@@ -27,6 +29,8 @@ _PICTURE_FOLDER = re.compile(
 )
 _MASK_FOLDER = re.compile(r"masks?|segmentation(class|object).*", re.I)
 _WORD_BREAK = re.compile(r"[_\-. ]")
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")
+"""What Label Studio puts before a picture's name."""
 _LEVELS_UP = 3
 _FEW = 2000
 """Pairs of label groups and picture folders up to which each pair is simply tried."""
@@ -49,9 +53,32 @@ class Pool:
             by_stem[stem_key(file)].append(file)
         return by_stem
 
+    @cached_property
+    def _by_upload_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for stem, files in self._by_stem.items():
+            for key in {_as_uploaded(stem), _as_uploaded(_UPLOAD_PREFIX.sub("", stem))}:
+                by_name[key] += files
+        return by_name
+
+    def with_stem(self, key: str) -> list[str]:
+        return self._by_stem.get(key, [])
+
     def named(self, name: str) -> list[str]:
         """The files with this name's stem, in any folder, letter case and picture format."""
-        return self._by_stem.get(stem_key(name), [])
+        stem = stem_key(name)
+        if found := self.with_stem(stem) or self.with_stem(folded(base_name(name))):
+            return found
+        # Only one side may lose a prefix, since a date looks like one too.
+        found = self._by_upload_name.get(_as_uploaded(stem), [])
+        if not found and (bare := _UPLOAD_PREFIX.sub("", stem)) != stem:
+            found = self._by_upload_name.get(_as_uploaded(bare), [])
+            return [file for file in found if _as_uploaded(stem_key(file)) == _as_uploaded(bare)]
+        return found
+
+    def for_label(self, file: str) -> list[str]:
+        """The pictures that a label file is named after: for `b.webp.txt`, `b.webp.png` or else `b.webp`."""
+        return self.with_stem(label_key(file)) or self.named(file_stem(file))
 
     @cached_property
     def by_folder(self) -> dict[str, dict[str, str]]:
@@ -67,6 +94,16 @@ def stem_key(name: str) -> str:
     return folded(picture_stem(name))
 
 
+def label_key(file: str) -> str:
+    """The `stem_key` of the picture that a label file is named after."""
+    return folded(file_stem(file))
+
+
+def _as_uploaded(stem: str) -> str:
+    """A name as a web server stores it: spaces become underscores, and punctuation goes."""
+    return re.sub(r"[^-\w.]", "", unquote(stem).replace(" ", "_"))
+
+
 def folder_of(path: str) -> str:
     return path.rpartition(os.sep)[0]
 
@@ -75,23 +112,30 @@ def holds_masks(folder: str) -> bool:
     return bool(_MASK_FOLDER.fullmatch(os.path.basename(folder)))
 
 
-def closeness(folder: str, label_place: str, spelt_folder: str = "") -> tuple[int, ...]:
-    """How well a picture folder suits labels that lie in one place and spell their pictures' folder so."""
+def closeness(
+    folder: str, label_place: str, spelt_folder: str = "", split: str = "", top: str = ""
+) -> tuple[int, ...]:
+    """How well a picture folder suits labels that lie in one place and spell their pictures' folder so.
+
+    One that is named for their split, somewhere below `top`, suits them better than one that is merely near.
+    """
     here, there = parts(folder), parts(label_place)
     ending = sum(takewhile(bool, map(operator.eq, reversed(here), reversed(parts(spelt_folder)))))
     words = {*there, *_WORD_BREAK.split("".join(there[-1:]))}
     usual = any(_PICTURE_FOLDER.search(part) for part in here[-2:])
-    return not holds_masks(folder), ending, len(words.intersection(here)), usual
+    below, role = parts(folder.removeprefix(top)), split_role(split)
+    for_split = 2 if folded(split) in below else role is not None and role in map(split_role, below)
+    return not holds_masks(folder), ending, for_split, len(words.intersection(here)), usual
 
 
-def find_pictures(draft: Draft, images: str | None, *, file_per_image: bool) -> Pool:
+def find_pictures(draft: Draft, *, file_per_image: bool) -> Pool:
     """Set `path` on every entry whose picture exists. Returns the pictures that they were chosen from."""
-    if images is not None:
-        pool = Pool(walk(images, draft.progress))
-        _match(draft, draft.entries, pool, file_per_image)
+    if draft.picture_folder is not None:
+        pool = Pool(walk(draft.picture_folder, draft.progress))
+        _match(draft, [entry for entry in draft.entries if not entry.path], pool, file_per_image)
         return pool
     for entry in draft.entries:
-        if "/" in entry.name or "\\" in entry.name:
+        if ("/" in entry.name or "\\" in entry.name) and not entry.path:
             _follow_spelt_path(entry, file_per_image)
     waiting = [entry for entry in draft.entries if not entry.path]
     pool = own = Pool(draft.files)
@@ -110,7 +154,7 @@ def find_pictures(draft: Draft, images: str | None, *, file_per_image: bool) -> 
 
 def _follow_spelt_path(entry: Entry, file_per_image: bool) -> None:
     name = slashed(entry.name)
-    if not file_per_image or stem_key(name) == stem_key(file_stem(entry.file)):
+    if not file_per_image or stem_key(name) == label_key(entry.file):
         path = os.path.normpath(os.path.join(folder_of(entry.file), name))
         if os.path.isfile(path):
             entry.path = path
@@ -141,14 +185,14 @@ def _match(draft: Draft, entries: Sequence[Entry], pool: Pool, file_per_image: b
 
     def candidates(entry: Entry) -> list[str]:
         # A label file is renamed with its picture far more often than the name inside it is.
-        return (file_per_image and pool.named(file_stem(entry.file))) or pool.named(entry.name)
+        return (file_per_image and pool.for_label(entry.file)) or pool.named(entry.name)
 
-    groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    groups: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
     for entry in entries:
         label_place = folder_of(entry.file) if file_per_image else entry.file
-        groups[label_place, entry.name.replace("\\", "/").rpartition("/")[0]].append(entry)
+        groups[label_place, entry.name.replace("\\", "/").rpartition("/")[0], entry.split].append(entry)
     homes = {}
-    for (label_place, spelt_folder), members in groups.items():
+    for (label_place, spelt_folder, split), members in groups.items():
         counts: Counter[str] = Counter()
         if not file_per_image and len(groups) * len(pool.by_folder) < _FEW:
             # Exact names spare a large dataset the index of stems.
@@ -157,8 +201,12 @@ def _match(draft: Draft, entries: Sequence[Entry], pool: Pool, file_per_image: b
                 folder for folder, files in pool.by_folder.items() for name in names if name in files
             )
         counts = counts or Counter(folder_of(path) for entry in members for path in candidates(entry))
-        ranks = {folder: (closeness(folder, label_place, spelt_folder), n) for folder, n in counts.items()}
-        homes[label_place, spelt_folder] = max(ranks, key=ranks.__getitem__, default="")
+        top = os.path.commonpath(list(counts)) if counts else ""
+        ranks = {
+            folder: (closeness(folder, label_place, spelt_folder, split, top), count)
+            for folder, count in counts.items()
+        }
+        homes[label_place, spelt_folder, split] = max(ranks, key=ranks.__getitem__, default="")
     taken = set(homes.values())
     for key, members in groups.items():
         exact, cut = {} if file_per_image else pool.by_folder.get(homes[key], {}), len(key[1]) + bool(key[1])

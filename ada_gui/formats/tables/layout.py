@@ -6,41 +6,51 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
-from ada_gui.formats.files.contents import MAX_FILE_BYTES, BadFile, number, open_text
+from ada_gui.formats.files.contents import INVISIBLE, MAX_FILE_BYTES, BadFile, number, open_text, read_head
 from ada_gui.formats.files.paths import is_picture
-
-CORNERS = ("xmin", "ymin", "xmax", "ymax")
-TENSORFLOW = ("image", "width", "height", "class", *CORNERS)
-RETINANET = ("image", *CORNERS, "class")
-OPEN_IMAGES = (
-    "image",
-    "source",
-    "class",
-    "confidence",
-    "xmin",
-    "xmax",
-    "ymin",
-    "ymax",
-    "occluded",
-    "truncated",
-    "crowd",
+from ada_gui.formats.files.shapes import (
+    BOX_ROLES,
+    BOX_SPELLINGS,
+    CLASS_SPELLINGS,
+    box_layout,
+    find_roles,
+    plain_name,
 )
 
-_SPELLINGS = {
+CORNERS = BOX_ROLES["xyxy"]
+TENSORFLOW = ("image", "width", "height", "class", *CORNERS)
+RETINANET = ("image", *CORNERS, "class")
+OPEN_IMAGES = ("image", "", "class", "score", "xmin", "xmax", "ymin", "ymax", "", "", "crowd")
+_AUTOML = ("image", "class", "xmin", "ymin", "", "", "xmax", "ymax", "", "")
+_HEADLESS = (
+    ("csv", TENSORFLOW),
+    ("retinanet", RETINANET),
+    ("csv", ("image", "class", *CORNERS)),
+    ("csv", ("image", *CORNERS)),
+    ("csv", (*RETINANET, "score")),
+    ("csv", ("image", *CORNERS, "score", "class")),
+    ("csv", ("image", "class", "score", *CORNERS)),
+    ("csv", ("image", "class", *CORNERS, "score")),
+    ("csv", (*RETINANET, "width", "height")),  # SKU-110K
+    ("csv", ("class", *BOX_ROLES["xywh"], "image", "width", "height")),  # makesense.ai
+    ("csv", ("split", *_AUTOML)),  # Google's AutoML, and TFLite Model Maker
+    ("csv", _AUTOML),
+)
+"""The tables that come with no header: each one's format, and what its columns hold."""
+
+_SPELLINGS = BOX_SPELLINGS | {
     "image": "filename imagename imagepath filepath imagefile image file path imgpath img imageid frame",
-    "class": "class classname label labelname category categoryname celltype type name classid categoryid",
-    "xmin": "xmin x1 left xtl minx bboxxmin bboxx x",
-    "ymin": "ymin y1 top ytl miny bboxymin bboxy y",
-    "xmax": "xmax x2 right xbr maxx bboxxmax",
-    "ymax": "ymax y2 bottom ybr maxy bboxymax",
-    "box width": "bboxwidth boxwidth bboxw w",
-    "box height": "bboxheight boxheight bboxh h",
+    "class": CLASS_SPELLINGS,
+    "box": "bbox box boundingbox bboxes boxes boxesstring bboxxyxy bboxxywh xyxy coordinates annotations",
     "width": "imagewidth imgwidth width",
     "height": "imageheight imgheight height",
     "difficult": "difficult",
     "crowd": "iscrowd isgroupof crowd",
+    "score": "score confidence conf probability prob confidencescore",
+    "split": "split subset set",
+    "rotation": "rotation",
 }
 _SEARCHED_ROWS = 30
 
@@ -56,7 +66,8 @@ class Layout:
 
     def cell(self, row: list[str], role: str) -> str:
         column = self.columns.get(role, len(row))
-        return row[column].strip() if column < len(row) else ""
+        cell = row[column] if column < len(row) else ""
+        return (cell if cell.isascii() else cell.translate(INVISIBLE)).strip()
 
 
 def read_table(file: str) -> tuple[Layout, Iterator[list[str]]]:
@@ -79,6 +90,13 @@ def read_rows(file: str, delimiter: str) -> Iterator[list[str]]:
             ) from error
 
 
+def read_records(file: str) -> list[dict[str, str]]:
+    """The rows of a table whose first line is its header."""
+    first = read_head(file).partition("\n")[0]
+    header, *rows = read_rows(file, max(",;\t", key=first.count))
+    return [dict(zip(header, row, strict=False)) for row in rows if any(row)]
+
+
 def find_layout(text: str) -> Layout | None:
     tables = {}
     for delimiter in ",;\t|":
@@ -89,8 +107,8 @@ def find_layout(text: str) -> Layout | None:
             continue
     for delimiter, rows in tables.items():
         for position, row in enumerate(rows):
-            if columns := _header_columns(row):
-                open_images = {"imageid", "labelname"} <= set(map(_plain, row))
+            if columns := _header_columns(row, rows[position + 1 :]):
+                open_images = {"imageid", "labelname"} <= set(map(plain_name, row))
                 return Layout("openimages" if open_images else "csv", delimiter, position + 1, row, columns)
     for delimiter, rows in tables.items():
         if layout := _headless_layout(rows, delimiter):
@@ -98,50 +116,77 @@ def find_layout(text: str) -> Layout | None:
     return None
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading.lower())
+def _header_columns(row: list[str], below: list[list[str]]) -> dict[str, int] | None:
+    names, columns = list(map(plain_name, row)), find_roles(row, _SPELLINGS)
 
+    def cells(column: int) -> list[str]:
+        return [other[column].strip() for other in below if column < len(other) and other[column].strip()]
 
-def _header_columns(row: list[str]) -> dict[str, int] | None:
-    names = list(map(_plain, row))
-    columns = {}
-    for role, spellings in _SPELLINGS.items():
-        if found := [name for name in spellings.split() if name in names]:
-            columns[role] = names.index(found[0])
-    if "image" not in columns and "name" in names and names.index("name") != columns.get("class"):
-        columns["image"] = names.index("name")
-    if not {"xmax", "box width"} & set(columns) and {"width", "height"} <= set(names):
-        for role in ("width", "height"):
-            columns[f"box {role}"] = names.index(role)
-            if columns[role] == columns[f"box {role}"]:
-                del columns[role]
-    ends = {"xmax", "ymax"} <= set(columns) or {"box width", "box height"} <= set(columns)
-    return columns if ends and {"image", "xmin", "ymin"} <= set(columns) else None
+    if "image" not in columns and "name" in names:
+        pictured = any(map(is_picture, cells(names.index("name"))))
+        if pictured or names.index("name") != columns.get("class"):
+            columns["image"] = names.index("name")
+    # Of a class's number and its name, the name says what it is.
+    classes = [names.index(name) for name in CLASS_SPELLINGS.split() if name in names]
+    classes = [column for column in classes if column != columns.get("image")]
+    worded = [column for column in classes if any(math.isnan(number(cell)) for cell in cells(column))]
+    columns.pop("class", None)
+    if classes:
+        named = [column for column in worded if names[column] not in ("type", "celltype")]
+        columns["class"] = classes[0] if classes[0] in worded or not named else named[0]
+        if numbered := [column for column in classes if column not in worded and cells(column)]:
+            columns |= {"class number": numbered[0]} if columns["class"] in worded else {}
+    if box_layout(columns) or not all(
+        re.search(r"\d|^\[\]$|^no", cell) for cell in cells(columns.get("box", 0))
+    ):
+        columns.pop("box", None)
+    return columns if "image" in columns and ("box" in columns or box_layout(columns)) else None
 
 
 def _headless_layout(rows: list[list[str]], delimiter: str) -> Layout | None:
     for position, row in enumerate(rows):
         numeric = "".join("t" if math.isnan(number(cell)) else "n" for cell in row)
         if re.fullmatch(r".t.[nt]n{4}.{3,}", numeric) and all(0 <= number(cell) <= 1 for cell in row[4:8]):
-            name, roles = "openimages", tuple(OPEN_IMAGES)
-        elif row and is_picture(row[0].strip()) and re.fullmatch(r"tnn.nnnnt*", numeric):
-            name, roles = "csv", TENSORFLOW
-        elif row and is_picture(row[0].strip()) and re.fullmatch(r"tnnnn.t*", numeric) and not any(row[6:]):
-            name, roles = "retinanet", RETINANET
-        else:
+            fitting: list[tuple[str, tuple[str, ...]]] = [("openimages", OPEN_IMAGES)]
+        elif not (fitting := [(name, roles) for name, roles in _HEADLESS if _fits(row, roles)]):
             continue
-        above = rows[:position]
+        # Where all cells are numbers, those of the classes are the small ones.
+        name, roles = min(fitting, key=lambda layout: _class_total(rows[position:], layout[1]))
+        columns = _in_order(roles)
+        above = [any(is_picture(cell.strip()) for cell in other) for other in rows[:position]]
         if any(
-            len(other) >= len(roles) and all(other[: len(roles)]) and not is_picture(other[0])
-            for other in above
+            len(other) >= len(roles) and all(other[: len(roles)]) and not pictured
+            for other, pictured in zip(rows, above, strict=False)
         ):
             return None  # a header that is not understood may put the corners in any order
-        first = next((index for index, other in enumerate(above) if other and is_picture(other[0])), position)
-        return Layout(name, delimiter, first, [], _in_order(roles))
+        return Layout(name, delimiter, above.index(True) if any(above) else position, [], columns)
     if rows and all(len(row) == len(RETINANET) and is_picture(row[0]) and not any(row[1:]) for row in rows):
         return Layout("retinanet", delimiter, 0, [], _in_order(RETINANET))  # only empty images so far
     return None
 
 
+def _fits(row: list[str], roles: tuple[str, ...]) -> bool:
+    for role, cell in zip_longest(roles, map(str.strip, row), fillvalue="?"):
+        value = number(cell)
+        if role == "image":
+            fits = is_picture(cell)
+        elif role == "?":
+            fits = not cell or (roles == TENSORFLOW and math.isnan(value))
+        elif role == "score":
+            fits = 0 <= value <= 1
+        else:
+            fits = role in ("", "split") or (cell != "?" if role == "class" else not math.isnan(value))
+        if not fits:
+            return False
+    return True
+
+
+def _class_total(rows: list[list[str]], roles: tuple[str, ...]) -> float:
+    """The sum of the class column's numbers, in which a fraction counts for much."""
+    column = roles.index("class") if "class" in roles else math.inf
+    values = [number(row[int(column)]) for row in rows if column < len(row)]
+    return sum(abs(value) if value.is_integer() else 1e9 for value in values if not math.isnan(value))
+
+
 def _in_order(roles: tuple[str, ...]) -> dict[str, int]:
-    return {role: column for column, role in enumerate(roles)}
+    return {role: column for column, role in enumerate(roles) if role}

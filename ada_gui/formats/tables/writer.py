@@ -17,7 +17,7 @@ from ada_gui.formats.tables.layout import (
     find_layout,
     read_table,
 )
-from ada_gui.formats.tables.reader import Numbers, coordinate_roles
+from ada_gui.formats.tables.numbers import Numbers, coordinate_roles
 from ada_gui.formats.writing.plan import Export, tidy
 from ada_gui.formats.writing.sheets import Sheet, place_pictures, plan_sheets
 

@@ -1,1 +1,1 @@
-"""Text files with a box in pixels on each line."""
+"""Text files with a box in pixels on each line: KITTI, DOTA, VisDrone, MOT, and a name with four numbers."""

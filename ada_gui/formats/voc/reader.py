@@ -10,16 +10,16 @@ from collections.abc import Iterator
 from ada_gui.formats.files.contents import BadFile, bounds, flag, number, read_lines, side
 from ada_gui.formats.files.markup import Element, children, read_xml, tag_of, text_of
 from ada_gui.formats.files.paths import child, file_stem, folder_split, walk, with_suffix
+from ada_gui.formats.files.shapes import around_turned, corners_of
 from ada_gui.formats.reading.assemble import Conventions
 from ada_gui.formats.reading.draft import Draft, Entry, SplitList
 
-CONVENTIONS = Conventions("voc", file_per_image=True, declares_sizes=True, counts_from_one=True)
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _TRAILING_MARK = re.compile(r"\s+-?\d+$")
 """What VOC's per-class lists and ImageNet's put after a name."""
 
 
-def read(draft: Draft, files: list[str]) -> None:
+def read(draft: Draft, files: list[str]) -> Conventions:
     homes = sorted({home for folder in set(map(os.path.dirname, files)) for home in _homes(folder, draft)})
     for home in homes:
         try:
@@ -29,6 +29,7 @@ def read(draft: Draft, files: list[str]) -> None:
         except BadFile as error:
             draft.log.skip(error)
     draft.read_each(files, _read_file)
+    return Conventions("voc", file_per_image=True, declares_sizes=True, counts_from_one=True)
 
 
 def _homes(folder: str, draft: Draft) -> list[str]:
@@ -44,7 +45,7 @@ def _read_label_map(draft: Draft, home: str) -> None:
         draft.settings["label_map"] = file
         lines = itertools.dropwhile(lambda line: line.startswith("#"), read_lines(file))
         for position, name in enumerate(line.rsplit(":", 3)[0] for line in lines):
-            if (position, name) != (0, "background") and name not in draft.labels:
+            if (position, name) != (0, "background") and not draft.is_declared(name):
                 draft.declare(name)
 
 
@@ -99,15 +100,44 @@ def _read_file(draft: Draft, file: str) -> None:
         if not (label := text_of(tags, "name")):
             draft.log.add(file, "Skipped object number {}: it has no name.", place + 1)
             continue
-        if "bndbox" in tags:
-            box = children(tags["bndbox"])
-            corners = [number(text_of(box, corner)) for corner in CORNERS]
-        elif "polygon" in tags:
-            corners = _polygon_box(tags["polygon"])
-            draft.log.add(file, "A {!r} has a polygon and no box; the box around it is used.", label)
-        else:
-            corners = [math.nan] * 4
+        corners = _corners(draft, file, tags)
         draft.add_box(entry, draft.label(label), corners, place, difficult=flag(text_of(tags, "difficult")))
+
+
+def _corners(draft: Draft, file: str, tags: dict[str, Element]) -> list[float]:
+    """An object's box, with its first pixel counted from 1."""
+    if "robndbox" in tags:  # roLabelImg's centre, size and angle in radians
+        turned = children(tags["robndbox"])
+        *values, angle = (number(text_of(turned, name)) for name in ("cx", "cy", "w", "h", "angle"))
+        corners, degrees = corners_of(values, "centre"), math.degrees(angle) if "angle" in turned else 0
+    elif "bndbox" in tags:
+        box = children(tags["bndbox"])
+        if "xmin" not in box and "x3" in box:
+            return _polygon_box(tags["bndbox"])
+        x1, y1, x2, y2 = corners = [number(text_of(box, corner)) for corner in CORNERS]
+        if not (degrees := _degrees(tags) if "attributes" in tags or "rotation" in tags else 0):
+            return corners
+        corners = [x1 - 1, y1 - 1, x2, y2]
+    elif "polygon" in tags:
+        draft.log.add(
+            file, "A {!r} has a polygon and no box; the box around it is used.", text_of(tags, "name")
+        )
+        return _polygon_box(tags["polygon"])
+    else:
+        return [math.nan] * 4
+    if degrees:
+        draft.log.tally(file, "A box is turned; the upright box around it is read.")
+    x1, y1, x2, y2 = around_turned(corners, degrees)
+    return [x1 + 1, y1 + 1, x2, y2]
+
+
+def _degrees(tags: dict[str, Element]) -> float:
+    """CVAT keeps the unturned box, and its angle among the attributes."""
+    pairs = map(children, tags.get("attributes", ()))
+    angles = [text_of(pair, "value") for pair in pairs if text_of(pair, "name") == "rotation"]
+    return next(
+        (turn for turn in map(number, [*angles, text_of(tags, "rotation")]) if math.isfinite(turn)), 0
+    )
 
 
 def _polygon_box(polygon: Element) -> list[float]:

@@ -2,129 +2,105 @@
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
-from typing import Literal
+from dataclasses import dataclass
 
-from ada_gui.formats.files.contents import MAX_CLASSES, BadFile, bounds, number, read_head, read_text
-from ada_gui.formats.files.paths import file_stem, folder_split, is_picture, suffix, walk, with_suffix
-from ada_gui.formats.files.text_rows import LARGEST_SHARE, class_index, is_blank, parse_row
+from ada_gui.formats.files.contents import MAX_CLASSES, BadFile, number, read_text
+from ada_gui.formats.files.paths import file_stem, folder_split, with_suffix
+from ada_gui.formats.files.text_rows import LARGEST_SHARE, class_index, numbered_lines, parse_row
 from ada_gui.formats.reading.assemble import Conventions
 from ada_gui.formats.reading.draft import Draft, Entry
-from ada_gui.formats.reading.pictures import Pool
-from ada_gui.formats.yolo import layout as yolo_layout
+from ada_gui.formats.reading.pictures import folder_of, label_key
+from ada_gui.formats.yolo import scope
+from ada_gui.formats.yolo.layout import CONFIG_SUFFIXES
+from ada_gui.formats.yolo.lines import are_tracked, box_of, first_rows, shape_of, text_kind
+from ada_gui.formats.yolo.names import ClassList, class_lists
 
-CONVENTIONS = Conventions("yolo", file_per_image=True, unlabelled_is_empty=True)
-
-Shape = Literal["box", "confidence", "keypoints", "polygon"]
 _HABITS = {
     "confidence": "A row ends in a confidence; it is read as a plain box.",
     "keypoints": "A row has keypoints; its box is read.",
     "polygon": "A row is a polygon; the box around it is read.",
 }
+_SAMPLED_FILES = 20
 
 
-def text_kind(file: str) -> Literal["yolo", "text", "list", "empty", "other"]:
-    """What a .txt file holds, going by its first lines."""
-    lines = [
-        line for line in read_head(file).decode("utf-8-sig", "replace").splitlines() if not is_blank(line)
-    ]
-    for line in lines[:3]:
-        word, values = parse_row(line)
-        if is_picture(line.strip()):
-            return "list"
-        if len(values) >= 4 and not math.isnan(sum(values[:4])):
-            return "text" if class_index(word) is None and max(values[:4]) > LARGEST_SHARE else "yolo"
-    return "other" if lines else "empty"
+@dataclass
+class _Folder:
+    """What the label files of one folder share."""
+
+    files: list[str]
+    keypoints: int
+    tracked: bool
+    scored: bool
+    labels: dict[int, int]
+    named: bool = False
+
+    @classmethod
+    def of(cls, files: list[str], keypoints: int) -> "_Folder":
+        rows = first_rows(files[:: len(files) // _SAMPLED_FILES + 1])
+        tracked = are_tracked(rows, keypoints)
+        scored = bool(rows) and all(shape_of(values, keypoints) == "confidence" for values in rows)
+        return cls(files, keypoints, tracked, tracked or scored, {})
 
 
-def read(draft: Draft, files: list[str]) -> None:
+def read(draft: Draft, files: list[str]) -> Conventions:
     """`files` are the dataset's configs, or else label files or lists."""
-    names: dict[int, str] = {}
-    keypoints = 0
-    if configs := with_suffix(files, *yolo_layout.CONFIG_SUFFIXES):
-        config = yolo_layout.read_config(configs[0])
-        draft.settings["config"] = configs[0]
-        names = yolo_layout.config_names(config, configs[0])
-        yolo_layout.follow_config(draft, config, configs[0])
-        if isinstance(shape := config.get("kpt_shape"), list):
-            keypoints = class_index(str(math.prod(map(number, shape)))) or 0
+    configs = scope.choose_configs(draft, with_suffix(files, *CONFIG_SUFFIXES))
+    governed = scope.follow_configs(draft, configs) if configs else {}
     alone = not configs and files == [draft.source] and text_kind(draft.source) != "list"
-    located = [os.path.isabs(name) for split_list in draft.split_lists for name in split_list.names]
-    if not draft.is_folder and not any(located) and not alone:
-        draft.files = walk(draft.root, draft.progress)
-    if not draft.split_lists:
-        _follow_lists(draft, with_suffix(draft.files if configs else files, ".txt"))
-    draft.only_listed = not draft.is_folder and bool(draft.split_lists)
-    names = names or _nearby_names(draft)
-    labels = {index: draft.declare(name, index + 1) for index, name in names.items()}
-    draft.settings["keypoints"] = keypoints
-    draft.read_each(files if alone else _label_files(draft), partial(_read_file, labels=labels))
-    _number_unnamed_classes(draft, labels, named=bool(names))
+    if not draft.split_lists and not alone:
+        scope.follow_lists(draft, with_suffix(draft.files, ".txt") if configs or draft.is_folder else files)
+    grouped = defaultdict(list)
+    for file in files if alone else scope.label_files(draft):
+        grouped[folder_of(file)].append(file)
+    keypoints = draft.settings["keypoints"] = configs[0].keypoints if configs else 0
+    folders = {
+        folder: _Folder.of(members, governed[folder].keypoints if folder in governed else keypoints)
+        for folder, members in grouped.items()
+    }
+    for folder in _predicted(folders):
+        draft.log.add(folder, "Not read as labels: its rows are a detector's, on pictures that have labels.")
+        draft.files = [file for file in draft.files if folder_of(file) != folder or not file.endswith(".txt")]
+        del folders[folder]
+    members = {folder: each.files for folder, each in folders.items()}
+    # A dataset with no label file yet still has its classes.
+    lists = class_lists(draft, members or {draft.root: []}, configs, governed)
+    _declare(draft, lists, folders)
+    if configs:
+        draft.settings["config"] = configs[0].file
+    draft.read_each(
+        sorted(file for each in members.values() for file in each),
+        lambda draft, file: _read_file(draft, file, folders[folder_of(file)]),
+    )
+    if draft.late_ids and not draft.class_ids:
+        draft.log.add(draft.source, "No class names were found (data.yaml or classes.txt); numbers are used.")
+    return Conventions("yolo", file_per_image=True, unlabelled_is_empty=True)
 
 
-def _follow_lists(draft: Draft, files: list[str]) -> None:
-    for file in files:
-        if (file == draft.source or yolo_layout.split_in(file)) and text_kind(file) == "list":
-            yolo_layout.follow_list(draft, yolo_layout.list_split(file), file, [draft.root])
-
-
-def _nearby_names(draft: Draft) -> dict[int, str]:
-    for files in (draft.files, walk(os.path.dirname(draft.root), deep=False)):
-        if found := sorted(filter(yolo_layout.is_name_file, files), key=lambda file: file.count(os.sep)):
-            return yolo_layout.read_names(found[0])
-        for file in with_suffix(files, *yolo_layout.CONFIG_SUFFIXES) if files is not draft.files else ():
-            if suffix(file) != ".data" and b"names" in read_head(file):
-                return yolo_layout.config_names(yolo_layout.read_config(file), file)
-    return {}
-
-
-def _label_files(draft: Draft) -> list[str]:
-    pool = Pool(draft.files)
-    lists = {split_list.file for split_list in draft.split_lists}
+def _predicted(folders: dict[str, _Folder]) -> list[str]:
+    """The folders whose rows have confidences, and are mostly for pictures that have plain labels too."""
+    if not any(each.scored for each in folders.values()):
+        return []
+    stems = {label_key(file) for each in folders.values() if not each.scored for file in each.files}
     return [
-        file
-        for file in with_suffix(draft.files, ".txt")
-        if file not in lists
-        and (
-            pool.named(file_stem(file))
-            or (kind := text_kind(file)) == "yolo"
-            or (kind == "empty" and not yolo_layout.is_name_file(file) and not _is_bare_split(file))
-        )
+        folder
+        for folder, each in folders.items()
+        if each.scored and 2 * sum(label_key(file) in stems for file in each.files) > len(each.files)
     ]
 
 
-def _is_bare_split(file: str) -> bool:
-    return yolo_layout.split_in(file) == file_stem(file)
+def _declare(draft: Draft, lists: dict[str, ClassList], folders: dict[str, _Folder]) -> None:
+    distinct = {each.file: each for each in lists.values()}
+    files = sorted(distinct, key=lambda file: (file.count(os.sep), file))
+    labels = {file: draft.declare_list(distinct[file].names, file) for file in files}
+    draft.settings["names_files"] = list(filter(None, files))
+    for folder, each in folders.items():
+        each.labels, each.named = labels[lists[folder].file], bool(lists[folder].names)
 
 
-def shape_of(values: list[float], keypoints: int) -> Shape:
-    """What the numbers after the class are. `keypoints` is how many of them the config says are keypoints."""
-    extra = len(values) - 4
-    if extra < 2 and not keypoints:
-        return "confidence" if extra else "box"
-    if keypoints and extra in (0, keypoints, keypoints + 1):
-        return "keypoints" if extra else "box"
-    visibility = set(values[6::3])
-    if extra % 3 == 0 and visibility <= {0, 1, 2} and (extra % 2 or 2 in visibility or not any(values[4:])):
-        return "keypoints"
-    return "polygon" if extra >= 2 else "confidence"
-
-
-def corners_of(values: list[float], shape: Shape) -> list[float]:
-    if shape == "polygon":
-        end = len(values) // 2 * 2  # an odd one out is a confidence
-        return bounds(values[:end:2], values[1:end:2])
-    x, y, width, height = values[:4]
-    return [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
-
-
-def _read_file(draft: Draft, file: str, labels: dict[int, int]) -> None:
-    rows = [
-        (place, *parse_row(line))
-        for place, line in enumerate(read_text(file).splitlines())
-        if not is_blank(line)
-    ]
+def _read_file(draft: Draft, file: str, folder: _Folder) -> None:
+    rows = [(place, *parse_row(line)) for place, line in numbered_lines(read_text(file))]
     boxes = [values for _, _, values in rows if len(values) >= 4 and not math.isnan(sum(values))]
     if rows and not boxes:
         raise BadFile(file, "has no line with a class and four numbers, so it is not a YOLO label file.")
@@ -143,25 +119,18 @@ def _read_file(draft: Draft, file: str, labels: dict[int, int]) -> None:
             continue
         if index is None:
             draft.log.tally(file, "A row starts with a class name in place of an index; the name is used.")
-        elif index not in labels:
-            labels[index] = draft.label(f"class {index}" if str(index) in draft.labels else str(index))
-        label = draft.label(word) if index is None else labels[index]
-        if index is not None and label >= len(draft.class_ids) > 0:
+        label = draft.label(word) if index is None else draft.numbered_label(index, folder.labels)
+        if index is not None and folder.named and label not in draft.class_ids:
             draft.log.add(
                 file, "Line {} has class {}, which is beyond the names; it is kept.", place + 1, index
             )
-        shape = shape_of(values, draft.settings["keypoints"])
+        if len(values) > 4 + folder.keypoints and (folder.tracked or (len(values) == 6 and values[5] >= 2)):
+            draft.log.tally(file, "A row ends in a track's number, which is passed over.")
+            values, draft.revisable = values[:-1], False
+        shape = shape_of(values, folder.keypoints)
         if shape != "box":
             draft.log.tally(file, _HABITS[shape])
-        draft.add_box(entry, label, corners_of(values, shape), place, relative=True)
-
-
-def _number_unnamed_classes(draft: Draft, labels: dict[int, int], *, named: bool) -> None:
-    """A class with no name still has its index, which fixes its id and its place in the order."""
-    declared = len(draft.class_ids)
-    draft.late_ids = {label: index + 1 for index, label in labels.items() if label >= declared}
-    if draft.late_ids and not named:
-        draft.log.add(draft.source, "No class names were found (data.yaml or classes.txt); numbers are used.")
+        draft.add_box(entry, label, box_of(values, shape), place, relative=True)
 
 
 def fields(file: str) -> Iterator[dict[str, object]]:

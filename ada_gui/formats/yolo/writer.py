@@ -13,7 +13,7 @@ from ada_gui.formats.files.paths import picture_stem
 from ada_gui.formats.files.text_rows import parse_row, split_row
 from ada_gui.formats.writing.plan import Export
 from ada_gui.formats.yolo.layout import SPLIT_KEYS, load_yaml
-from ada_gui.formats.yolo.reader import shape_of
+from ada_gui.formats.yolo.lines import shape_of
 
 _UNSPLIT = "unsplit"
 

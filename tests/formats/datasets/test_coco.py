@@ -93,7 +93,8 @@ def test_the_official_layout_ignores_captions(tmp_path):
     file = write(tmp_path / "annotations/instances_val2017.json", coco_document())
     for path in (tmp_path, file):
         dataset = open_dataset(path)
-        assert (dataset.images[0].path, dataset.problems) == (str(tmp_path / "val2017/a.jpg"), ())
+        assert dataset.images[0].path == str(tmp_path / "val2017/a.jpg")
+    assert complaints(dataset) == f"{tmp_path / 'train2017'}: Left out 1 picture that the labels do not name."
 
 
 def test_other_fields_follow_the_rows(tmp_path):

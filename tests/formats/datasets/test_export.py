@@ -134,7 +134,7 @@ def test_cvat(tmp_path):
 
 def test_labelme(tmp_path):
     picture(tmp_path / "in/a.jpg")
-    shape = {"label": "dog", "points": [[120, 60], [20, 10]], "shape_type": "rectangle", "group_id": 3}
+    shape = {"label": "dog", "points": [[120, 60], [20, 10]], "shape_type": "rectangle", "note": 3}
     document = {"shapes": [shape] * 4, "imagePath": "a.jpg", "imageWidth": 200, "imageHeight": 100, "mine": 1}
     export(open_dataset(write(tmp_path / "in/a.json", document)), tmp_path / "out")
     after = json.loads((tmp_path / "out/a.json").read_text())

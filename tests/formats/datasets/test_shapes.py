@@ -2,7 +2,6 @@
 
 import pytest
 
-from ada_gui.core.errors import AdaError
 from ada_gui.formats import open_dataset
 from tests.formats.datasets.samples import DOG, boxes_of, complaints, members, picture, write
 
@@ -26,11 +25,6 @@ def test_cvat_shapes(tmp_path, shape):
     dataset = open_dataset(tmp_path)
     assert (dataset.format, boxes_of(dataset), dataset.classes) == ("cvat", [DOG], ("fox", "dog"))
     assert members(dataset) == {"Train": ["a.jpg"]}
-
-
-def test_cvat_video_is_refused_with_the_remedy(tmp_path):
-    with pytest.raises(AdaError, match="CVAT for images"):
-        open_dataset(write(tmp_path / "a.xml", '<annotations><track id="0" label="dog"/></annotations>'))
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,9 @@ def table(root, text):
     ],
 )
 def test_an_ordinary_file_gives_the_clean_box(tmp_path, text, format):
-    for path in (table(tmp_path, text), tmp_path):
+    file = table(tmp_path, text)
+    (tmp_path / "images/b.jpg").unlink()
+    for path in (file, tmp_path):
         dataset = open_dataset(path)
         assert (dataset.format, boxes_of(dataset), dataset.problems) == (format, [DOG], ())
 

@@ -141,7 +141,7 @@ def test_named_boxes_in_pixels_are_plain_text(tmp_path, line, copies, box):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [("cat 20 10 120 60", "too few boxes"), ("a.jpg 20,10,120,60,0", "no line")]
+    ("line", "cause"), [("cat 20 10 120 60", "too few boxes"), ("a.jpg 20,10", "no line")]
 )
 def test_text_that_reads_in_two_ways_or_none_is_refused(tmp_path, line, cause):
     with pytest.raises(AdaError, match=cause):
