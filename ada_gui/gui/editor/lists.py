@@ -117,7 +117,7 @@ class HintList(_KeyedList):
         return Cell(hint.title, tip=hint.reason)
 
 
-class ClassList(_List):
+class ClassSwitches(_List):
     """The picture's classes, each with a tick that hides it."""
 
     def __init__(self, session: EditorSession) -> None:

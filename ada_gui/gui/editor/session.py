@@ -6,18 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from ada_gui.core.arrays import Boxes, Indices
-from ada_gui.core.boxes import Box, as_boxes, iou, sizes
+from ada_gui.core.arrays import Indices
+from ada_gui.core.boxes import Box, as_boxes, iou
 from ada_gui.core.dataset import Image
 from ada_gui.gui.class_colors import class_colors
+from ada_gui.gui.editor.clipboard import Copied
 from ada_gui.gui.editor.hints import OFFERED, Hint, finding_hints
 from ada_gui.gui.state import LabelChange, State
 from ada_gui.gui.widgets.text import count
 
 SAME_IOU = 0.5
 """An offer that overlaps a box of its class this much is about the same object."""
-PASTE_STEP = 0.25
-"""A copy that would lie on its original is moved by this share of its size, so that it can be seen."""
 
 
 class BoxRow(NamedTuple):
@@ -51,8 +50,7 @@ class EditorSession(QObject):
         self.among: Indices | None = None
         """The pictures to step through, if not all."""
         self._offer: Hint | None = None
-        self._copied: tuple[Boxes, list[str]] | None = None
-        """In shares of their picture, so that they fit one of another size."""
+        self._copied: Copied | None = None
         self._findings: list[Hint] = []
         self._pictures = len(state.dataset.images) if state.dataset else 0
         self._active = False
@@ -163,15 +161,14 @@ class EditorSession(QObject):
 
     def copy(self) -> None:
         rows = self.selected_rows
-        self._copied = as_boxes([row.box for row in rows]) / self._frame(), [row.name for row in rows]
+        assert self.image is not None
+        self._copied = Copied.of(self.image, [row.box for row in rows], [row.name for row in rows])
         self.state.notify(f"Copied {_in_words(rows)}")
         self.state.changed.emit()
 
     def paste(self) -> None:
-        assert self._copied is not None
-        (shares, names), frame = self._copied, self._frame()
-        boxes = _beside((shares * frame).round(2), as_boxes([row.box for row in self.rows]).round(2), frame)
-        self.add(list(map(tuple, boxes.tolist())), names)
+        assert self._copied is not None and self.image is not None
+        self.add(self._copied.placed_on(self.image, [row.box for row in self.rows]), self._copied.names)
 
     def cut(self) -> None:
         self.copy()
@@ -204,10 +201,6 @@ class EditorSession(QObject):
         if offer is not None:
             self._offer = None
         return offer
-
-    def _frame(self) -> Boxes:
-        assert self.image is not None
-        return np.array([self.image.width, self.image.height] * 2, float).clip(1)
 
     def _read_rows(self) -> list[BoxRow]:
         dataset = self.state.dataset
@@ -247,18 +240,6 @@ class EditorSession(QObject):
         self.hidden, self.selected, self.among, self._offer = set(), set(), None, None
         self._pictures = len(self.state.dataset.images) if self.state.dataset else 0
         self.refresh()
-
-
-def _beside(boxes: Boxes, present: Boxes, frame: Boxes) -> Boxes:
-    """The boxes, stepped towards the roomier side of the picture until none lies exactly on another."""
-    taken = set(map(tuple, present.tolist()))
-    before, after = boxes[:, :2].min(axis=0), frame[2:] - boxes[:, 2:].max(axis=0)
-    step = PASTE_STEP * sizes(boxes).min(axis=0) * np.where(after >= before, 1, -1)
-    for times in range(len(taken) + 1):
-        moved = (boxes + np.tile((times * step).clip(-before, after), 2)).round(2)
-        if taken.isdisjoint(map(tuple, moved.tolist())):
-            break
-    return moved
 
 
 def _in_words(rows: Sequence[BoxRow]) -> str:

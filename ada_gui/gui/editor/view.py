@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 from ada_gui.core.boxes import Box, hull
 from ada_gui.gui.editor.canvas import Canvas
 from ada_gui.gui.editor.drawing import Drawing
-from ada_gui.gui.editor.lists import BoxList, ClassList, HintList
+from ada_gui.gui.editor.lists import BoxList, ClassSwitches, HintList
 from ada_gui.gui.editor.session import EditorSession
 from ada_gui.gui.editor.tones import ToneSliders
 from ada_gui.gui.state import EditRequest, State
@@ -36,7 +36,7 @@ class EditorView(QWidget):
         """The page that sent the user here."""
         self.session = session = EditorSession(state, self)
         self.canvas, self.tones = Canvas(state), ToneSliders()
-        self.hints, self.classes, self.boxes = HintList(session), ClassList(session), BoxList(session)
+        self.hints, self.classes, self.boxes = HintList(session), ClassSwitches(session), BoxList(session)
         self.drawing = Drawing(session, self.canvas, self)
         self._overlays: Sequence[Overlay] = ()
         self._lay_out()

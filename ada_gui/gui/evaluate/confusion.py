@@ -17,9 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from ada_gui.gui.evaluate.figures import RunFigures
-from ada_gui.gui.evaluate.table import Index, Role
 from ada_gui.gui.theme import colors, faded, series
 from ada_gui.gui.widgets.layout import choice, column, row
+from ada_gui.gui.widgets.table import DataRole, Index
 from ada_gui.gui.widgets.text import ElidedLabel, tooltip
 from ada_gui.workflows.evaluate.cases import confusion_cases, confusion_title
 
@@ -47,11 +47,11 @@ class _Counts(QAbstractTableModel):
         rest = "not found" if orientation == Qt.Orientation.Horizontal else "nothing"
         return (*self.classes, rest)[self.labels[section]]
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = DataRole.DisplayRole) -> Any:
         cell = index.row(), index.column()
         title = confusion_title(self.classes, self.labels[cell[0]], self.labels[cell[1]])
         words = f"{title}: {self.counts[cell]:,} ({self.share(cell):.0%} of the row)"
-        return {Role.ToolTipRole: tooltip(words), Role.AccessibleTextRole: words}.get(Role(role))
+        return {DataRole.ToolTipRole: tooltip(words), DataRole.AccessibleTextRole: words}.get(Role(role))
 
 
 class _Names(QHeaderView):

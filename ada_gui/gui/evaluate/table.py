@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOp
 from ada_gui.core.arrays import Matrix, Vector
 from ada_gui.gui.evaluate.figures import FigureGrid, RunFigures
 from ada_gui.gui.theme import colors, faded, series
-from ada_gui.gui.widgets.table import Index, Role
+from ada_gui.gui.widgets.table import DataRole, Index
 from ada_gui.gui.widgets.text import tooltip
 from ada_gui.workflows.evaluate.scorecard import Term, percent
 
-BAR = Role.UserRole
+BAR = DataRole.UserRole
 ALL, GAINS = -1, -2
 NAME_WIDTH, LEAST_WIDTH = 132, 52
 FEW_COLUMNS, HEADER_LETTERS = 8, 7
@@ -70,7 +70,7 @@ class FigureModel(QAbstractTableModel):
             self._arrange()
             self.endResetModel()
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DataRole.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
         title, meaning = (
@@ -78,35 +78,35 @@ class FigureModel(QAbstractTableModel):
             if section
             else Term("Class", "Each class, and its boxes to find")
         )
-        if role == Role.DisplayRole:
+        if role == DataRole.DisplayRole:
             key, falling = self._sorted_by
             lines = self.header_lines(title)
             if section and key == self.keys[section - 1]:
                 lines[0] = f"{'↓' if falling else '↑'}{lines[0]}"
             return "\n".join(lines)
-        if role == Role.TextAlignmentRole:
+        if role == DataRole.TextAlignmentRole:
             return _side(section) | Qt.AlignmentFlag.AlignBottom
-        return tooltip(meaning) if role == Role.ToolTipRole else None
+        return tooltip(meaning) if role == DataRole.ToolTipRole else None
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = DataRole.DisplayRole) -> Any:
         line = self.lines[index.row()]
-        if role == Role.TextAlignmentRole:
+        if role == DataRole.TextAlignmentRole:
             return _side(index.column()) | Qt.AlignmentFlag.AlignVCenter
         if index.column() == 0:
             return self._heading(line, role)
         values, column = self._values[:, line.label, index.column() - 1], index.column() - 1
         value, counts = values[line.run], self.tables[0].counts and line.label != GAINS
-        if role == Role.DisplayRole:
+        if role == DataRole.DisplayRole:
             if np.isnan(value) or not self.tables[0].counts:
                 return percent(value)
             return f"{value:,.0f}" if counts else f"+{percent(value)}"
         if role == BAR:
             return 0.0 if self.tables[0].counts and line.label < 0 else float(value / self._fullest[column])
-        if role == Role.FontRole:
+        if role == DataRole.FontRole:
             more_is_better = not self.tables[0].counts or column == 0
             lead = (value - values[::-1][line.run]) * (1 if more_is_better else -1)
             return _font(bold=lead >= 0.0005 if len(values) > 1 else line.label == ALL)
-        if role == Role.ForegroundRole and (np.isnan(value) or (counts and not value)):
+        if role == DataRole.ForegroundRole and (np.isnan(value) or (counts and not value)):
             return QColor(colors().faint)
         return None
 
@@ -128,11 +128,11 @@ class FigureModel(QAbstractTableModel):
         else:
             name = "All classes" if line.label == ALL else evaluation.dataset.classes[line.label]
             tip = f"{name}: {self.wanted(line.label):,} to find"
-        if role == Role.DisplayRole:
+        if role == DataRole.DisplayRole:
             return "" if line.run else name
-        if role == Role.FontRole:
+        if role == DataRole.FontRole:
             return _font(bold=line.label == ALL)
-        return tooltip(f"{tip}\n{evaluation.run.name}") if role == Role.ToolTipRole else None
+        return tooltip(f"{tip}\n{evaluation.run.name}") if role == DataRole.ToolTipRole else None
 
     def _arrange(self) -> None:
         key, falling = self._sorted_by
@@ -159,7 +159,7 @@ def _font(*, bold: bool) -> QFont:
     return font
 
 
-class _Cells(QStyledItemDelegate):
+class _BarDelegate(QStyledItemDelegate):
     """A thin bar under each figure, in its run's colour."""
 
     def __init__(self, model: FigureModel) -> None:
@@ -207,7 +207,7 @@ class FigureTable(QTableView):
         self._current: tuple[Line, str] | None = None
         self._widths: list[int] = []
         self.setModel(self.figures)
-        self.setItemDelegate(_Cells(self.figures))
+        self.setItemDelegate(_BarDelegate(self.figures))
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setProperty("role", "bare")

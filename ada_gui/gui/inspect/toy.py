@@ -16,11 +16,11 @@ from ada_gui.gui.inspect.matrices import Matrices, number
 from ada_gui.gui.inspect.session import UNLIT, Lit
 from ada_gui.gui.state import State
 from ada_gui.gui.theme import ADVERSARY, ANNOTATION
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.layout import button, card, form, row
 from ada_gui.gui.widgets.overlays import Overlay
 from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.pyramid import Pyramid
-from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label, tooltip
 from ada_gui.workflows.inspect.game import PLAYED, play
 from ada_gui.workflows.inspect.rules import Rules
@@ -43,7 +43,7 @@ def _duck() -> Pyramid:
     return Pyramid.of(pixels.copy(), SIZE)
 
 
-class ToyDialog(Sheet):
+class ToyDialog(Dialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         self.game = play(toy_board(), Rules())
         self._held = 0

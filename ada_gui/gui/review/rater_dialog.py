@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QWidget
 
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.session import ReviewSession
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.layout import choice, form
-from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label
 from ada_gui.workflows.compare import compare_raters, rater_fields
 
@@ -26,7 +26,7 @@ def choose_raters(session: ReviewSession, parent: QWidget) -> None:
     session.state.jobs.start("Looking for raters", lambda _: rater_fields(dataset), ask)
 
 
-class RaterDialog(Sheet):
+class RaterDialog(Dialog):
     def __init__(self, session: ReviewSession, fields: dict[str, list[str]], parent: QWidget) -> None:
         field, first, second = choice((name, name) for name in fields), choice(), choice()
         about = (

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QWidget
 
 from ada_gui.core.masks import MaskSet
 from ada_gui.gui import dialogs
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.fields import FileField, whole_number
 from ada_gui.gui.widgets.layout import button, choice, form, row
-from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label, count, tooltip
 from ada_gui.workflows.segment.model import FAST, PAPER, TrainOptions
 
@@ -35,7 +35,7 @@ class _MaskFields:
         return tuple(filter(None, map(str.strip, self.void.text().split(","))))
 
 
-class TrainForm(Sheet):
+class TrainForm(Dialog):
     def __init__(
         self, parent: QWidget, data: MaskSet, run: Callable[[MaskSet, TrainOptions], object]
     ) -> None:
@@ -99,7 +99,7 @@ class TrainForm(Sheet):
         )
 
 
-class MapsForm(Sheet):
+class MapsForm(Dialog):
     def __init__(
         self, parent: QWidget, data: MaskSet | None, run: Callable[[Path, dict[str, Any]], object]
     ) -> None:

@@ -13,7 +13,7 @@ from ada_gui.core.progress import Progress, warn
 from ada_gui.core.resources import resource
 from ada_gui.gui import dialogs
 from ada_gui.gui.jobs import Jobs
-from ada_gui.gui.saving import may_drop_unsaved, save_model_as
+from ada_gui.gui.model_saving import may_drop_unsaved, save_model_as
 from ada_gui.gui.segment.forms import MapsForm, TrainForm
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.text import count

@@ -12,8 +12,8 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.words import count, listed
 from ada_gui.gui import dialogs
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.layout import button, column, row
-from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label, literal
 from ada_gui.labels import editing
 from ada_gui.labels.decisions import Changes
@@ -21,7 +21,7 @@ from ada_gui.labels.decisions import Changes
 _INDEX, _NAME, _BOXES = range(3)
 
 
-class ClassesDialog(Sheet):
+class ClassesDialog(Dialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         table = QTreeWidget()
         table.setRootIsDecorated(False)

@@ -10,9 +10,9 @@ from ada_gui.core.progress import Progress
 from ada_gui.formats import WRITABLE_FORMATS
 from ada_gui.gui import dialogs
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.fields import check_box
 from ada_gui.gui.widgets.layout import choice, form
-from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label
 from ada_gui.workflows.convert import convert
 
@@ -31,7 +31,7 @@ def format_name(format: str) -> str:
     return FORMAT_NAMES.get(format, format.upper())
 
 
-class ExportDialog(Sheet):
+class ExportDialog(Dialog):
     """Asks for a format and a new folder, and writes it in a job."""
 
     def __init__(

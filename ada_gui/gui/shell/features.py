@@ -8,15 +8,15 @@ from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.cache_note import CacheNote
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.layout import button
 from ada_gui.gui.widgets.recipe_form import RecipeForm
-from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label, count, file_size
 
 PREPARING = "Features are extracted whenever they are needed. Doing it now makes every later step quick."
 
 
-class PrepareDialog(Sheet):
+class PrepareDialog(Dialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         recipe, note = RecipeForm(), CacheNote(state)
         super().__init__(
@@ -49,7 +49,7 @@ class PrepareDialog(Sheet):
         )
 
 
-class CacheDialog(Sheet):
+class CacheDialog(Dialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         total, shelves = Label("Measuring…", "heading"), Label("", wrap=True)
         place = Label(

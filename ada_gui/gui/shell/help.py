@@ -14,8 +14,8 @@ from ada_gui.gui.settings import log_path
 from ada_gui.gui.shell.desktop_entry import install_desktop_entry
 from ada_gui.gui.shell.menus import LAST_GROUP, MenuRow
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.layout import button
-from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.text import Label
 from ada_gui.gui.workspace import Action, Workspace
 
@@ -75,7 +75,7 @@ class Help(Workspace[QWidget]):
             group.addChildren([QTreeWidgetItem(list(row)) for row in rows])
         tree.expandAll()
         tree.setColumnWidth(0, 420)
-        Sheet(self.window, "Keyboard Shortcuts", (tree, 1), size=(660, 620)).show()
+        Dialog(self.window, "Keyboard Shortcuts", (tree, 1), size=(660, 620)).show()
 
     def show_log(self) -> None:
         path = log_path()
@@ -85,7 +85,7 @@ class Help(Workspace[QWidget]):
         place = Label(str(path), "muted", wrap=True)
         place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         folder = button("Show the Folder", lambda: dialogs.reveal(path.parent))
-        Sheet(self.window, "Log", (text, 1), place, extras=[folder], size=(820, 520)).show()
+        Dialog(self.window, "Log", (text, 1), place, extras=[folder], size=(820, 520)).show()
 
     def add_to_desktop(self) -> None:
         self.state.notify(f"Wrote {install_desktop_entry()}")

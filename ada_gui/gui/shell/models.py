@@ -14,7 +14,7 @@ from ada_gui.core.progress import Progress
 from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST
 from ada_gui.gui import dialogs
 from ada_gui.gui.jobs import Failure
-from ada_gui.gui.saving import may_drop_unsaved, save_model_as
+from ada_gui.gui.model_saving import may_drop_unsaved, save_model_as
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.recipe_form import WEIGHT_FILES
 from ada_gui.gui.workspace import Action, Workspace

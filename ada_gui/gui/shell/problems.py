@@ -11,8 +11,8 @@ from ada_gui.core.dataset import Problem
 from ada_gui.core.progress import Progress
 from ada_gui.gui.shell.files import Files
 from ada_gui.gui.state import EditRequest, State
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.layout import button
-from ada_gui.gui.widgets.sheet import Sheet
 from ada_gui.gui.widgets.table import Index
 from ada_gui.gui.widgets.text import Label, count, tooltip
 from ada_gui.workflows.problems import folder_of, image_of, in_words, shortened
@@ -45,7 +45,7 @@ class ProblemTable(QAbstractTableModel):
         return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else None
 
 
-class ProblemsPanel(Sheet):
+class ProblemsPanel(Dialog):
     def __init__(self, state: State, parent: QWidget, files: Files) -> None:
         words, table = Label(wrap=True), QTableView(showGrid=False)
         check = button(

@@ -108,7 +108,8 @@ def _draw_frames(painter: QPainter, style: Overlay, frames: Boxes) -> None:
         return
     # Qt draws a line of one device pixel many times faster than a wider one, so a frame is made of rings.
     pixel = 1 / painter.deviceTransform().m11()
-    frames, rings = (frames / pixel).round() * pixel, max(round(style.width / pixel), 1)
+    # A quarter of a pixel in, no rounding error can tip a ring onto its neighbour.
+    frames, rings = ((frames / pixel).round() + 0.25) * pixel, max(round(style.width / pixel), 1)
     for ring in range(rings + 1):
         painter.setPen(QPen(rim if ring == rings else line, 0))
         painter.drawRects(rectangles((ring - rings // 2) * pixel))

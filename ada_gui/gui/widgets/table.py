@@ -1,6 +1,7 @@
 """A plain table that asks for the cells on screen only."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -14,15 +15,16 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtGui import QColor, QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QTableView
 
 from ada_gui.gui.theme import colors
 from ada_gui.gui.widgets.text import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+DataRole = Qt.ItemDataRole
 LEAST_NAME_WIDTH = 90
+SWATCH = QSize(10, 10)
 
 
 class Cell(NamedTuple):
@@ -35,7 +37,7 @@ class Cell(NamedTuple):
     ticked: bool | None = None
 
 
-class _Cells(QAbstractTableModel):
+class _CellModel(QAbstractTableModel):
     ticked = Signal(int, bool)
     rows: int = 0
     titles: Sequence[str] = ()
@@ -51,12 +53,12 @@ class _Cells(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return None
         answers: dict[int, Any] = {
-            Role.DisplayRole: self.titles[section],
-            Role.TextAlignmentRole: _side(section),
+            DataRole.DisplayRole: self.titles[section],
+            DataRole.TextAlignmentRole: _side(section),
         }
         return answers.get(role)
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = DataRole.DisplayRole) -> Any:
         answer = _ANSWERS.get(role)
         return answer and answer(self.cell_at(index.row(), index.column()), index.column())
 
@@ -68,6 +70,16 @@ class _Cells(QAbstractTableModel):
         return _FLAGS
 
 
+@cache
+def _swatch(color: str) -> QIcon:
+    """Given a bare colour, Qt would tint it in a selected row."""
+    pixmap = QPixmap(SWATCH * 3)
+    pixmap.fill(color)
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
+
+
 def _side(column: int) -> Qt.AlignmentFlag:
     return Qt.AlignmentFlag.AlignVCenter | (
         Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
@@ -77,12 +89,12 @@ def _side(column: int) -> Qt.AlignmentFlag:
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
 _TICKS = {None: None, True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 _ANSWERS: dict[int, Callable[[Cell, int], Any]] = {
-    Role.DisplayRole: lambda cell, _: cell.text,
-    Role.DecorationRole: lambda cell, _: QColor(cell.swatch) if cell.swatch else None,
-    Role.ForegroundRole: lambda cell, _: QColor(getattr(colors(), cell.tone)),
-    Role.ToolTipRole: lambda cell, _: tooltip(cell.tip or cell.text),
-    Role.CheckStateRole: lambda cell, _: _TICKS[cell.ticked],
-    Role.TextAlignmentRole: lambda _, column: _side(column),
+    DataRole.DisplayRole: lambda cell, _: cell.text,
+    DataRole.DecorationRole: lambda cell, _: _swatch(cell.swatch) if cell.swatch else None,
+    DataRole.ForegroundRole: lambda cell, _: QColor(getattr(colors(), cell.tone)),
+    DataRole.ToolTipRole: lambda cell, _: tooltip(cell.tip or cell.text),
+    DataRole.CheckStateRole: lambda cell, _: _TICKS[cell.ticked],
+    DataRole.TextAlignmentRole: lambda _, column: _side(column),
 }
 
 
@@ -94,12 +106,12 @@ class PlainTable(QTableView):
 
     def __init__(self, name: str, cell_at: Callable[[int, int], Cell], *, headed: bool = False) -> None:
         super().__init__(showGrid=False, wordWrap=False)
-        self.cells, self._selecting = _Cells(self), False
+        self.cells, self._selecting = _CellModel(self), False
         self.cells.cell_at = cell_at
         self.setModel(self.cells)
         self.setAccessibleName(name)
         self.setProperty("role", "bare")
-        self.setIconSize(QSize(10, 10))
+        self.setIconSize(SWATCH)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 from ada_gui.gui.widgets.layout import Part, button, column, row
 
 
-class Sheet(QDialog):
+class Dialog(QDialog):
     """A column of items over a row of buttons. `confirm` names a button that emits `accepted`."""
 
     def __init__(
