@@ -51,7 +51,7 @@ class _Counts(QAbstractTableModel):
         cell = index.row(), index.column()
         title = confusion_title(self.classes, self.labels[cell[0]], self.labels[cell[1]])
         words = f"{title}: {self.counts[cell]:,} ({self.share(cell):.0%} of the row)"
-        return {DataRole.ToolTipRole: tooltip(words), DataRole.AccessibleTextRole: words}.get(Role(role))
+        return {DataRole.ToolTipRole: tooltip(words), DataRole.AccessibleTextRole: words}.get(DataRole(role))
 
 
 class _Names(QHeaderView):
