@@ -25,10 +25,17 @@ SIZE = (1440, 860)
 
 
 class Studio(Driver):
+    folder = IMAGES
+
     def turn_to(self, title: str) -> None:
         if self.state.dataset is None:
             self.menu("File", "Open Sample")
         self.menu("View", title)
+
+    def audited(self) -> None:
+        self.turn_to("Review")
+        if self.state.queue is None or not self.state.queue.findings.title:
+            self.menu("Dataset", "Audit")
 
     def trained(self) -> None:
         if self.state.model_origin == "starter":
@@ -38,11 +45,26 @@ class Studio(Driver):
     def save(self, name: str, widget: QWidget) -> None:
         self.window.statusBar().clearMessage()
         self.settle()
-        write_bytes(IMAGES / f"{name}.png", png_of(widget))
-        print(IMAGES / f"{name}.png", flush=True)
+        write_bytes(self.folder / f"{name}.png", png_of(widget))
+        print(self.folder / f"{name}.png", flush=True)
 
 
 def welcome(studio: Studio) -> QWidget:
+    return studio.window
+
+
+def overview(studio: Studio) -> QWidget:
+    studio.turn_to("Overview")
+    return studio.window
+
+
+def editor(studio: Studio) -> QWidget:
+    """The same horse as in Inspect, with its finding."""
+    studio.audited()
+    assert studio.state.dataset is not None
+    studio.state.select(studio.state.dataset.find_image("22.jpg"))
+    studio.turn_to("Editor")
+    studio.menu("View", "Next Finding")
     return studio.window
 
 
@@ -63,8 +85,8 @@ def toy(studio: Studio) -> QWidget:
 
 
 def review(studio: Studio) -> QWidget:
+    studio.audited()
     studio.turn_to("Review")
-    studio.menu("Dataset", "Audit")
     return studio.window
 
 
@@ -87,10 +109,12 @@ def segment(studio: Studio) -> QWidget:
 
 SCENES: dict[str, Callable[[Studio], QWidget]] = {
     "welcome": welcome,
+    "overview": overview,
     "inspect": inspect,
     "inspect-dark": inspect,
     "toy": toy,
     "review": review,
+    "editor": editor,
     "train": train,
     "evaluate": evaluate,
     "segment": segment,
@@ -100,13 +124,15 @@ SCENES: dict[str, Callable[[Studio], QWidget]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(SCENES), help=", ".join(SCENES))
-    names = parser.parse_args().names
+    parser.add_argument("--out", type=Path, default=IMAGES, help="another folder, to look at them first")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         # Keeps the user's own recent files, layout and reviews out of the pictures.
         os.environ.update(dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"), folder))
         studio = Studio(*SIZE)
+        studio.folder = args.out
         studio.window.begin()
-        for name in names:
+        for name in args.names:
             choose_theme("dark" if name.endswith("-dark") else "light")
             studio.save(name, widget := SCENES[name](studio))
             if widget is not studio.window:
