@@ -52,9 +52,9 @@ def every_box_misplaced(dataset: Dataset) -> Findings:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--cpu", action="store_true", help="count the window's own time, on a busy machine")
+    parser.add_argument("--cpu", action="store_true", help="count processor time, on a busy machine")
     args = parser.parse_args()
-    clock = time.thread_time if args.cpu else time.perf_counter
+    clock = time.process_time if args.cpu else time.perf_counter
     voc = open_dataset(args.data / "voc")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(XDG_DATA_HOME=scratch, XDG_CONFIG_HOME=scratch, QT_QPA_PLATFORM="offscreen")
@@ -69,16 +69,19 @@ def main() -> None:
                 time.sleep(0.002)
 
         def median_ms(
-            act: Callable[[], object], repeats: int = 15, before: Callable[[], object] = tuple
+            act: Callable[[], object],
+            repeats: int = 15,
+            before: Callable[[], object] = tuple,
+            to_the_end: bool = False,
         ) -> float:
-            """From the action until the window has been painted again."""
+            """From the action until the window has been painted again, or its threads have ended too."""
             times = []
             for _ in range(repeats):
                 before()
                 settle()
                 start = clock()
                 act()
-                app.processEvents()
+                settle() if to_the_end else app.processEvents()
                 times.append(clock() - start)
             return 1000 * float(np.median(times))
 
@@ -106,13 +109,13 @@ def main() -> None:
             nudge()
 
         def working_labels() -> dict[str, float]:
-            times = {}
+            times = {"The first edit": median_ms(nudge, 1)}
             for title in [page.title for page in window.pages if page.needs_dataset]:
                 window.show_workspace(title)
-                times[f"Move a box, with {title} showing"] = median_ms(nudge)
+                times[f"Move a box, with {title} showing"] = median_ms(nudge, to_the_end=True)
                 if title != "Review":
                     turn = partial(window.show_workspace, title)
-                    times[f"Turn to {title} after an edit"] = median_ms(turn, 5, edit_in_review)
+                    times[f"Turn to {title} after an edit"] = median_ms(turn, 5, edit_in_review, True)
             window.show_workspace("Review")
             times["Add a box"] = median_ms(add)
             times["Rename a class"] = median_ms(rename, 5)
@@ -128,7 +131,7 @@ def main() -> None:
             sizes.append(f"{len(dataset.annotations):,} boxes, ms")
             score, bar = view.filters.score, view.grid.verticalScrollBar()
             view.show_page("Queue")
-            open_and_wait(dataset)
+            opening = median_ms(partial(open_and_wait, dataset), 1)
             times = working_labels()
             times["Accept, save and show the next"] = median_ms(partial(view.verdicts.give, "accept"))
             times["Undo"] = median_ms(edits.undo)
@@ -142,6 +145,7 @@ def main() -> None:
                 partial(bar.triggerAction, bar.SliderAction.SliderPageStepAdd), 5
             )
             times["Accept 300 in the grid"] = median_ms(accept_300, 3)
+            times["Open the review and the last audit, on a thread"] = opening
             for name, milliseconds in times.items():
                 results.setdefault(name, []).append(milliseconds)
         window.close()

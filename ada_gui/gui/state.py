@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal, SignalInstance
 
 from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.boxes import Box
@@ -89,6 +89,8 @@ class State(QObject):
         self.dataset: Dataset | None = None
         """The labels in use: the working labels, unless `showing_source`."""
         self.showing_source = False
+        self.announcing = False
+        """While pages are hearing of a change, and some still show the old state. `changed` follows."""
         self.edits = Edits(self)
         self.edits.recorded.connect(self._follow_decisions)
         self.queue: Queue | None = None
@@ -121,14 +123,6 @@ class State(QObject):
         self.jobs.stopped.connect(lambda title: self.notify(f"Stopped “{title}”"))
         self._lanes: list[Lane] = []
         self._lasting_lanes: list[Lane] = []
-        for signal in (
-            self.dataset_changed,
-            self.labels_changed,
-            self.model_changed,
-            self.selection_changed,
-            self.detections_changed,
-        ):
-            signal.connect(self.changed)
 
     @property
     def ready(self) -> bool:
@@ -222,7 +216,7 @@ class State(QObject):
             self._imported = self.detections, now
         else:
             self.detections_path = None
-        self.dataset_changed.emit()
+        self._announce(self.dataset_changed)
         self.problems_changed.emit()
 
     def show_source(self, wanted: bool) -> None:
@@ -230,6 +224,7 @@ class State(QObject):
         if wanted != self.showing_source:
             self.showing_source = wanted
             self._use_labels(None)
+            self.changed.emit()
 
     def carried(self, detections: Detections, then: Dataset) -> Detections:
         """Detections made for earlier labels of this dataset, in the indices of those in use."""
@@ -240,7 +235,7 @@ class State(QObject):
 
     def set_model(self, model: Model | None, origin: ModelOrigin, path: Path | None = None) -> None:
         self.model, self.model_origin, self.model_path = model, origin, path
-        self.model_changed.emit()
+        self._announce(self.model_changed)
 
     def set_detections(
         self, detections: Detections | None, path: Path | None = None, made_for: Dataset | None = None
@@ -249,7 +244,7 @@ class State(QObject):
         made_for = made_for or self.dataset
         self._imported = (detections, made_for) if detections is not None and made_for else None
         self.detections, self.detections_path = self._imported and self.carried(*self._imported), path
-        self.detections_changed.emit()
+        self._announce(self.detections_changed)
 
     def set_ambiguity(self, per_annotation: Vector | None, of: Dataset | None = None) -> None:
         """`of` are the labels that it was measured on, if those are no longer in use."""
@@ -270,7 +265,7 @@ class State(QObject):
         selection = Selection.of(self.dataset, image, annotation)
         if selection != self.selection:
             self.selection = selection
-            self.selection_changed.emit()
+            self._announce(self.selection_changed)
 
     def inspect(self, image: int, annotation: int | None = None) -> None:
         """Jump to an annotation's game."""
@@ -280,6 +275,12 @@ class State(QObject):
     def notify(self, text: str) -> None:
         """Say in the status bar that something was done."""
         self.notified.emit(text)
+
+    def _announce(self, signal: SignalInstance, *news: object) -> None:
+        outer, self.announcing = self.announcing, True
+        signal.emit(*news)
+        self.announcing = outer
+        self.changed.emit()
 
     def _review_in_use(self) -> "Review":
         return self.edits.review.with_only(()) if self.showing_source else self.edits.review
@@ -305,7 +306,6 @@ class State(QObject):
     def _use_labels(self, source_images: set[int] | None) -> None:
         review, then, selection = self._review_in_use(), self.dataset, self.selection
         if then is None or review.working is then:
-            self.changed.emit()
             return
         picture, key = (self.source_image(selection.image), selection.key(then)) if selection else (0, None)
         now = self.dataset = review.working
@@ -318,7 +318,7 @@ class State(QObject):
         image = int(np.searchsorted(self._pictures, picture))  # The next one, if that picture is gone.
         self.selection = selection = Selection.of(now, image, row) if now.images else None
         shown = (image for image in map(self.shown_image, source_images or ()) if image is not None)
-        self.labels_changed.emit(LabelChange(None if renumbered else frozenset(shown), renumbered))
+        self._announce(self.labels_changed, LabelChange(None if renumbered else frozenset(shown), renumbered))
         if selection is None or (self.source_image(selection.image), selection.key(now)) != (picture, key):
             self.selection_changed.emit()
 

@@ -134,6 +134,8 @@ class Review:
     def prepare(self) -> None:
         """Build what the first edit would otherwise have to, and what every workspace asks for."""
         _ = self._columns, self.working.targets
+        if self._journal:
+            self._journal.prepare()
         for dataset in (self.dataset, self.working) if self.dataset.images else ():
             dataset.rows_of(0)
 

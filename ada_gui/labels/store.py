@@ -80,6 +80,9 @@ class Journal:
     def new_header(self) -> Header:
         return self._header
 
+    def prepare(self) -> None:
+        """Work out what the first save would otherwise have to."""
+
     def news(self) -> Iterator[tuple[Entry, bool]]:
         """The entries of each file that has changed, each with `is_own`."""
         for path, until in self.sources().items():
@@ -153,10 +156,19 @@ class StoredJournals(Journal):
                 found[earlier] = max(found.get(earlier, 0.0), min(until, found[path]))
         return found
 
+    def prepare(self) -> None:
+        if not self.path.exists():
+            _ = self._description
+
     def new_header(self) -> Header:
-        now, dataset = time.time(), self._dataset
+        now = time.time()
         builds_on = {path.name: min(until, now) for path, until in self.sources().items() if path.exists()}
-        by_folder = defaultdict(list)
+        home = msgspec.json.encode(_Home(*self._description, now, builds_on))
+        return msgspec.structs.replace(self._header, home=msgspec.Raw(home))
+
+    @cached_property
+    def _description(self) -> tuple[list[str], list[_Picture]]:
+        dataset, by_folder = self._dataset, defaultdict(list)
         for file in sorted(self._files):
             by_folder[file.rpartition("/")[0]].append(file)
         files = [file for alike in list(by_folder.values())[:64] for file in alike[:_SAMPLED_FILES]]
@@ -165,9 +177,7 @@ class StoredJournals(Journal):
         order = np.array([_number(stem_of(image)) for image in dataset.images], np.int64) + (bare << 32)
         groups = [np.arange(len(order)), *list(dataset.splits.values())[:8]]
         chosen = {int(i) for group in groups for i in group[np.argsort(order[group])[:_SAMPLED_PICTURES]]}
-        sample = [self._picture(index, _SAMPLED_BOXES) for index in sorted(chosen)]
-        home = msgspec.json.encode(_Home(files, sample, now, builds_on))
-        return msgspec.structs.replace(self._header, home=msgspec.Raw(home))
+        return files, [self._picture(index, _SAMPLED_BOXES) for index in sorted(chosen)]
 
     def set_aside_unreadable(self) -> None:
         """Start afresh where a journal cannot be read. It is kept under another name."""

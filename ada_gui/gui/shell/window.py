@@ -206,6 +206,8 @@ class MainWindow(QMainWindow):
         self.problems.setVisible(problems > 0)
 
     def _refresh(self) -> None:
+        if self.state.announcing:
+            return
         dataset, parts = self.state.dataset, []
         if dataset is not None:
             parts = [
