@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The judge of YOLO exports, in tests only (it is AGPL). Its loader needs nothing that ADA lacks, and its own
+# dependencies include a second OpenCV wheel, which would remove ximgproc from ours.
+ULTRALYTICS := ultralytics==8.4.190
 
 .PHONY: run test lint starter screenshots qt-libraries test-libraries
 
@@ -37,6 +40,7 @@ $(BIN)/pip:
 	$(BIN)/pip install -e .
 	touch $@
 
-.venv/dev-installed: pyproject.toml | $(BIN)/pip
+.venv/dev-installed: pyproject.toml Makefile | $(BIN)/pip
 	$(BIN)/pip install -e ".[dev]"
+	$(BIN)/pip install --no-deps "$(ULTRALYTICS)"
 	touch $@ .venv/app-installed

@@ -29,14 +29,14 @@ def remove_abandoned_drafts(folder: Path) -> None:
     """Delete what killed processes of this computer left half written."""
     with suppress(OSError):
         for name in os.listdir(folder):
-            if (draft := _DRAFT.fullmatch(name)) and not _is_running(int(draft[1])):
+            if (draft := _DRAFT.fullmatch(name)) and not is_running(int(draft[1])):
                 if (folder / name).is_dir():
                     shutil.rmtree(folder / name, ignore_errors=True)
                 else:
                     (folder / name).unlink(missing_ok=True)
 
 
-def _is_running(process: int) -> bool:
+def is_running(process: int) -> bool:
     import psutil
 
     return bool(psutil.pid_exists(process))
@@ -49,15 +49,18 @@ def _blame(error: OSError, draft: Path, path: Path) -> None:
 
 
 @contextmanager
-def atomic_file(path: Path, *, durable: bool = True, sweep: bool = True) -> Iterator[BinaryIO]:
+def atomic_file(
+    path: Path, *, durable: bool = True, sweep: bool = True, drafts: Path | None = None
+) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` only if the block finishes.
 
     `durable=False` skips the wait for the disk, for files that can be rebuilt after a power cut.
     `sweep=False` skips the look for abandoned drafts, for a caller that writes many files into one folder.
+    `drafts` is another folder of the same disk to write in meanwhile.
     """
     if sweep:
         remove_abandoned_drafts(path.parent)
-    draft = _draft_beside(path)
+    draft = _draft_beside(drafts / path.name if drafts else path)
     try:
         with draft.open("xb") as file:
             yield file

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from ada_gui.core.arrays import Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
-from ada_gui.core.files import atomic_folder, write_bytes
+from ada_gui.core.files import atomic_folder, check_new_folder, write_bytes
 from ada_gui.core.progress import Progress, silent
 from ada_gui.formats.coco import writer as coco
 from ada_gui.formats.cvat import writer as cvat
@@ -20,10 +20,12 @@ from ada_gui.formats.files.paths import split_in
 from ada_gui.formats.labelme import writer as labelme
 from ada_gui.formats.reading.numbering import stem_id
 from ada_gui.formats.source_fields import informative_fields
-from ada_gui.formats.sources import check_output
+from ada_gui.formats.sources import check_output, dataset_root
 from ada_gui.formats.tables import writer as tables
 from ada_gui.formats.voc import writer as voc
+from ada_gui.formats.writing.pictures import Needs, fit_to_pictures, plan_copy, survey
 from ada_gui.formats.writing.plan import Export
+from ada_gui.formats.writing.source_layout import carry_credits, has_source_splits, kept_root
 from ada_gui.formats.yolo import writer as yolo
 
 
@@ -32,19 +34,26 @@ class _Target:
     write: Callable[[Export], None]
     holds: str
     """Which of difficult, crowd, extra, ids, classes and splits (of any name) it has a place for."""
+    needs: Needs
     suffix: str | None = None
     """That of a lone label file, if the format can be one."""
 
 
 _TARGETS = {
-    "coco": _Target(coco.write, "difficult crowd extra ids classes splits", ".json"),
-    "voc": _Target(voc.write, "difficult crowd extra classes splits"),
-    "yolo": _Target(yolo.write, "classes splits"),
-    "cvat": _Target(cvat.write, "difficult crowd extra classes splits", ".xml"),
-    "labelme": _Target(labelme.write, "difficult crowd extra"),
-    "csv": _Target(partial(tables.write, format="csv"), "difficult crowd extra", ".csv"),
-    "retinanet": _Target(partial(tables.write, format="retinanet"), "classes", ".csv"),
-    "openimages": _Target(partial(tables.write, format="openimages"), "crowd extra", ".csv"),
+    "coco": _Target(coco.write, "difficult crowd extra ids classes splits", Needs(declared=True), ".json"),
+    "voc": _Target(voc.write, "difficult crowd extra classes splits", Needs(declared=True, only_jpeg=True)),
+    "yolo": _Target(yolo.write, "classes splits", Needs(turn=True, relative=True, named_by_labels=False)),
+    "cvat": _Target(
+        cvat.write, "difficult crowd extra classes splits", Needs(turn=True, declared=True), ".xml"
+    ),
+    "labelme": _Target(labelme.write, "difficult crowd extra", Needs(turn=True)),
+    "csv": _Target(
+        partial(tables.write, format="csv"), "difficult crowd extra", Needs(declared=True), ".csv"
+    ),
+    "retinanet": _Target(partial(tables.write, format="retinanet"), "classes", Needs(), ".csv"),
+    "openimages": _Target(
+        partial(tables.write, format="openimages"), "crowd extra", Needs(relative=True), ".csv"
+    ),
 }
 WRITABLE_FORMATS = tuple(_TARGETS)
 
@@ -65,25 +74,86 @@ def write_dataset(
     """
     out = Path(out)
     format, lone = output_form(dataset, out, format)
-    target = _TARGETS[format]
     _check(dataset, out, extra or {})
-
-    held = (extra or {}) if "extra" in target.holds else {}
-    export = Export(dataset, _source_in(dataset, format), None, copy_images and not lone, held, progress)
-    notes = [f"{format} has no place for {name!r}." for name in (extra or {}) if name not in held]
-    notes += _losses(export, format, target.holds, lone)
+    if not lone:
+        check_new_folder(out)
+    export, notes = _plan(dataset, format, lone, copy_images and not lone, extra or {}, progress)
     if lone:
-        target.write(export)
-        write_bytes(out, export.single_file)
+        (contents,) = export.files.values()
+        assert isinstance(contents, bytes)
+        write_bytes(out, contents)
     else:
-        with atomic_folder(out) as export.folder:
-            target.write(export)
-    notes += [template.format(count) for template, count in export.counts.items()]
-    if not export.copy_images and dataset.images and os.path.isfile(dataset.images[0].path):
+        with atomic_folder(out) as folder:
+            export.write_to(folder)
+    if not export.pictures and dataset.images and os.path.isfile(dataset.images[0].path):
         notes.append(f"No pictures were copied; they are in {os.path.dirname(dataset.images[0].path)}.")
     if dataset.source.is_dir() and dataset.source.resolve() in out.resolve().parents:
         notes.append(f"The export lies inside {dataset.source}. Move it, or both will be read together.")
     return notes
+
+
+def foresee_export(
+    dataset: Dataset,
+    format: str,
+    *,
+    lone: bool = False,
+    copy_images: bool = True,
+    progress: Progress = silent,
+) -> list[str]:
+    """The notes that `write_dataset` would return, as far as they do not depend on where it writes."""
+    return _plan(dataset, format, lone, copy_images and not lone, {}, progress)[1]
+
+
+def _plan(
+    dataset: Dataset,
+    format: str,
+    lone: bool,
+    copy_images: bool,
+    extra: Mapping[str, Vector],
+    progress: Progress,
+) -> tuple[Export, list[str]]:
+    target, source = _TARGETS[format], _source_in(dataset, format)
+    needs = replace(target.needs, only_jpeg=False) if source else target.needs
+    found = survey(dataset, progress) if copy_images or not (source or needs.declared) else []
+    fitted, changed = dataset, 0
+    if found and source is None:
+        # A copied picture is brought into its labels' orientation; otherwise the labels have to turn.
+        fitted, changed = fit_to_pictures(dataset, found, turn=not copy_images)
+    held = extra if "extra" in target.holds else {}
+    export = Export(fitted, source, held, "file" if lone else "folder", progress)
+    export.note("Pictures whose boxes are brought into their real size and orientation: {:,}.", changed)
+    if copy_images:
+        may_rename = source is None or not needs.named_by_labels
+        export.pictures = [
+            plan_copy(image, picture, needs, may_rename=may_rename)
+            for image, picture in zip(fitted.images, found, strict=True)
+        ]
+    export.root = "" if lone else kept_root(export)
+    notes = [f"{format} has no place for {name!r}." for name in extra if name not in held]
+    notes += _losses(export, format, target.holds, lone)
+    target.write(export)
+    if export.root:
+        carry_credits(export)
+    return export, notes + export.notes()
+
+
+def plan_in_place(dataset: Dataset, progress: Progress = silent) -> Export:
+    """The source's own label files with the dataset's edits. It may hold files that come out unchanged."""
+    source = _source_in(dataset, dataset.format) if dataset.format in _TARGETS else None
+    if source is None:
+        what = (
+            "has no label files"
+            if dataset.format == "photos"
+            else f"is a kind of {dataset.format} labels that ADA reads but does not write"
+        )
+        raise AdaError(
+            f"{dataset.source}: {what}, so it cannot be saved in place. Export it to a new folder."
+        )
+    export = Export(dataset, source, {}, "in place", progress, str(dataset_root(dataset)))
+    if not has_source_splits(export):
+        raise AdaError(f"{dataset.source}: new pictures or splits cannot be saved in place. Export them.")
+    _TARGETS[dataset.format].write(export)
+    return export
 
 
 def output_form(dataset: Dataset, out: Path, format: str | None) -> tuple[str, bool]:
@@ -103,18 +173,15 @@ def output_form(dataset: Dataset, out: Path, format: str | None) -> tuple[str, b
     return format, lone
 
 
-def expected_losses(dataset: Dataset, format: str) -> list[str]:
-    """What a folder in this format would not hold, as far as that is known without writing it."""
-    export = Export(dataset, _source_in(dataset, format), None, True, {}, silent)
-    return _losses(export, format, _TARGETS[format].holds, lone=False)
-
-
 def _source_in(dataset: Dataset, format: str) -> Any:
-    """The provenance, if it is of this format."""
-    return dataset.provenance if dataset.provenance and dataset.provenance.format == format else None
+    """The provenance, if it is of this format and in a dialect that we write."""
+    source = dataset.provenance
+    return source if source and source.format == format and source.revisable else None
 
 
 def _check(dataset: Dataset, out: Path, extra: Mapping[str, Vector]) -> None:
+    if out.is_dir() and dataset.source.is_dir() and out.samefile(dataset.source):
+        raise AdaError(f"{out}: is the dataset's own source, which is never overwritten. Choose a new place.")
     if out.is_file():
         check_output(out, dataset)
     if not np.isfinite(dataset.annotations.boxes).all():

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from ada_gui.core.backups import backups_of
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
@@ -80,6 +81,9 @@ def open_dataset(
         draft, conventions = _read_photos(replace(blank, picture_folder=None), photos), Conventions("photos")
     for run in runs:
         draft.log.add(run, "Not read, as it is a detector's output. To score it, give it as detections.")
+    for backup in backups_of(Path(source), unfinished=True):
+        template = "The save of {} was cut short, so only some files have it. Undo it: `ada restore`."
+        draft.log.add(source, template, backup.time)
     dataset = assemble(draft, conventions, Path(path), thorough=thorough)
     if blank.is_folder:
         more = passed_over(dataset, blank.files, sets, pictures=folder is None and bool(sets))

@@ -9,6 +9,7 @@ from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.pixels import is_cut_short
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.formats import open_dataset
+from ada_gui.formats.trainers import foresee_drops
 
 
 def check(
@@ -18,9 +19,10 @@ def check(
     split: str | None = None,
     progress: Progress = silent,
 ) -> Dataset:
-    """The dataset, with the problems that opening it finds and those that only its pictures' files show."""
+    """The dataset, with the problems of opening it, of its pictures' files, and that a trainer would have."""
     dataset = open_dataset(path, images=images, split=split, thorough=True, progress=progress)
-    return replace(dataset, problems=(*dataset.problems, *cut_short_pictures(dataset, progress)))
+    found = (*cut_short_pictures(dataset, progress), *foresee_drops(dataset, progress))
+    return replace(dataset, problems=(*dataset.problems, *found))
 
 
 def cut_short_pictures(dataset: Dataset, progress: Progress = silent) -> list[Problem]:

@@ -1,172 +1,199 @@
 """Writing COCO JSON."""
 
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from ada_gui.core.boxes import to_xywh
 from ada_gui.core.dataset import Id
 from ada_gui.core.progress import Step
-from ada_gui.formats.coco.records import IdIndex, LooseId, tidy_id
-from ada_gui.formats.files.large_json import Document
-from ada_gui.formats.writing.plan import Export, tidy
+from ada_gui.formats.coco.annotations import Annotations, FreeIds, Keys, numbers_after
+from ada_gui.formats.coco.records import IdIndex, tidy_id
+from ada_gui.formats.writing.json_text import JsonFile, decode
+from ada_gui.formats.writing.plan import Export
 from ada_gui.formats.writing.sheets import Sheet, place_pictures, plan_sheets
 
 
-class _Keys(msgspec.Struct, gc=False):
-    id: LooseId = None
-    image_id: LooseId = None
-
-
-class _FreeIds:
-    """Hands out the wanted id, or a new number if the file has that one already."""
-
-    def __init__(self, used: set[Any], spare: Iterator[int] | None = None) -> None:
-        self._used, self._spare = used, spare or _numbers_after(used)
-
-    def take(self, wanted: Id) -> Id:
-        while wanted in self._used:
-            wanted = next(self._spare)
-        self._used.add(wanted)
-        return wanted
-
-
-def _numbers_after(ids: Iterable[Any]) -> Iterator[int]:
-    return count(1 + max((key for key in ids if isinstance(key, int)), default=0))
-
-
 def write(export: Export) -> None:
-    names = place_pictures(export)
+    names, annotations = place_pictures(export), Annotations(export)
     # One supply for all the splits' files, so that a new id in one is not an old id of another.
-    spare_ids = _numbers_after(export.dataset.annotations.ids.tolist())
+    spare_ids = numbers_after(export.dataset.annotations.ids.tolist())
+    wanted_ids = _image_ids(export)
     for sheet in plan_sheets(
         export, lambda split: f"annotations/instances{'_' if split else ''}{split}.json"
     ):
-        source = Document(sheet.source) if sheet.source else None
-        document = (
-            dict(source.sections) if source else {"info": {}, "licenses": [], "images": [], "annotations": []}
-        )
-        category_ids = _write_categories(export, sheet, source, document)
-        image_ids = _write_images(export, sheet, source, document, names)
-        _write_annotations(export, sheet, source, document, image_ids, category_ids, spare_ids)
-        export.write(sheet.name, msgspec.json.encode(document))
+        file = JsonFile(sheet.source, plain=export.repairs) if sheet.source else None
+        writer = _File(export, sheet, file, annotations)
+        category_ids = writer.write_categories()
+        image_ids = writer.write_images(names, wanted_ids)
+        writer.write_annotations(image_ids, category_ids, spare_ids)
+        export.write(sheet.name, file.encode() if file else msgspec.json.encode(writer.sections))
     if export.source is None:
         template = "Boxes marked by a 'difficult' field, which most COCO tools ignore: {:,}."
         export.note(template, export.dataset.annotations.difficult.sum())
 
 
-def _items(file: Document | None, section: str) -> list[tuple[Any, _Keys]]:
-    """Each item's own bytes, with its ids."""
-    if file is None:
-        return []
-    keys = (key or _Keys() for key in file.items(section, _Keys))
-    return list(zip(file.items(section, msgspec.Raw), keys, strict=True))
+def _image_ids(export: Export) -> list[Id]:
+    """torchvision and COCOeval take only integers. Other ids stay where a COCO file gave them."""
+    ids = [image.id for image in export.dataset.images]
+    if export.source:
+        return ids
+    free = FreeIds(key for key in ids if isinstance(key, int))
+    template = "Images numbered anew, as COCO's tools take only whole numbers for ids: {:,}."
+    export.note(template, sum(not isinstance(key, int) for key in ids))
+    return [key if isinstance(key, int) else free.take(None) for key in ids]
 
 
-def _write_categories(
-    export: Export, sheet: Sheet, file: Document | None, document: dict[str, Any]
-) -> list[Id]:
-    """Each class's id in this file. A class is matched to the source's by id, so that it can be renamed."""
-    dataset, source = export.dataset, export.source
-    listed = _items(file, "categories")
-    known: dict[Id, tuple[Id, str]] = {}
-    if source and sheet.source:
-        for label, category_id in source.settings["category_ids"][sheet.source].items():
-            known[source.class_ids[label]] = category_id, source.classes[label]
-    free = _FreeIds({tidy_id(keys.id) for _, keys in listed} | {key for key, _ in known.values()})
-    used = {
-        label
-        for image in (*sheet.kept.values(), *sheet.added)
-        for label in dataset.annotations.label[dataset.rows_of(image)].tolist()
-    }
-    in_source = set(source.class_ids) if source and sheet.source else set()
-    ids, added = [], []
-    renamed: dict[LooseId, str] = {}
-    for label, (class_id, name) in enumerate(zip(dataset.class_ids, dataset.classes, strict=True)):
-        if class_id in known:
-            ids.append(known[class_id][0])
-            renamed.update({ids[-1]: name} if name != known[class_id][1] else {})
-        else:
-            ids.append(free.take(class_id))
-            added += [{"id": ids[-1], "name": name}] if label in used or class_id not in in_source else []
-    if added or renamed or not sheet.source:
-        document["categories"] = [
-            msgspec.json.decode(raw) | {"name": renamed[keys.id]} if keys.id in renamed else raw
-            for raw, keys in listed
-        ] + added
-    return ids
+class _File:
+    def __init__(self, export: Export, sheet: Sheet, file: JsonFile | None, annotations: Annotations) -> None:
+        self.export, self.sheet, self.file, self.annotations = export, sheet, file, annotations
+        self.sections: dict[str, Any] = (
+            file.sections if file else {"info": {}, "licenses": [], "images": [], "annotations": []}
+        )
+        items = annotations.items(sheet.source, file) if sheet.source else []
+        dropped = IdIndex((entry.id, 0) for entry in sheet.dropped)
+        staying = IdIndex((entry.id, 0) for image in sheet.kept.values() if (entry := export.entry(image)))
+        self.listed = [
+            (place, item, keys)
+            for place, (item, keys) in enumerate(zip(items, map(Keys.of, items), strict=True))
+            if not dropped
+            or not _is_id(keys.image_id)
+            or staying[keys.image_id] >= 0
+            or dropped[keys.image_id] < 0
+        ]
+
+    def _items(self, section: str) -> list[tuple[Any, Any]]:
+        """Each item's text, with its id."""
+        return [(item, Keys.of(item).id) for item in self.file.items(section)] if self.file else []
+
+    def write_categories(self) -> list[Id]:
+        """Each class's id in this file."""
+        export, sheet, dataset, source = self.export, self.sheet, self.export.dataset, self.export.source
+        listed = self._items("categories")
+        known: dict[int, Id] = (
+            source.settings["category_ids"][sheet.source] if source and sheet.source else {}
+        )
+        old_label: dict[Any, int] = {key: label for label, key in reversed(known.items())}
+        spelt = {tidy_id(key): key for _, key in listed if _is_id(key)}
+        free = FreeIds([*spelt, *known.values()])
+        own = {int(export.class_map[label]): (label, key) for label, key in known.items()}
+        ids = [
+            spelt.get(own[label][1], own[label][1])
+            if label in own
+            else free.take(key if source or isinstance(key, int) else None)
+            for label, key in enumerate(dataset.class_ids)
+        ]
+        # A category outlives its class while an annotation that was not read still has it.
+        unread = {
+            tidy_id(keys.category_id)
+            for place, _, keys in self.listed
+            if place not in sheet.read and _is_id(keys.category_id)
+        }
+        entries = []
+        for item, key in listed:
+            label = old_label.pop(tidy_id(key), None) if _is_id(key) else None
+            stays = label is None or (export.class_map[label] < 0 and tidy_id(key) in unread)
+            entries.append((None if stays else label, item))
+
+        def revise(item: Any, label: int) -> Any:
+            name = dataset.classes[label]
+            if item is None:
+                return {"id": ids[label], "name": name}
+            renamed = source and source.classes[own[label][0]] != name
+            return decode(item) | {"name": name} if renamed else item
+
+        rows = np.isin(dataset.annotations.image, [*sheet.kept.values(), *sheet.added])
+        used = np.unique(dataset.annotations.label[rows & (export.relabelled | export.repairs)]).tolist()
+        new = np.setdiff1d(np.arange(len(ids)), export.class_map if sheet.source else []).tolist()
+        if (
+            (merged := export.merge_classes(entries, revise, sorted({*used, *new})))
+            or not self.file
+            or listed
+        ):
+            self.sections["categories"] = merged
+        return ids
+
+    def write_images(self, names: dict[int, str], wanted_ids: list[Id]) -> dict[int, Any]:
+        """Each image's id in this file."""
+        export, sheet, images = self.export, self.sheet, self.export.dataset.images
+        dropped = {entry.place for entry in sheet.dropped}
+        # An image that this file labels a second time keeps its record, and gets the first file's boxes.
+        places = sheet.kept | sheet.repeated
+        ids, records, used = {}, [], []
+        for place, (item, key) in enumerate(self._items("images")):
+            if (index := places.get(place)) is not None:
+                ids[index], image = key, images[index]
+                fields: dict[str, Any] = {"file_name": names[index]} if index in names else {}
+                if export.repairs and export.source and not export.source.sizes_guessed:
+                    fields |= {"width": image.width, "height": image.height}
+                if fields and (record := decode(item)) != record | fields:
+                    item = record | fields
+            elif place in dropped:
+                continue
+            records.append(item)
+            used.append(key)
+        free = FreeIds(used)
+        for index in (index for index in sheet.added if index not in ids):
+            image, ids[index] = images[index], free.take(wanted_ids[index])
+            name = names.get(index, image.name)
+            records.append(
+                {"id": ids[index], "file_name": name, "width": image.width, "height": image.height}
+            )
+        self.sections["images"] = records
+        return ids
+
+    def write_annotations(
+        self, image_ids: dict[int, Any], category_ids: list[Id], spare: Iterator[int]
+    ) -> None:
+        export, sheet, rows = self.export, self.sheet, self.export.dataset.annotations
+        free = FreeIds((keys.id for _, _, keys in self.listed), spare)
+        wanted = [key if export.source or isinstance(key, int) else None for key in rows.ids.tolist()]
+        faulty, nameless = self._faults(set(image_ids.values()), set(category_ids))
+        is_copy = np.ones(len(rows), bool)
+        is_copy[np.unique(export.origins, return_index=True)[1]] = False
+
+        def revise(item: Any, row: int) -> dict[str, Any]:
+            if row % 10_000 == 0:
+                export.progress(Step("Preparing labels", row, len(rows)))
+            place = -1 if item is None or export.source is None else export.source.places[export.origins[row]]
+            keys: dict[str, Any] = {}
+            if item is None or is_copy[row] or place in nameless:
+                keys["id"] = free.take(wanted[row])
+            if keys or place in faulty:
+                keys["image_id"] = image_ids[rows.image[row]]
+            if keys or export.relabelled[row]:
+                keys["category_id"] = category_ids[rows.label[row]]
+            return self.annotations.revise(self.annotations.as_read(row) if item is None else item, row, keys)
+
+        own = np.flatnonzero(np.isin(rows.image, list(sheet.kept.values()))).tolist()
+        foreign = np.flatnonzero(np.isin(rows.image, sheet.added)).tolist()
+        items: Any = ((place, item) for place, item, _ in self.listed)
+        merged = export.merge(items, sheet.read, own, revise, foreign, faulty=faulty)
+        if merged or "annotations" in self.sections:
+            self.sections["annotations"] = merged
+
+    def _faults(self, image_ids: set[Any], category_ids: set[Id]) -> tuple[set[int], set[int]]:
+        """The places of the annotations that pycocotools would lose or fail on, and those that need an id."""
+        faulty, nameless, seen = set(), set(), set()
+        for place, _, keys in self.listed if self.export.repairs else ():
+            if not _is_id(keys.id) or keys.id in seen:
+                nameless.add(place)
+            else:
+                seen.add(keys.id)
+            if place not in self.sheet.read:
+                continue
+            if place in nameless or not keys.is_sound:
+                self.export.note("Annotations rewritten, as pycocotools would lose them or fail: {:,}.")
+                faulty.add(place)
+            elif keys.image_id not in image_ids or keys.category_id not in category_ids:
+                faulty.add(place)
+            elif keys.area is None or keys.iscrowd is None:
+                self.export.note(
+                    "Annotations with no area or no iscrowd in the source, which COCOeval needs: {:,}."
+                )
+        return faulty, nameless
 
 
-def _write_images(
-    export: Export, sheet: Sheet, file: Document | None, document: dict[str, Any], names: dict[int, str]
-) -> dict[int, Any]:
-    """Each image's id in this file."""
-    dropped = {entry.place for entry in sheet.dropped}
-    listed = [(place, *item) for place, item in enumerate(_items(file, "images")) if place not in dropped]
-    ids = {sheet.kept[place]: keys.id for place, _, keys in listed if place in sheet.kept}
-    records: list[Any] = []
-    for place, raw, _ in listed:
-        name = names.get(sheet.kept.get(place, -1))
-        records.append(raw if name is None else msgspec.json.decode(raw) | {"file_name": name})
-    free = _FreeIds({keys.id for _, _, keys in listed})
-    for index in sheet.added:
-        image = export.dataset.images[index]
-        ids[index] = free.take(image.id)
-        name = names.get(index, image.name)
-        records.append({"id": ids[index], "file_name": name, "width": image.width, "height": image.height})
-    document["images"] = records
-    return ids
-
-
-def _write_annotations(
-    export: Export,
-    sheet: Sheet,
-    file: Document | None,
-    document: dict[str, Any],
-    image_ids: dict[int, Any],
-    category_ids: list[Id],
-    spare_ids: Iterator[int],
-) -> None:
-    rows = export.dataset.annotations
-    dropped = IdIndex((entry.id, 0) for entry in sheet.dropped)
-    staying = {image_ids[image] for image in sheet.kept.values()}
-    listed = [
-        (place, raw, keys)
-        for place, (raw, keys) in enumerate(_items(file, "annotations"))
-        if not dropped or keys.image_id in staying or dropped[keys.image_id] < 0
-    ]
-    free = _FreeIds({keys.id for _, _, keys in listed}, spare_ids)
-    boxes, ids = to_xywh(rows.boxes), rows.ids.tolist()
-    is_copy = np.ones(len(rows), bool)
-    is_copy[np.unique(export.origins, return_index=True)[1]] = False
-
-    def revise(raw: Any, row: int) -> dict[str, Any]:
-        if row % 10_000 == 0:
-            export.progress(Step("Writing labels", row, len(rows)))
-        new = raw is None
-        record = {} if new else msgspec.json.decode(raw)
-        if new or is_copy[row]:
-            record |= {"id": free.take(ids[row]), "image_id": image_ids[rows.image[row]]}
-        if new or export.relabelled[row]:
-            record["category_id"] = category_ids[rows.label[row]]
-        if new or export.moved[row]:
-            record["bbox"] = box = [tidy(value) for value in boxes[row].tolist()]
-            if record.get("segmentation"):
-                export.note("Moved boxes that keep their old masks and areas: {:,}.")
-            elif new or "area" in record:
-                record["area"] = tidy(box[2] * box[3])
-        if new or export.reflagged[row]:
-            record["iscrowd"] = int(rows.crowd[row])
-            if rows.difficult[row] or "difficult" in record:
-                record["difficult"] = int(rows.difficult[row])
-        return record | {name: float(values[row]) for name, values in export.extra.items()}
-
-    own = np.flatnonzero(np.isin(rows.image, list(sheet.kept.values()))).tolist()
-    foreign = np.flatnonzero(np.isin(rows.image, sheet.added)).tolist()
-    items: Any = ((place, raw) for place, raw, _ in listed)
-    merged = export.merge(items, sheet.read, own, revise, foreign)
-    if merged or "annotations" in document:
-        document["annotations"] = merged
+def _is_id(value: Any) -> bool:
+    return isinstance(value, int | float | str)

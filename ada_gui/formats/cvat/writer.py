@@ -6,11 +6,14 @@ from itertools import count
 
 from lxml import etree
 
-from ada_gui.formats.cvat.reader import CORNERS, points_of, shapes_of
-from ada_gui.formats.files.markup import Element, put, read_xml, swap_children, to_bytes, xml_text
+from ada_gui.formats.cvat.reader import CORNERS, groups_of, points_of, shapes_of
+from ada_gui.formats.files.markup import Element, put, read_xml, to_bytes, xml_text
+from ada_gui.formats.writing import outlines
 from ada_gui.formats.writing.plan import Export, tidy
 from ada_gui.formats.writing.sheets import Sheet, place_pictures, plan_sheets
+from ada_gui.formats.writing.xml_text import merge_children, respell
 
+_DECLARATION = b'<?xml version="1.0" encoding="utf-8"?>\n'
 _GEOMETRY = ("points", "rotation", "cx", "cy", "rx", "ry", "rle", "left", "top", "width", "height")
 
 
@@ -23,27 +26,51 @@ def write(export: Export) -> None:
         root = read_xml(sheet.source) if sheet.source else etree.Element("annotations")
         if not sheet.source:
             put(root, "version", "1.1")
-        _list_classes(export, root)
+        _list_classes(export, sheet, root)
         _revise_images(export, sheet, root, names)
         _add_images(export, sheet, root, names)
-        export.write(sheet.name, b'<?xml version="1.0" encoding="utf-8"?>\n' + to_bytes(root, "  "))
+        text = respell(sheet.source, root) if sheet.source else _DECLARATION + to_bytes(root, "  ")
+        export.write(sheet.name, text)
 
 
-def _list_classes(export: Export, root: Element) -> None:
-    labels = root.find("meta//labels")
+def _list_classes(export: Export, sheet: Sheet, root: Element) -> None:
+    dataset, rows, labels = export.dataset, export.dataset.annotations, root.find("meta//labels")
+    if not export.classes_changed and sheet.source:
+        return
+    # Tags and lines are not read, but they follow a new name, and keep their class on the list.
+    unread, start, in_use = [], 0, set()
+    for shapes in map(shapes_of, root.iterfind("image")):
+        parts = {part for group in groups_of(shapes).values() for part in group}
+        unread += [shape for n, shape in enumerate(shapes) if start + n not in sheet.read and n not in parts]
+        start += len(shapes)
+    for shape in unread:
+        if (old := export.source_label(shape.get("label"))) is not None and export.class_map[old] >= 0:
+            shape.set("label", xml_text(dataset.classes[export.class_map[old]]))
+        else:
+            in_use.add(shape.get("label"))
+    if labels is None and export.in_place:
+        export.note_no_class_list()
+        return
     labels = put(put(put(root, "meta"), "task"), "labels") if labels is None else labels
-    known = {label.findtext("name") for label in labels} | set(export.source.classes if export.source else ())
-    rows = export.dataset.annotations
     flags = [
         name for name, values in (("difficult", rows.difficult), ("iscrowd", rows.crowd)) if values.any()
     ]
-    for name in (name for name in export.dataset.classes if name not in known):
-        label = etree.SubElement(labels, "label")
-        put(label, "name", name)
-        for attribute in (*flags, *export.extra):
-            element = etree.SubElement(put(label, "attributes"), "attribute")
+
+    def revise(source: Element | None, label: int) -> Element:
+        item = etree.Element("label") if source is None else copy.deepcopy(source)
+        put(item, "name", dataset.classes[label])
+        for attribute in (*flags, *export.extra) if source is None else ():
+            element = etree.SubElement(put(item, "attributes"), "attribute")
             put(element, "name", attribute)
             put(element, "input_type", "checkbox" if attribute in flags else "text")
+        return item
+
+    old_items = labels.findall("label")
+    listed = [
+        (None if (name := item.findtext("name")) in in_use else export.source_label(name), item)
+        for item in old_items
+    ]
+    merge_children(labels, old_items, export.merge_classes(listed, revise, range(len(dataset.classes))))
 
 
 def _revise_images(export: Export, sheet: Sheet, root: Element, names: dict[int, str]) -> None:
@@ -56,10 +83,15 @@ def _revise_images(export: Export, sheet: Sheet, root: Element, names: dict[int,
         elif (image := sheet.kept.get(position)) is not None:
             if image in names:
                 element.set("name", xml_text(names[image]))
-            if element.get("subset") and export.homes[image]:
+            if element.get("subset") and export.homes[image] and not export.root:
                 element.set("subset", xml_text(export.homes[image]))
+            if export.repairs and export.source and not export.source.sizes_guessed:
+                picture = export.dataset.images[image]
+                element.attrib.update({"width": str(picture.width), "height": str(picture.height)})
             rows = export.dataset.rows_of(image).tolist()
-            swap_children(element, shapes, export.merge(numbered, sheet.read, rows, partial(_revise, export)))
+            groups = [[numbered[part][0] for part in parts] for parts in groups_of(shapes).values()]
+            merged = export.merge(numbered, sheet.read, rows, partial(_revise, export), groups=groups)
+            merge_children(element, shapes, merged)
 
 
 def _add_images(export: Export, sheet: Sheet, root: Element, names: dict[int, str]) -> None:
@@ -79,18 +111,10 @@ def _add_images(export: Export, sheet: Sheet, root: Element, names: dict[int, st
 def _revise(export: Export, source: Element | None, row: int) -> Element:
     rows, new = export.dataset.annotations, source is None
     shape: Element = etree.Element("box", label="", occluded="0") if new else copy.deepcopy(source)
-    shape.set("label", xml_text(export.class_name(row)))
-    if export.moved[row] and shape.tag == "polygon" and export.can_stretch(row):
-        shape.set(
-            "points", ";".join(f"{tidy(x)},{tidy(y)}" for x, y in export.stretch(points_of(shape), row))
-        )
-    elif new or export.moved[row]:
-        removed = [shape.attrib.pop(name) for name in _GEOMETRY if name in shape.attrib]
-        export.note("Moved shapes that became upright boxes: {:,}.", bool(removed))
-        shape.tag = "box"
-        shape.attrib.update(
-            {name: str(tidy(value)) for name, value in zip(CORNERS, rows.boxes[row], strict=True)}
-        )
+    if export.relabelled[row]:
+        shape.set("label", xml_text(export.class_name(row)))
+    if export.moved[row]:
+        _move(export, shape, row)
     attributes = {item.get("name"): item for item in shape.iterfind("attribute")}
     values = {name: str(tidy(column[row], 9)) for name, column in export.extra.items()}
     for name, column in (("difficult", rows.difficult), ("iscrowd", rows.crowd)):
@@ -101,3 +125,20 @@ def _revise(export: Export, source: Element | None, row: int) -> Element:
             attributes[name] if name in attributes else etree.SubElement(shape, "attribute", name=name)
         ).text = text
     return shape
+
+
+def _move(export: Export, shape: Element, row: int) -> None:
+    box, points = export.dataset.annotations.boxes[row], None
+    if shape.tag == "polygon" and outlines.can_stretch(points_of(shape)):
+        export.note(outlines.STRETCHED)
+        points = outlines.stretch(points_of(shape), box, export.source_box(row))
+    else:
+        removed = [shape.attrib.pop(name) for name in _GEOMETRY if name in shape.attrib]
+        export.note(outlines.MADE_UPRIGHT, bool(removed))
+        # As a box it would no longer be one part of an object.
+        grouped = shape.tag in ("polygon", "mask") and "group_id" in shape.attrib
+        shape.tag, points = ("polygon", outlines.corners(box)) if grouped else ("box", None)
+    if points is None:
+        shape.attrib.update({name: str(tidy(value)) for name, value in zip(CORNERS, box, strict=True)})
+    else:
+        shape.set("points", ";".join(f"{tidy(x)},{tidy(y)}" for x, y in points))

@@ -1,7 +1,6 @@
 """XML, as VOC and CVAT use it."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from lxml import etree
@@ -51,15 +50,6 @@ def put(parent: Element, name: str, value: object = None) -> Element:
     if value is not None:
         element.text = xml_text(value)
     return element
-
-
-def swap_children(parent: Element, old: Iterable[Element], new: Iterable[Element]) -> None:
-    """Put the new elements where the old ones began, or else at the end."""
-    wanted, gone = list(new), list(old)
-    start = parent.index(gone[0]) if gone else len(parent)
-    for element in gone:
-        parent.remove(element)
-    parent[start:start] = wanted
 
 
 def to_bytes(root: Element, indent: str) -> bytes:

@@ -1,57 +1,87 @@
 """Writing LabelMe JSON, each file beside its picture."""
 
+import os
+import posixpath
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from ada_gui.formats.files.large_json import read_json
-from ada_gui.formats.files.paths import picture_stem
-from ada_gui.formats.labelme.reader import flags_of, kind_of, points_of
+from ada_gui.formats.files.contents import side
+from ada_gui.formats.files.paths import picture_stem, slashed
+from ada_gui.formats.labelme.reader import flags_of, groups_of, kind_of, points_of
+from ada_gui.formats.writing import outlines
+from ada_gui.formats.writing.json_text import JsonFile, decode
 from ada_gui.formats.writing.plan import Export, tidy
+from ada_gui.formats.writing.source_layout import label_files, remove_dropped_files
 
 
 def write(export: Export) -> None:
-    export.note_overlaps()
-    folders = [export.split_names.get(split, ".") for split in export.homes]
-    names = export.file_names(folders)
-    for index in export.each_image():
-        image, entry = export.dataset.images[index], export.entry(index)
-        export.copy_picture(index, f"{folders[index]}/{names[index]}")
-        target = f"{folders[index]}/{picture_stem(names[index])}.json"
-        document: dict[str, Any] = {"version": "5.0.0", "flags": {}, "shapes": [], "imagePath": names[index]}
-        document |= {"imageData": None, "imageHeight": image.height, "imageWidth": image.width}
-        if entry:
-            document = read_json(export.source_file(entry.file))
-            # LabelMe finds a picture by this path alone, so it must follow the copy.
-            path_holds = document.get("imagePath") == names[index] or not export.copy_images
-            if path_holds and export.untouched(index):
-                export.copy(entry.file, target)
-                continue
-            document |= {} if path_holds else {"imagePath": names[index]}
-        document["shapes"] = export.merge_image(index, document["shapes"], partial(_revise, export))
-        export.write(target, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
+    if export.root:
+        files = label_files(export, ".json", lambda picture: f"{os.path.splitext(picture)[0]}.json")
+        places = [(export.kept_picture(image), export.name_of(file)) for image, file in enumerate(files)]
+    else:
+        export.note_overlaps()
+        folders = [export.split_names.get(split, ".") for split in export.homes]
+        names = zip(folders, export.file_names(folders), strict=True)
+        places = [(f"{folder}/{name}", f"{folder}/{picture_stem(name)}.json") for folder, name in names]
+    for image in export.each_image():
+        picture, label_file = places[image]
+        export.copy_picture(image, picture)
+        if export.repairs or not export.untouched(image):
+            path = posixpath.relpath(picture, posixpath.dirname(label_file) or ".")
+            export.write(label_file, _label_file(export, image, path))
+    remove_dropped_files(export)
     export.carry_left_out(lambda split, name: f"{split or '.'}/{name}")
+    if export.in_place:
+        export.note_no_class_list()
 
 
-def _revise(export: Export, source: dict[str, Any] | None, row: int) -> dict[str, Any]:
+def _label_file(export: Export, index: int, path: str) -> bytes:
+    image, entry = export.dataset.images[index], export.entry(index)
+    size = {"imageHeight": image.height, "imageWidth": image.width}
+    if entry is None:
+        shapes: list[Any] = export.merge_image(index, [], partial(_revise, export))
+        document: dict[str, Any] = {
+            "version": "5.0.0",
+            "flags": {},
+            "shapes": shapes,
+            "imagePath": path,
+            "imageData": None,
+        }
+        return msgspec.json.format(msgspec.json.encode(document | size)) + b"\n"
+    file = JsonFile(export.source_file(entry.file), plain=export.repairs)
+    groups = groups_of(file.value("shapes")).values()
+    file.sections["shapes"] = export.merge_image(index, file.items("shapes"), partial(_revise, export), groups=groups)
+    if export.pictures and os.path.isfile(image.path):
+        # LabelMe finds a picture by this path alone, prefers one that the file holds, and checks its size.
+        if posixpath.normpath(slashed(str(file.value("imagePath")))) != path:
+            file.sections["imagePath"] = path
+        if export.pictures[index].notes and file.value("imageData"):
+            file.sections["imageData"] = None
+        file.sections |= {key: value for key, value in size.items() if side(file.value(key)) != value}
+    return file.encode()
+
+
+def _revise(export: Export, source: Any, row: int) -> dict[str, Any]:
     rows = export.dataset.annotations
-    shape = dict(
-        source or {"label": "", "points": [], "group_id": None, "shape_type": "rectangle", "flags": {}}
-    )
+    blank: dict[str, Any] = {
+        "label": "",
+        "points": [],
+        "group_id": None,
+        "shape_type": "rectangle",
+        "flags": {},
+    }
+    shape: dict[str, Any] = blank if source is None else decode(source)
     if export.relabelled[row]:
         shape["label"] = export.class_name(row)
     if export.moved[row]:
-        kind, points = kind_of(shape), rows.boxes[row].reshape(2, 2).tolist()
-        if (
-            source
-            and kind in ("polygon", "rectangle")
-            and len(shape["points"]) > 2
-            and export.can_stretch(row)
-        ):
-            points = export.stretch(points_of(shape), row)
+        kind, points = kind_of(shape), rows.boxes[row].reshape(2, 2)
+        if kind in ("polygon", "rectangle") and outlines.can_stretch(points_of(shape)):
+            export.note(outlines.STRETCHED, kind == "polygon")
+            points = outlines.stretch(points_of(shape), rows.boxes[row], export.source_box(row))
         elif kind != "rectangle":
-            export.note("Moved shapes that became upright boxes: {:,}.")
+            export.note(outlines.MADE_UPRIGHT)
             shape |= {"shape_type": "rectangle"} | ({"mask": None} if "mask" in shape else {})
         shape["points"] = [[tidy(x), tidy(y)] for x, y in points]
     for name, column in (("difficult", rows.difficult), ("iscrowd", rows.crowd)):

@@ -1,181 +1,117 @@
-"""What every writer works from: the dataset, how it differs from its source, and where files go."""
+"""An export before anything is written: each file's name and contents, and what the user should hear."""
 
 import os
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, SupportsFloat
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Mask, Vector
-from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, track
-from ada_gui.formats.reading.assemble import Provenance
-from ada_gui.formats.reading.draft import Entry
+from ada_gui.core.splits import ROLES, split_role, split_roles
+from ada_gui.core.words import listed
+from ada_gui.formats.files.paths import slashed
 from ada_gui.formats.reading.numbering import alphabetical
-from ada_gui.formats.source_fields import unchanged
+from ada_gui.formats.writing.edits import Edits
 from ada_gui.formats.writing.names import UniqueNames, safe_name
+from ada_gui.formats.writing.pictures import PictureCopy
 
-Item = TypeVar("Item")
+Contents = bytes | Path | PictureCopy
+"""A file's bytes, or the file to copy."""
 
 
 @dataclass
-class Export:
-    dataset: Dataset
-    source: Provenance | None
-    """Set when the target is the format that was read, whose files are then revised rather than made anew."""
-    folder: Path | None
-    """None when the labels go into one file, which the writer leaves in `single_file`."""
-    copy_images: bool
-    extra: Mapping[str, Vector]
+class Export(Edits):
+    mode: Literal["folder", "file", "in place"]
     progress: Progress
-    single_file: bytes = b""
+    root: str = ""
+    """The folder whose layout is kept, if one is. Files are named by their paths from there."""
+    pictures: Sequence[PictureCopy] = ()
+    """One for each image, or none if pictures are not copied."""
+    files: dict[str, Contents] = field(default_factory=dict)
+    removed: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     """Notes for the user, each a template for how often it applies."""
+    renumbered: list[tuple[str, int | None, int | None]] = field(default_factory=list)
+    """Where classes are stored as numbers, each one whose index changes, with the old and the new."""
+
+    @property
+    def in_place(self) -> bool:
+        return self.mode == "in place"
+
+    @property
+    def repairs(self) -> bool:
+        """Whether what was repaired on reading is written repaired. In place, only edits change a file."""
+        return not self.in_place
 
     def note(self, template: str, count: int = 1) -> None:
         if count:
             self.counts[template] += int(count)
 
-    def write(self, name: str, data: bytes) -> None:
-        if self.folder is None:
-            self.single_file = data
-        else:
-            self._place(name).write_bytes(data)
+    def tell(self, text: str) -> None:
+        """A note that has no count, and may quote the user's names."""
+        self.note(text.replace("{", "{{").replace("}", "}}"))
 
-    def copy(self, file: str, name: str) -> None:
-        shutil.copyfile(file, self._place(name))
+    def notes(self) -> list[str]:
+        return [template.format(count) for template, count in self.counts.items()]
 
-    def _place(self, name: str) -> Path:
-        assert self.folder is not None
-        path = Path(os.path.normpath(self.folder / name))
-        if self.folder not in path.parents or path.exists():
+    def name_of(self, file: str) -> str:
+        """A source file's name in the kept layout."""
+        inside = file.removeprefix(self.root + os.sep)
+        return slashed(os.path.relpath(file, self.root) if inside == file else inside)
+
+    def write(self, name: str, contents: Contents) -> None:
+        name = slashed(os.path.normpath(name))
+        outside = not self.in_place and (name.startswith("../") or os.path.isabs(name))
+        if outside or self.files.setdefault(name, contents) != contents:
             raise AdaError(f"{name}: cannot be written, as that name is taken or lies outside the export.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path
 
-    def copy_picture(self, image: int, name: str) -> None:
-        if self.copy_images:
-            if os.path.isfile(path := self.dataset.images[image].path):
-                self.copy(path, name)
+    def keep(self, file: str, name: str | None = None) -> None:
+        """Carry a source file over as it is."""
+        if not self.in_place:
+            self.write(name or self.name_of(file), Path(file))
+
+    def write_to(self, folder: Path) -> None:
+        for name, contents in track(self.files.items(), "Writing files", self.progress):
+            path = folder / name
+            if path.exists():  # where letter case does not count
+                raise AdaError(f"{name}: cannot be written, as that name is taken.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(contents, bytes):
+                path.write_bytes(contents)
+            elif isinstance(contents, Path):
+                shutil.copyfile(contents, path)
             else:
-                self.note("Pictures not found, whose labels alone are written: {:,}.")
+                contents.write_to(path)
 
-    def each_image(self, stage: str = "Writing labels") -> Iterator[int]:
-        return track(range(len(self.dataset.images)), stage, self.progress)
-
-    @cached_property
-    def source_images(self) -> Indices:
-        """Each image's index in the source; -1 if it is not from there."""
-        known = {image.id: index for index, image in enumerate(self.source.images)} if self.source else {}
-        return np.array([known.get(image.id, -1) for image in self.dataset.images], np.intp)
-
-    def entry(self, image: int) -> Entry | None:
-        """How the source's labels describe an image, if they do."""
-        index = self.source_images[image]
+    def picture_name(self, image: int) -> str:
+        """The picture's file name, with the extension that its copy has."""
         return (
-            self.source.entries[index]
-            if self.source and index >= 0 and self.source.entries[index].file
-            else None
+            self.pictures[image].name if self.pictures else os.path.basename(self.dataset.images[image].path)
         )
 
-    def source_file(self, file: str) -> str:
-        assert self.source is not None
-        return unchanged(self.source, file)
+    def kept_picture(self, image: int) -> str:
+        """The picture's name in the kept layout."""
+        folder = os.path.dirname(os.path.abspath(self.dataset.images[image].path))
+        return self.name_of(os.path.join(folder, self.picture_name(image)))
 
-    @cached_property
-    def origins(self) -> Indices:
-        """Each row's origin; -1 if it is new, or is now on another image."""
-        rows = self.dataset.annotations
-        origins = rows.origin.copy() if self.source else np.full(len(rows), -1)
-        if self.source:
-            read = np.flatnonzero(origins >= 0)
-            same = self.source.annotations.image[origins[read]] == self.source_images[rows.image[read]]
-            origins[read[~same]] = -1
-        return origins
+    def copy_picture(self, image: int, name: str) -> None:
+        if not self.pictures:
+            return
+        if os.path.isfile(self.dataset.images[image].path):
+            self.write(name, self.pictures[image])
+            for template in self.pictures[image].notes:
+                self.note(template)
+        else:
+            self.note("Pictures not found, whose labels alone are written: {:,}.")
 
-    def _differs(self, now: np.ndarray, before: Callable[[Provenance], np.ndarray]) -> Mask:
-        differs = np.ones(len(now), bool)
-        if self.source and (read := self.origins >= 0).any():
-            unequal = now[read] != before(self.source)[self.origins[read]]
-            differs[read] = unequal.reshape(len(unequal), -1).any(axis=1)
-        return differs
-
-    @cached_property
-    def moved(self) -> Mask:
-        return self._differs(self.dataset.annotations.boxes, lambda source: source.annotations.boxes)
-
-    @cached_property
-    def relabelled(self) -> Mask:
-        names = np.array(self.dataset.classes, object)[self.dataset.annotations.label]
-        return self._differs(names, lambda source: np.array(source.classes, object)[source.annotations.label])
-
-    @cached_property
-    def reflagged(self) -> Mask:
-        rows = self.dataset.annotations
-        difficult = self._differs(rows.difficult, lambda source: source.annotations.difficult)
-        return difficult | self._differs(rows.crowd, lambda source: source.annotations.crowd)
-
-    @cached_property
-    def changed(self) -> Mask:
-        return self.moved | self.relabelled | self.reflagged | bool(self.extra)
-
-    @cached_property
-    def _source_rows(self) -> Dataset:
-        assert self.source is not None
-        return Dataset(self.dataset.source, "", self.source.images, (), (), self.source.annotations)
-
-    def places_read(self, source_images: Iterable[int]) -> set[int]:
-        """Where in their file the annotations of these source images were."""
-        assert self.source is not None
-        places = self.source.places
-        return {
-            place for index in source_images for place in places[self._source_rows.rows_of(index)].tolist()
-        }
-
-    def untouched(self, image: int) -> bool:
-        """Whether an image has just the annotations that it was read with."""
-        rows, index = self.dataset.rows_of(image), self.source_images[image]
-        if index < 0 or self.changed[rows].any():
-            return False
-        return np.array_equal(np.sort(self.origins[rows]), self._source_rows.rows_of(index))
-
-    def merge(
-        self,
-        items: Iterable[tuple[int, Item]],
-        read: set[int],
-        rows: Iterable[int],
-        revise: Callable[[Item | None, int], Item],
-        foreign: Iterable[int] = (),
-    ) -> list[Item]:
-        """A file's items, given with their places, after the edits; new rows and `foreign` ones come last.
-
-        An item that was never read, or whose row is unchanged, stays as it is. `revise` makes a row's item
-        from a copy of the source's, or from None.
-        """
-        rows_at: dict[int, list[int]] = defaultdict(list)
-        for row in rows:
-            origin = self.origins[row]
-            rows_at[int(self.source.places[origin]) if self.source and origin >= 0 else -1].append(row)
-        merged = []
-        for place, item in items:
-            if place not in read:
-                merged.append(item)
-            for copy, row in enumerate(rows_at.get(place, ())):
-                merged.append(revise(item, row) if copy or self.changed[row] else item)
-        return merged + [revise(None, row) for row in (*rows_at[-1], *foreign)]
-
-    def merge_image(
-        self, image: int, items: Sequence[Item], revise: Callable[[Item | None, int], Item]
-    ) -> list[Item]:
-        """`merge` for a file that holds one image."""
-        read = self.places_read([self.source_images[image]]) if self.entry(image) else set()
-        return self.merge(enumerate(items), read, self.dataset.rows_of(image).tolist(), revise)
+    def each_image(self, stage: str = "Preparing labels") -> Iterator[int]:
+        return track(range(len(self.dataset.images)), stage, self.progress)
 
     @property
     def needs_class_list(self) -> bool:
@@ -183,23 +119,24 @@ class Export:
         classes = list(self.dataset.classes)
         return classes != sorted(classes, key=alphabetical) or not all(self.dataset.class_counts().values())
 
-    def class_name(self, row: int) -> str:
-        return self.dataset.classes[self.dataset.annotations.label[row]]
+    def note_no_class_list(self) -> None:
+        if self.classes_changed and self.needs_class_list:
+            self.note(
+                "The dataset has no list of classes, so their order and those with no box are not kept."
+            )
 
-    def stretch(
-        self, points: Sequence[Sequence[float]], row: int, scale: Sequence[int] = (1, 1)
-    ) -> list[list[float]]:
-        """An outline of the row's source box, stretched to its present box. Both are divided by `scale`."""
+    def list_renumbered(self, before: Sequence[int], now: Sequence[int]) -> None:
+        """Given each source class's index and each present one's, or -1 for none."""
         assert self.source is not None
-        old = self.source.annotations.boxes[self.origins[row]].reshape(2, 2) / scale
-        new = self.dataset.annotations.boxes[row].reshape(2, 2) / scale
-        self.note("Outlines stretched to fit their moved boxes: {:,}.")
-        return ((np.array(points) - old[0]) / (old[1] - old[0]) * (new[1] - new[0]) + new[0]).tolist()
-
-    def can_stretch(self, row: int) -> bool:
-        assert self.source is not None
-        x1, y1, x2, y2 = self.source.annotations.boxes[self.origins[row]]
-        return bool(x2 > x1 and y2 > y1)
+        for name, old, label in zip(self.source.classes, before, self.class_map.tolist(), strict=True):
+            new = now[label] if label >= 0 and now[label] >= 0 else None
+            if new != old:
+                self.renumbered.append((name if label < 0 else self.dataset.classes[label], old, new))
+        added = np.setdiff1d(np.arange(len(now)), self.class_map).tolist()
+        self.renumbered += [(self.dataset.classes[label], None, now[label]) for label in added]
+        shifted = [f"{name} {old} to {new}" for name, old, new in self.renumbered if None not in (old, new)]
+        if shifted and not self.in_place:
+            self.tell(f"Classes whose index changes: {listed(shifted, 12)}.")
 
     @cached_property
     def split_names(self) -> dict[str, str]:
@@ -209,39 +146,43 @@ class Export:
 
     @cached_property
     def homes(self) -> list[str]:
-        """One split for each image, the smallest that has it, or none."""
+        """One split for each image, or none: the most held out that has it, and of those the smallest."""
         splits = self.dataset.splits
+
+        def rank(split: str) -> tuple[int, int, int]:
+            return (None, *ROLES).index(split_role(split)), -len(split_roles(split)), -len(splits[split])
+
         homes = np.full(len(self.dataset.images), "", object)
-        for split in sorted(splits, key=lambda split: -len(splits[split])):
+        for split in sorted(splits, key=rank):
             homes[splits[split]] = split
         return list(homes)
 
     def note_overlaps(self) -> None:
         shared = sum(map(len, self.dataset.splits.values())) - sum(map(bool, self.homes))
-        self.note("Places in a second split given up, as an image goes to its smallest only: {:,}.", shared)
+        self.note("Places in a second split given up, as an image goes to its most held out: {:,}.", shared)
 
     def file_names(self, scopes: Sequence[str] | None = None) -> list[str]:
         """A safe file name for each picture. Stems differ within each scope, as label files share them."""
         taken: dict[str, UniqueNames] = defaultdict(UniqueNames)
         names = []
-        for index, image in enumerate(self.dataset.images):
-            own = os.path.basename(image.path)
+        for index in range(len(self.dataset.images)):
+            own = self.picture_name(index)
             names.append(taken[scopes[index] if scopes else ""].take(safe_name(own)))
             self.note("Pictures renamed, as their names clash or cannot be a file's: {:,}.", names[-1] != own)
         return names
 
     def carry_left_out(self, name_of: Callable[[str, str], str]) -> None:
-        """Copy the label files that were skipped on reading, to `name_of(split, file name)`."""
-        for entry in self.source.left_out if self.source and self.folder else ():
-            name = name_of(
-                self.split_names.get(entry.split, entry.split), safe_name(os.path.basename(entry.file))
-            )
-            if os.path.isfile(entry.file) and self.folder and not (self.folder / name).exists():
-                self.copy(entry.file, name)
+        """Copy the label files that were skipped on reading; in a new layout, to `name_of(split, name)`."""
+        for entry in self.source.left_out if self.source and self.mode == "folder" else ():
+            split, own = self.split_names.get(entry.split, entry.split), os.path.basename(entry.file)
+            name = self.name_of(entry.file) if self.root else name_of(split, safe_name(own))
+            name = slashed(os.path.normpath(name))
+            if os.path.isfile(entry.file) and name not in self.files and not name.startswith("../"):
+                self.keep(entry.file, name)
                 self.note("Unused label files, copied as they are: {:,}.")
 
 
-def tidy(value: float, digits: int = 6) -> int | float:
+def tidy(value: SupportsFloat, digits: int = 6) -> int | float:
     """A coordinate without the dust of binary fractions: 38.99, not 38.99000000000001."""
     rounded = round(float(value), digits)
     return int(rounded) if rounded.is_integer() else rounded

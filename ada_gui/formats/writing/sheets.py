@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ada_gui.core.errors import AdaError
-from ada_gui.formats.files.paths import base_name, folded, slashed, split_in
+from ada_gui.formats.files.paths import base_name, folded, picture_stem, slashed, split_in
 from ada_gui.formats.reading.draft import Entry
 from ada_gui.formats.writing.names import UniqueNames, safe_name, stays_inside
 from ada_gui.formats.writing.plan import Export
@@ -23,6 +23,8 @@ class Sheet:
     dropped: list[Entry] = field(default_factory=list)
     """What must go from the source file, with all its boxes."""
     added: list[int] = field(default_factory=list)
+    repeated: dict[int, int] = field(default_factory=dict)
+    """By their place, those that are both dropped and added: another file was read for them, and edited."""
     read: set[int] = field(default_factory=set)
     """The places of the source file's boxes that became annotations."""
 
@@ -30,7 +32,7 @@ class Sheet:
 def plan_sheets(export: Export, name_for: Callable[[str], str]) -> list[Sheet]:
     """Each source file stays a file. Other images go into the file `name_for(split)`."""
     sheets, split_of = _source_sheets(export)
-    if export.folder is None and len(sheets) > 1:
+    if export.mode == "file" and len(sheets) > 1:
         raise AdaError(f"{export.dataset.source}: has {len(sheets)} label files. Export it to a folder.")
     names = UniqueNames()
     by_split = {}
@@ -40,7 +42,8 @@ def plan_sheets(export: Export, name_for: Callable[[str], str]) -> list[Sheet]:
         stem, extension = os.path.splitext(
             os.path.basename(usual) if split and split_in(own) != split else own
         )
-        sheet.name = f"{os.path.dirname(usual) or '.'}/{names.take(stem)}{extension}"
+        anew = f"{os.path.dirname(usual) or '.'}/{names.take(stem)}{extension}"
+        sheet.name = export.name_of(sheet.name) if export.root else anew
         by_split[name_for(export.split_names.get(split, ""))] = sheet
     placed = {image for sheet in sheets for image in sheet.kept.values()}
     if not sheets:
@@ -48,7 +51,7 @@ def plan_sheets(export: Export, name_for: Callable[[str], str]) -> list[Sheet]:
     for image, split in enumerate(export.homes):
         if image not in placed:
             name = name_for(export.split_names.get(split, ""))
-            if sheets and export.folder is None:
+            if sheets and export.mode == "file":
                 by_split[name] = sheets[0]
             elif name not in by_split:
                 sheets.append(by_split.setdefault(name, Sheet(name)))
@@ -86,18 +89,41 @@ def _source_sheets(export: Export) -> tuple[list[Sheet], dict[str, str]]:
             sheet.dropped.append(entry)
         if image is not None and stays(entry, image):
             split_of[entry.file] = entry.split
-            sheet.added += [] if export.untouched(image) else [image]
+            if not export.untouched(image):
+                sheet.added.append(image)
+                sheet.repeated[entry.place] = image
+                export.note(
+                    "Edited pictures that a second file labels too, and where its boxes are replaced: {:,}."
+                )
+    if export.in_place:  # A file stays even when its last image goes.
+        split_of = dict.fromkeys(sheets, "")
     for file in split_of:
         export.source_file(file)
         sheets[file].read = export.places_read(origins[file])
     return [sheets[file] for file in split_of], split_of
 
 
+def _keep_pictures(export: Export) -> dict[int, str]:
+    """Each picture goes where it was. Only a name that was misspelt is written anew."""
+    names = {}
+    for index, image in enumerate(export.dataset.images if export.pictures else ()):
+        entry, own = export.entry(index), export.picture_name(index)
+        assert entry is not None
+        export.copy_picture(index, export.kept_picture(index))
+        if slashed(entry.spelt) == slashed(image.path) and os.path.isfile(image.path):
+            export.note("Pictures whose labels give their full paths, which lead to the source: {:,}.")
+        elif os.path.isfile(image.path) and base_name(entry.spelt) not in (own, picture_stem(own)):
+            names[index] = entry.spelt.removesuffix(base_name(entry.spelt)) + own
+    return names
+
+
 def place_pictures(export: Export, *, folder_per_split: bool = True, prefix: str = "") -> dict[int, str]:
     """Copy the pictures to `images`. Returns the names to write; an image with none keeps its source's."""
     images = export.dataset.images
     entries = [export.entry(index) for index in range(len(images))]
-    if not export.copy_images:
+    if export.root:
+        return _keep_pictures(export)
+    if not export.pictures:
         folders = {os.path.dirname(image.path) for image in images}
         shared = os.path.commonpath([os.path.abspath(folder) for folder in folders]) if folders else ""
         return {
@@ -107,7 +133,7 @@ def place_pictures(export: Export, *, folder_per_split: bool = True, prefix: str
             for index, image in enumerate(images)
             if entries[index] is None
         }
-    own = [os.path.basename(image.path) for image in images]
+    own = list(map(export.picture_name, range(len(images))))
     spelt = [slashed(entry.spelt).removeprefix("./") if entry else "" for entry in entries]
     wanted = [
         name.removeprefix("images/") if stays_inside(name) and base_name(name) == base else safe_name(base)
@@ -116,7 +142,7 @@ def place_pictures(export: Export, *, folder_per_split: bool = True, prefix: str
     clash = folder_per_split and len(set(map(folded, wanted))) < len(wanted)
     taken: dict[str, UniqueNames] = defaultdict(UniqueNames)
     names = {}
-    for index in export.each_image("Copying pictures"):
+    for index in range(len(images)):
         if spelt[index] == slashed(images[index].path) and os.path.isfile(images[index].path):
             export.note("Pictures not copied, as the labels give their full paths: {:,}.")
             continue

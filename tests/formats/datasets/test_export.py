@@ -53,7 +53,10 @@ def export(dataset, out):
 
 
 def test_coco(tmp_path):
-    boxes = [coco_box(id=n, segmentation=[[1, 2.50, 3, 4]], area=3, rater={"é": n}) for n in (9, 3, 5, 4)]
+    boxes = [
+        coco_box(id=n, segmentation=[[1, 2.5, 3, 2.5, 1, 4]], area=3, iscrowd=0, rater={"é": n})
+        for n in (9, 3, 5, 4)
+    ]
     orphan = coco_box(id=100, image_id=77)
     categories = [
         {"id": 0, "name": "all", "supercategory": "none"},
@@ -68,14 +71,16 @@ def test_coco(tmp_path):
         open_dataset(coco_file(tmp_path / "in", annotations=[orphan, *boxes], **sections)), tmp_path / "out"
     )
     added = {"id": 101, "image_id": 1, "category_id": 1, "bbox": [0, 0, 10, 10], "area": 100, "iscrowd": 0}
-    expected = [orphan, boxes[0], boxes[1] | {"bbox": [40, 20, 50, 25]}, boxes[2] | {"category_id": 2}, added]
+    moved = {"bbox": [40, 20, 50, 25], "area": 625, "segmentation": [[40, 20, 90, 20, 40, 45]]}
+    added |= {"segmentation": [[0, 0, 10, 0, 10, 10, 0, 10]]}
+    expected = [orphan, boxes[0], boxes[1] | moved, boxes[2] | {"category_id": 2}, added]
     sections |= {"annotations": expected, "categories": [*categories, {"id": 2, "name": "fox"}]}
-    assert json.loads((tmp_path / "out/annotations/labels.json").read_text()) == sections
-    assert notes == ["Moved boxes that keep their old masks and areas: 1."]
+    assert json.loads((tmp_path / "out/labels.json").read_text()) == sections
+    assert [note.split()[0] for note in notes] == ["Masks", "Boxes"]
 
 
 def test_voc(tmp_path):
-    extras = f'<pose>Left</pose><part><name>head</name>{bndbox(1, 2, 3, 4)}</part><x y="z"/>'
+    extras = f'<pose>Left</pose><part><name>head</name>{bndbox(31, 25, 60, 40)}</part><x y="z"/>'
     xml = voc_xml("<!-- checked -->" + voc_object(body=extras + bndbox("21.0")) * 4 + voc_object(name=""))
     root = voc_folder(voc_folder(tmp_path / "in", xml), "\ufeff" + voc_xml("", "b.jpg"), stem="b")
     write(root / "Annotations/broken.xml", "<annotation>")
@@ -87,7 +92,7 @@ def test_voc(tmp_path):
         tree.xpath("object/name/text()") == ["dog", "dog", "fox", "dog"] and len(tree.findall("object")) == 5
     )
     assert tree.xpath("object/bndbox/xmin/text()") == ["21.0", "41", "21.0", "21", "1"]
-    assert tree.xpath("object/part/bndbox/xmin/text()") == ["1"] * 3
+    assert tree.xpath("object/part/bndbox/xmin/text()") == ["31", "41", "31"]
     assert tree.xpath("object/x/@y") == ["z"] * 3 and tree.xpath("comment()")
 
 
@@ -101,8 +106,7 @@ def test_yolo(tmp_path):
         polygon,
         "1 0.2 0.2 0.45 0.25 0.3 0.45",
         "2" + polygon[1:],
-        "# done",
-        "1 0.025 0.05 0.05 0.1",
+        "1 0 0 0.05 0 0.05 0.1 0 0.1",
     ]
     config = (tmp_path / "out/data.yaml").read_text()
     assert "flip_idx" in config and "nc: 3" in config and "/old" not in config

@@ -59,12 +59,12 @@ def build(root, plan):
     )
 
 
-def assert_same(found, wanted, tolerance):
+def assert_same(found, wanted, tolerance, splits=True):
     def contents(dataset):
         rows = dataset.annotations
         return {
             image.width: (
-                [split for split, images in dataset.splits.items() if index in images],
+                [split for split, images in dataset.splits.items() if splits and index in images],
                 [dataset.classes[label] for label in rows.label[dataset.rows_of(index)]],
                 pytest.approx(rows.boxes[dataset.rows_of(index)].ravel().tolist(), abs=tolerance)
                 if dataset is wanted
@@ -91,14 +91,16 @@ def assert_same(found, wanted, tolerance):
     seed=30,
 )
 def test_writing_reading_and_editing(format, plan, seed):
-    tolerance = 1 if format == "voc" else 1e-5
+    tolerance = 1 if format in ("voc", "retinanet") else 1e-5
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         dataset = build(root / "source", plan)
         write_dataset(dataset, root / "first", format)
         first = open_dataset(root / "first")
         assert first.format == format
-        assert_same(first, dataset, tolerance)
+        # Formats that must name a training and a validation split may have to make them.
+        made = format in ("voc", "yolo") and not {"train", "val"} <= set(dataset.splits)
+        assert_same(first, dataset, tolerance, splits=not made)
 
         write_dataset(first, root / "second")
         assert files_under(root / "second") == files_under(root / "first")
@@ -112,4 +114,5 @@ def test_writing_reading_and_editing(format, plan, seed):
         rows = replace(rows, boxes=rows.boxes + moves, label=rng.integers(len(first.classes), size=len(rows)))
         changed = replace(part, annotations=rows)
         write_dataset(changed, root / "third")
-        assert_same(open_dataset(root / "third"), changed, tolerance)
+        made = format == "yolo" and not {"train", "val"} <= set(changed.splits)
+        assert_same(open_dataset(root / "third"), changed, tolerance, splits=not made)
