@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ada_gui.cli.common import add_dataset_arguments, print_json, progress_bar
+from ada_gui.cli.common import add_dataset_arguments, print_json, printable, progress_bar
 from ada_gui.workflows.check import check, summary
 
 
@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json(report)
     else:
-        print("\n".join(map(_printable, _lines(report))))
+        print("\n".join(map(printable, _lines(report))))
     return 0
 
 
@@ -39,8 +39,3 @@ def _lines(report: dict[str, Any]) -> list[str]:
     lines += [f"{count:>9,} {name}" for name, count in used.items()]
     lines.append(f"Problems  {len(report['problems']) or 'none'}")
     return lines + [f"  {problem['file']}: {problem['message']}" for problem in report["problems"]]
-
-
-def _printable(line: str) -> str:
-    """Names come from the files, and must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)

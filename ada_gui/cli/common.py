@@ -48,6 +48,11 @@ def note(text: str) -> None:
     tqdm.write(text, file=sys.stderr)
 
 
+def printable(line: str) -> str:
+    """Names come from the files, and must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 

@@ -1,6 +1,7 @@
 """The working labels as they are written out, and the list of how they differ from the source."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -41,6 +42,17 @@ def corrected_dataset(review: Review) -> tuple[Dataset, list[Change]]:
     added = _added(review, working, rows.keys[order[first:]].tolist())
     changes = [*class_changes(review), *added, *_edited(review), *_image_changes(review)]
     return working, sorted(changes, key=lambda change: change.image)
+
+
+def changes_in_words(changes: Iterable[Change]) -> str:
+    """`3 boxes moved, 1 class renamed`."""
+    parts = []
+    for change, number in Counter(each.change for each in changes).most_common():
+        noun, _, verb = (
+            change.partition(" ") if change.startswith(("class", "image")) else ("box", "", change)
+        )
+        parts.append(f"{count(number, noun)} {verb}")
+    return ", ".join(parts) or "Nothing has been corrected yet"
 
 
 def _added(review: Review, dataset: Dataset, keys: list[int]) -> Iterator[Change]:

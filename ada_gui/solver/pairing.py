@@ -25,7 +25,7 @@ def pair_boxes(ours: Side, theirs: Side) -> Indices:
     group = 2 * image + (np.arange(len(image)) >= count)
     order = np.lexsort((boxes[:, 0], group))
     starts = np.searchsorted(group[order], np.arange(2 * image.max(initial=0) + 3))
-    found = _pair(group[order], starts, label[order], boxes[order].astype(np.float64), order)
+    found = _pair(group[order], starts, label[order].astype(np.intp), boxes[order].astype(np.float64), order)
     partners = np.empty(len(order), np.intp)
     partners[order] = np.where(found >= 0, order[found] - count, -1)
     return partners[:count]

@@ -2,6 +2,7 @@ import csv
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,7 +91,8 @@ def test_apply_writes_the_corrections_in_any_format(tmp_path, format):
         ada("apply", dataset.source, accepted(dataset, tmp_path / "r"), tmp_path / "out", "--to", format) == 0
     )
     written = labels_of(open_dataset(tmp_path / "out"))
-    assert {name.rpartition("/")[2]: boxes for name, boxes in written.items()} == PETS_CORRECTED
+    # VOC's pictures are JPEGs.
+    assert {f"{Path(name).stem}.png": boxes for name, boxes in written.items()} == PETS_CORRECTED
     assert dataset.source.read_bytes() == source
 
 

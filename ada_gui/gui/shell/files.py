@@ -14,6 +14,7 @@ from ada_gui.core.resources import resource
 from ada_gui.gui import dialogs
 from ada_gui.gui.shell.menus import LAST_GROUP
 from ada_gui.gui.shell.recent import clear_recent, note_recent, recent_datasets
+from ada_gui.gui.shell.saving import Saving
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.text import count, literal
 from ada_gui.gui.workspace import Action, Workspace
@@ -64,6 +65,7 @@ class Files(Workspace[QWidget]):
         self._can_leave, self._showing = can_leave, showing
         state.reload_requested.connect(self.reload)
         state.pictures_requested.connect(self.locate_pictures)
+        self._saving = Saving(state, window, lambda: self.picture_folder)
         self.picture_folder: Path | None = None
         """The one that the user named for the open dataset, if any."""
 
@@ -80,6 +82,7 @@ class Files(Workspace[QWidget]):
             Action("File", "Open Sample", self.open_sample),
             Action("File", "Locate Picture Folder…", self.locate_pictures, enabled=is_open),
             Action("File", "Close Dataset", self.close_dataset, "Ctrl+W", is_open),
+            *self._saving.actions(),
             *(
                 Action("File/Import Detections", text, run, shortcut, enabled, group="detections")
                 for text, run, shortcut, enabled in (
