@@ -65,7 +65,7 @@ def kind_of(file: str) -> str | None:
             return rows.format
         if text_kind(file) == "yolo":
             return "yolo"
-    table = tables.find_layout(head)
+    table = tables.find_layout(head, file)
     return table.format if table else None
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ada_gui.formats.files.contents import side
 from ada_gui.formats.files.paths import picture_stem, slashed
@@ -52,7 +53,9 @@ def _label_file(export: Export, index: int, path: str) -> bytes:
         return msgspec.json.format(msgspec.json.encode(document | size)) + b"\n"
     file = JsonFile(export.source_file(entry.file), plain=export.repairs)
     groups = groups_of(file.value("shapes")).values()
-    file.sections["shapes"] = export.merge_image(index, file.items("shapes"), partial(_revise, export), groups=groups)
+    file.sections["shapes"] = export.merge_image(
+        index, file.items("shapes"), partial(_revise, export), groups=groups
+    )
     if export.pictures and os.path.isfile(image.path):
         # LabelMe finds a picture by this path alone, prefers one that the file holds, and checks its size.
         if posixpath.normpath(slashed(str(file.value("imagePath")))) != path:
@@ -80,6 +83,7 @@ def _revise(export: Export, source: Any, row: int) -> dict[str, Any]:
         if kind in ("polygon", "rectangle") and outlines.can_stretch(points_of(shape)):
             export.note(outlines.STRETCHED, kind == "polygon")
             points = outlines.stretch(points_of(shape), rows.boxes[row], export.source_box(row))
+            points = np.sort(points, axis=0) if len(points) == 2 else points
         elif kind != "rectangle":
             export.note(outlines.MADE_UPRIGHT)
             shape |= {"shape_type": "rectangle"} | ({"mask": None} if "mask" in shape else {})

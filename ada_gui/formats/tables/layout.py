@@ -3,13 +3,14 @@
 import csv
 import io
 import math
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from ada_gui.formats.files.contents import INVISIBLE, MAX_FILE_BYTES, BadFile, number, open_text, read_head
-from ada_gui.formats.files.paths import is_picture
+from ada_gui.formats.files.paths import child, is_picture
 from ada_gui.formats.files.shapes import (
     BOX_ROLES,
     BOX_SPELLINGS,
@@ -73,7 +74,7 @@ class Layout:
 def read_table(file: str) -> tuple[Layout, Iterator[list[str]]]:
     """The layout, and every row from the top of the file, read as it is asked for."""
     with open_text(file, MAX_FILE_BYTES) as stream:
-        layout = find_layout(stream.read(1 << 16))
+        layout = find_layout(stream.read(1 << 16), file)
     if layout is None:
         expected = "filename, class, xmin, ymin, xmax, ymax"
         raise BadFile(file, f"has no columns that ADA knows for boxes. Give it a header with {expected}.")
@@ -97,7 +98,7 @@ def read_records(file: str) -> list[dict[str, str]]:
     return [dict(zip(header, row, strict=False)) for row in rows if any(row)]
 
 
-def find_layout(text: str) -> Layout | None:
+def find_layout(text: str, file: str = "") -> Layout | None:
     tables = {}
     for delimiter in ",;\t|":
         try:
@@ -111,7 +112,7 @@ def find_layout(text: str) -> Layout | None:
                 open_images = {"imageid", "labelname"} <= set(map(plain_name, row))
                 return Layout("openimages" if open_images else "csv", delimiter, position + 1, row, columns)
     for delimiter, rows in tables.items():
-        if layout := _headless_layout(rows, delimiter):
+        if layout := _headless_layout(rows, delimiter, file):
             return layout
     return None
 
@@ -143,13 +144,15 @@ def _header_columns(row: list[str], below: list[list[str]]) -> dict[str, int] | 
     return columns if "image" in columns and ("box" in columns or box_layout(columns)) else None
 
 
-def _headless_layout(rows: list[list[str]], delimiter: str) -> Layout | None:
+def _headless_layout(rows: list[list[str]], delimiter: str, file: str) -> Layout | None:
     for position, row in enumerate(rows):
         numeric = "".join("t" if math.isnan(number(cell)) else "n" for cell in row)
         if re.fullmatch(r".t.[nt]n{4}.{3,}", numeric) and all(0 <= number(cell) <= 1 for cell in row[4:8]):
             fitting: list[tuple[str, tuple[str, ...]]] = [("openimages", OPEN_IMAGES)]
         elif not (fitting := [(name, roles) for name, roles in _HEADLESS if _fits(row, roles)]):
             continue
+        if ("retinanet", RETINANET) in fitting and file and child(os.path.dirname(file), "classes.csv"):
+            fitting = [("retinanet", RETINANET)]  # whatever its classes are called
         # Where all cells are numbers, those of the classes are the small ones.
         name, roles = min(fitting, key=lambda layout: _class_total(rows[position:], layout[1]))
         columns = _in_order(roles)

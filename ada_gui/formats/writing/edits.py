@@ -147,7 +147,9 @@ class Edits:
         """`places_read` for a file that holds one image."""
         return self.places_read([self.source_images[image]]) if self.entry(image) else set()
 
-    def merge_image(self, image: int, items: Sequence[Item], revise: Revise[Item], **options: Any) -> list[Item]:
+    def merge_image(
+        self, image: int, items: Sequence[Item], revise: Revise[Item], **options: Any
+    ) -> list[Item]:
         """`merge` for a file that holds one image."""
         rows = self.dataset.rows_of(image).tolist()
         return self.merge(enumerate(items), self.places_of(image), rows, revise, **options)

@@ -13,6 +13,7 @@ from ada_gui.formats.files.paths import is_inside, walk, with_suffix
 from ada_gui.formats.files.text_rows import class_index, numbered_lines, split_row
 from ada_gui.formats.reading.draft import Draft
 from ada_gui.formats.yolo.layout import Config, read_config
+from ada_gui.formats.yolo.lines import text_kind
 
 
 class ClassList(NamedTuple):
@@ -46,7 +47,9 @@ def class_lists(
         for file in [] if chosen else with_suffix(walk(folder, deep=False), ".yaml", ".yml"):
             with suppress(BadFile):
                 chosen += filter(None, [read_config(file)])
-        lists = chain(map(from_config, chosen), map(from_file, name_files_in(folder)))
+        # A picture may be called classes.jpg.
+        files = (file for file in name_files_in(folder) if text_kind(file) != "yolo")
+        lists = chain(map(from_config, chosen), map(from_file, files))
         return next((each for each in lists if each.names), None)
 
     elsewhere = {os.path.dirname(file) for file in draft.files if is_name_file(file)}

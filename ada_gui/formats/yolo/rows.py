@@ -81,11 +81,12 @@ class Rows:
 
     def _is_sound(self, line: str, polygons: bool) -> bool:
         return (
-            not row_fault(line, ANY_CLASS, self.keypoints)
-            and is_polygon(line, self.keypoints[0]) == polygons
+            not row_fault(line, ANY_CLASS, self.keypoints) and is_polygon(line, self.keypoints[0]) == polygons
         )
 
-    def _revise(self, indices: Sequence[int], polygons: bool, example: str, line: str | None, row: int) -> str:
+    def _revise(
+        self, indices: Sequence[int], polygons: bool, example: str, line: str | None, row: int
+    ) -> str:
         export = self._export
         index = indices[export.dataset.annotations.label[row]]
         if line is not None:

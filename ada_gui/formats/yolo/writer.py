@@ -118,8 +118,8 @@ def _revise_in_place(export: Export, rows: Rows, indices: list[int], names: list
     differing = len({tuple(each.items()) for each in lists.values()}) > 1
     if export.classes_changed and differing:
         raise AdaError(
-            f"{export.dataset.source}: its folders have differing lists of classes, which cannot be changed in "
-            "place. Export it, which makes them one."
+            f"{export.dataset.source}: its folders have differing lists of classes, which cannot be "
+            "changed in place. Export it, which makes them one."
         )
     if export.classes_changed:
         _check_names_can_change(export, names, shifted)
@@ -142,7 +142,9 @@ def _indices_in_nearest(export: Export, lists: dict[str, dict[int, str]], file: 
     known = {tidy_name(name): index for index, name in lists[nearest].items()}
     for name in map(export.class_name, export.dataset.rows_of(image)):
         if name not in known:
-            raise AdaError(f"{nearest}: has no class {name!r}, which {file} needs. Add it, or export the dataset.")
+            raise AdaError(
+                f"{nearest}: has no class {name!r}, which {file} needs. Add it, or export the dataset."
+            )
     return [known.get(name, -1) for name in export.dataset.classes]
 
 

@@ -15,9 +15,9 @@ from ada_gui.gui import dialogs
 from ada_gui.gui.settings import recall, remember
 from ada_gui.gui.shell.exports import Foresight, format_name, say
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.fields import check_box
 from ada_gui.gui.widgets.layout import button, choice, column, form, row
-from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.text import Label, count
 from ada_gui.labels.changes import changes_in_words
 from ada_gui.workflows.review import Review, corrected_dataset, export_review

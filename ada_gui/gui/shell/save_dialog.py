@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QWidget
 
 from ada_gui.core.words import listed
 from ada_gui.gui.state import State
-from ada_gui.gui.widgets.layout import column, row
 from ada_gui.gui.widgets.dialog import Dialog
+from ada_gui.gui.widgets.layout import column, row
 from ada_gui.gui.widgets.text import Label, count
 from ada_gui.labels.changes import changes_in_words
 from ada_gui.workflows.save import SavePlan, fate

@@ -14,6 +14,7 @@ from ada_gui.workflows.save import plan_files, save
 from tests.formats.datasets.editing import added, deleted, moved, randomly_edited, relabelled, with_classes
 from tests.formats.datasets.samples import (
     YOLO_ROW,
+    bndbox,
     boxes_of,
     coco_box,
     coco_document,
@@ -22,6 +23,8 @@ from tests.formats.datasets.samples import (
     members,
     picture,
     voc_folder,
+    voc_object,
+    voc_xml,
     write,
     yolo_folder,
 )
@@ -288,3 +291,70 @@ def test_a_format_that_we_do_not_write_is_refused(tmp_path, labels):
         write(tmp_path / "a.txt", labels)
     with pytest.raises(AdaError, match=r"cannot be saved in place\. Export it"):
         plan_files(open_dataset(tmp_path))
+
+
+def _parts(format):
+    triangles = [[[20, 10], [60, 10], [20, 60]], [[80, 10], [120, 10], [120, 60]]]
+    if format == "labelme":
+        first, second = ({"label": "dog", "points": points, "group_id": 1} for points in triangles)
+        shapes = [first, {"label": "cat", "points": triangles[0]}, second]
+        return "a.json", {"shapes": shapes, "imagePath": "a.jpg", "imageWidth": 200, "imageHeight": 100}
+    first, second = (";".join(f"{x},{y}" for x, y in points) for points in triangles)
+    shapes = f'<polygon label="dog" group_id="1" points="{first}"/><polygon label="cat" points="{first}"/>'
+    shapes += f'<polygon label="dog" group_id="1" points="{second}"/>'
+    return (
+        "l.xml",
+        f'<annotations><image name="a.jpg" width="200" height="100">{shapes}</image></annotations>',
+    )
+
+
+TURNED = {
+    "robndbox": "<robndbox><cx>70</cx><cy>50</cy><w>40</w><h>20</h><angle>0.5</angle></robndbox>",
+    "attribute": f"{bndbox()}<attributes><a><name>rotation</name><value>30</value></a></attributes>",
+    "corners": "<bndbox>" + "".join(f"<x{n}>{n}0</x{n}><y{n}>{n}1</y{n}>" for n in range(1, 5)) + "</bndbox>",
+}
+DIALECTS = {
+    **{format: _parts(format) for format in ("labelme", "cvat")},
+    **{name: ("a.xml", voc_xml(voc_object(body=body) + voc_object("cat"))) for name, body in TURNED.items()},
+    "turned coco": (
+        "l.json",
+        coco_document(
+            annotations=[coco_box(attributes={"rotation": 30}), coco_box(id=2, category_id=2)],
+            categories=[{"id": 1, "name": "dog"}, {"id": 2, "name": "cat"}],
+        ),
+    ),
+    "numbered csv": (
+        "l.csv",
+        "image,class_name,class_id,x1,y1,x2,y2\na.jpg,dog,4,1,1,9,9\na.jpg,cat,7,2,2,8,8\n",
+    ),
+    "utf-16 yolo": ("a.txt", f"{YOLO_ROW}\r\n1 0.5 0.5 0.1 0.1\r\n".encode("utf-16")),
+    "headless csv": ("l.csv", "a.jpg,50,50,9,9,dog\na.jpg,60,60,8,8,cat\n"),
+}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("change", ["move", "relabel", "delete"])
+def test_whatever_gave_a_box_its_meaning_follows_the_edit(tmp_path, dialect, change):
+    name, text = DIALECTS[dialect]
+    picture(tmp_path / "in/a.jpg")
+    dataset = open_dataset(write(tmp_path / "in" / name, text).parent)
+    edits = {"move": moved(dataset, 0, [0, 0, 50, 25]), "delete": deleted(dataset, 0)}
+    edited = edits.get(change) or relabelled(dataset, 0, dataset.annotations.label[1])
+    write_dataset(edited, tmp_path / "out")
+    assert boxes_of(open_dataset(tmp_path / "out")) == boxes_of(edited)
+    if dataset.provenance.revisable:
+        save(plan_files(edited))
+        assert boxes_of(open_dataset(tmp_path / "in")) == boxes_of(edited)
+    if (dialect, change) == ("numbered csv", "relabel"):
+        assert "a.jpg,cat,7,1,1,9,9" in (tmp_path / "in" / name).read_text()
+
+
+def test_folders_with_their_own_lists_of_classes_keep_their_own_indices(tmp_path):
+    for folder, names in (("one", "dog\ncat"), ("two", "cat\ndog")):
+        picture(tmp_path / f"in/{folder}/{folder}.jpg")
+        write(tmp_path / f"in/{folder}/{folder}.txt", YOLO_ROW)
+        write(tmp_path / f"in/{folder}/classes.txt", names)
+    edited = relabelled(open_dataset(tmp_path / "in"), 1, 0)
+    write_dataset(edited, tmp_path / "out")
+    assert [box[1] for box in boxes_of(open_dataset(tmp_path / "out"))] == ["dog", "dog"]
+    assert saved(tmp_path / "in", lambda _: edited) == {"two/two.txt": f"1{YOLO_ROW[1:]}".encode()}
