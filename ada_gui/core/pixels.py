@@ -84,7 +84,7 @@ def read_pixels(image: Image, size: Size | None = None) -> Pixels:
         picture = picture.transpose(_TURNS[turn])
     pixels = np.empty((picture.height, picture.width, 3), np.uint8)
     for rows, strip in _strips(picture):
-        pixels[rows] = strip.convert("RGB")
+        pixels[rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
     return pixels
 
 

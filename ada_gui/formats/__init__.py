@@ -3,7 +3,7 @@
 from ada_gui.formats.detections.results import DETECTION_LAYOUTS, read_detections, write_detections
 from ada_gui.formats.exporting import WRITABLE_FORMATS, write_dataset
 from ada_gui.formats.opening import open_dataset
-from ada_gui.formats.source_fields import annotation_field, annotation_fields, stated_areas
+from ada_gui.formats.source_fields import annotation_field, annotation_fields, stated_areas, unverifiable
 
 __all__ = [
     "DETECTION_LAYOUTS",
@@ -13,6 +13,7 @@ __all__ = [
     "open_dataset",
     "read_detections",
     "stated_areas",
+    "unverifiable",
     "write_dataset",
     "write_detections",
 ]

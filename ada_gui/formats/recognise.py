@@ -60,12 +60,12 @@ def kind_of(file: str) -> str | None:
             return "labelme"
         is_coco = re.search(r'"(images|annotations|categories|licenses)"\s*:\s*\[|"info"\s*:\s*\{', head)
         return "coco" if is_coco and not head.lstrip().startswith("[") and not foreign_format(file) else None
-    if extension == ".txt":
+    table = tables.find_layout(head, file)
+    if extension == ".txt" and not (table and (table.header or table.format != "openimages")):
         if rows := text.find_layout(file, head):
             return rows.format
         if text_kind(file) == "yolo":
             return "yolo"
-    table = tables.find_layout(head, file)
     return table.format if table else None
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ada_gui.core.arrays import Vector
+from ada_gui.core.arrays import Mask, Vector
 from ada_gui.core.boxes import area
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
 from ada_gui.formats.coco import reader as coco
 from ada_gui.formats.cvat import reader as cvat
@@ -88,3 +89,31 @@ def stated_areas(dataset: Dataset) -> Vector:
         stated = unmoved & np.isfinite(source.areas[origins])
         areas[rows[stated]] = source.areas[origins[stated]]
     return areas
+
+
+def unverifiable(dataset: Dataset, detections: Detections) -> Mask:
+    """The detections that the labels cannot call wrong, where they cover only some classes on each image.
+
+    LVIS lists the classes that an image is known to lack, and those of which not every object has a box.
+    """
+    source: Provenance | None = dataset.provenance
+    pairs = zip(source.images, source.entries, strict=True) if source else ()
+    checked = {image.id: entry.checked for image, entry in pairs if entry.checked}
+    if source is None or not checked:
+        return np.zeros(len(detections), bool)
+    # A class that is renamed keeps its id.
+    now = {key: label for label, key in enumerate(dataset.class_ids)}
+    labels = {
+        name: now[key] for name, key in zip(source.classes, source.class_ids, strict=True) if key in now
+    }
+    classes, closed = len(dataset.classes), np.ones(len(dataset.images), bool)
+    absent, partly = [], []
+    for index, image in enumerate(dataset.images):
+        if lists := checked.get(image.id):
+            closed[index] = lists.absent is None
+            absent += [index * classes + labels[name] for name in lists.absent or () if name in labels]
+            partly += [index * classes + labels[name] for name in lists.partly if name in labels]
+    cells = detections.image * classes + detections.label
+    present = dataset.annotations.image * classes + dataset.annotations.label
+    verified = closed[detections.image] | np.isin(cells, present) | np.isin(cells, absent)
+    return ~verified | np.isin(cells, partly)

@@ -176,6 +176,9 @@ def _mend(draft: Draft, file: str, item: _Annotation, row: np.void, categories: 
     if item.category_id is None:
         draft.log.add(file, "Skipped annotation {}: it has no category.", item.id)
         return False
+    if name and categories.index[item.category_id] < 0:
+        namesakes = (place for place, each in enumerate(categories.listed) if each and each.name == name)
+        categories.index[item.category_id] = next(namesakes, -1)
     if categories.index[item.category_id] < 0:
         categories.index[item.category_id] = len(categories.listed)
         categories.listed.append(Category(item.category_id, name))

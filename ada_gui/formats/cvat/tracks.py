@@ -86,7 +86,7 @@ def _boxes(
     given = {class_index(shape.get("frame", "")): shape for shape in shapes_of(track)}
     if given.pop(None, None) is not None:
         draft.log.add(file, "Skipped a shape of track {}: it has no frame.", track.get("id"))
-    keys = [
+    keys: list[tuple[int, Element, list[float] | None]] = [
         (frame, given[frame], box_of(draft, file, given[frame]))
         for frame in sorted(frame for frame in given if frame is not None)
     ]

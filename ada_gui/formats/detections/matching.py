@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ada_gui.core.arrays import Boxes, Indices, Vector
-from ada_gui.core.dataset import Dataset
+from ada_gui.core.dataset import Dataset, Id
 from ada_gui.core.pairs import Grouped, overlapping_pairs
 from ada_gui.formats.coco.records import IdIndex
 from ada_gui.formats.detections.found import Column, Named, Stem
@@ -25,8 +25,8 @@ _SAMPLE = 2000
 class Reading(NamedTuple):
     """One meaning of a column, and what to tell the user if it is chosen over the first."""
 
-    index: Indices
-    """Of each key, in the dataset; -1 if it has none."""
+    targets: Indices
+    """Each key's index in the dataset; -1 if it has none."""
     note: str = ""
 
 
@@ -53,7 +53,7 @@ class Finder:
         return Pool(list(self._paths))
 
     @cached_property
-    def _by_number(self) -> dict[object, list[str]]:
+    def _by_number(self) -> dict[Id, list[str]]:
         paths = defaultdict(list)
         for path in self._paths:
             paths[stem_id(path)].append(path)

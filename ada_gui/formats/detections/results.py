@@ -20,6 +20,7 @@ from ada_gui.formats.detections.found import Column, Found
 from ada_gui.formats.detections.matching import Finder, choose, overlaps, surest
 from ada_gui.formats.detections.sources import read_found
 from ada_gui.formats.files.contents import MAX_COORDINATE, BadFile
+from ada_gui.formats.files.text_rows import class_index
 from ada_gui.formats.reading.box_layouts import guess_layout, to_corners
 from ada_gui.formats.sources import check_output
 
@@ -68,14 +69,14 @@ def _place(source: str, found: Found, finder: Finder) -> tuple[Indices, Boxes]:
     """Each detection's image, and its box in pixels."""
     dataset, readings, best = finder.dataset, finder.image_readings(found.images), 0
     if any(
-        not np.array_equal(reading.index, readings[0].index) and reading.index.max() >= 0
+        not np.array_equal(reading.targets, readings[0].targets) and reading.targets.max() >= 0
         for reading in readings
     ):
         rows = surest(found.scores)
         sample = replace(
             found, values=found.values[rows], layout=found.layout or found.usual_layout or "xyxy"
         )
-        placed = [reading.index[found.images.codes[rows]] for reading in readings]
+        placed = [reading.targets[found.images.codes[rows]] for reading in readings]
         hits = [
             len(set(overlaps(dataset, images, _pixel_boxes(source, sample, dataset, images))[0]))
             for images in placed
@@ -86,7 +87,7 @@ def _place(source: str, found: Found, finder: Finder) -> tuple[Indices, Boxes]:
         found.problems.append(Problem(source, readings[best].note))
     else:
         found.problems += _shared_ids(source, dataset, set(found.images.keys))
-    images = readings[best].index[found.images.codes]
+    images = readings[best].targets[found.images.codes]
     return images, _pixel_boxes(source, found, dataset, images)
 
 
@@ -121,11 +122,16 @@ def _classify(source: str, found: Found, finder: Finder, images: Indices, boxes:
     rows = surest(found.scores)
     lying, true = overlaps(finder.dataset, images[rows], boxes[rows])
     codes = found.classes.codes[rows[lying]]
-    hits = [len(set(lying[reading.index[codes] == true])) for reading in readings]
-    best = choose(hits, [int((reading.index < 0).sum()) for reading in readings])
+    hits = [len(set(lying[reading.targets[codes] == true])) for reading in readings]
+    strays = [int((reading.targets < 0).sum()) for reading in readings]
+    best = choose(hits, strays)
+    spelt = [class_index(str(key)) for key in found.classes.keys]
+    # With nothing to compare them with, a 0 that names no class still shows where the count starts.
+    if not len(lying) and 0 in spelt and readings[0].targets[spelt.index(0)] < 0 and 0 in strays:
+        best = strays.index(0)
     if best:
         found.problems.append(Problem(source, readings[best].note))
-    return readings[best].index[found.classes.codes]
+    return readings[best].targets[found.classes.codes]
 
 
 def _shared_ids(file: str, dataset: Dataset, used: set[Any]) -> list[Problem]:

@@ -41,7 +41,7 @@ def _picture(record: Any) -> Picture:
 def _shape(item: Any) -> Shape:
     labels = [item[key] for key in _CLASSES if key in item]
     label = next((label for label in labels if isinstance(label, str)), labels[0] if labels else None)
-    box = next((item[key] for key in _BOXES if key in item), ())
+    box: Any = next((item[key] for key in _BOXES if key in item), ())
     listed = not isinstance(box, dict)
     values = list(map(number, box)) if listed else named_box(box)
     shape = Shape(

@@ -65,7 +65,7 @@ def _name(data: Any) -> str:
 
 
 def _with_regions(name: str, regions: list[Any]) -> Picture:
-    sized = next((region for region in regions if "original_width" in region), {})
+    sized: Any = next((region for region in regions if "original_width" in region), {})
     width, height = side(sized.get("original_width")), side(sized.get("original_height"))
     return Picture(
         name, [_shape(region, width / height if width and height else 1) for region in regions], width, height

@@ -55,7 +55,7 @@ class Pool:
 
     @cached_property
     def _by_upload_name(self) -> dict[str, list[str]]:
-        by_name = defaultdict(list)
+        by_name: dict[str, list[str]] = defaultdict(list)
         for stem, files in self._by_stem.items():
             for key in {_as_uploaded(stem), _as_uploaded(_UPLOAD_PREFIX.sub("", stem))}:
                 by_name[key] += files

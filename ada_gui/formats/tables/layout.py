@@ -100,7 +100,7 @@ def read_records(file: str) -> list[dict[str, str]]:
 
 def find_layout(text: str, file: str = "") -> Layout | None:
     tables = {}
-    for delimiter in ",;\t|":
+    for delimiter in ",;\t| ":
         try:
             reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
             tables[delimiter] = list(islice(reader, _SEARCHED_ROWS))
@@ -147,7 +147,8 @@ def _header_columns(row: list[str], below: list[list[str]]) -> dict[str, int] | 
 def _headless_layout(rows: list[list[str]], delimiter: str, file: str) -> Layout | None:
     for position, row in enumerate(rows):
         numeric = "".join("t" if math.isnan(number(cell)) else "n" for cell in row)
-        if re.fullmatch(r".t.[nt]n{4}.{3,}", numeric) and all(0 <= number(cell) <= 1 for cell in row[4:8]):
+        shares = all(0 <= number(cell) <= 1 for cell in row[4:8])
+        if re.fullmatch(r".t.[nt]n{4}.{3,}", numeric) and shares and not is_picture(row[1]):
             fitting: list[tuple[str, tuple[str, ...]]] = [("openimages", OPEN_IMAGES)]
         elif not (fitting := [(name, roles) for name, roles in _HEADLESS if _fits(row, roles)]):
             continue

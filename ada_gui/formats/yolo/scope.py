@@ -18,7 +18,8 @@ _USUAL_NAMES = ("data", "dataset")
 
 def choose_configs(draft: Draft, files: list[str]) -> list[Config]:
     """The topmost configs whose splits exist, one to a folder. Failing that, the topmost of all."""
-    configs, refused = [], []
+    configs: list[Config] = []
+    refused = []
     for file in sorted(
         files, key=lambda f: (f.count(os.sep), f.endswith(".data"), file_stem(f) not in _USUAL_NAMES)
     ):
@@ -29,10 +30,10 @@ def choose_configs(draft: Draft, files: list[str]) -> list[Config]:
     # With a config above them that cannot be read, labels would take the wrong names.
     if refused and not (configs and configs[0].file.count(os.sep) <= refused[0].file.count(os.sep)):
         raise refused[0]
-    for error in refused:
-        draft.log.skip(error)
+    for failure in refused:
+        draft.log.skip(failure)
     chosen: list[Config] = []
-    for config in filter(lambda config: config.splits, configs):
+    for config in (config for config in configs if config.splits):
         rival = next(
             (
                 other

@@ -54,7 +54,7 @@ def coco_scores(
     precision, recalled = _sweep(
         ranking[matching.place[ranking] < LIMITS[-1]],
         found,
-        in_sizes(found[:, 4]),
+        in_sizes(found[:, 4]) & ~matching.excused[:, None],
         np.array(detections.image, np.intp),
         np.array(detections.label, np.intp),
         matching.place,

@@ -24,7 +24,7 @@ class Verdict(IntEnum):
     MISSED = 6
     """An annotation that no detection finds, not even a misplaced one or one of the wrong class."""
     IGNORED = 7
-    """A detection of a difficult or crowd box."""
+    """A detection of a difficult or crowd box, or one that the labels cannot call wrong."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,8 @@ class Matching:
     stranger: Indices
     """The required annotation of another class that it overlaps most; -1 if it touches none."""
     stranger_iou: Vector
+    excused: Mask
+    """It counts only if it finds an annotation, as the labels may lack its object."""
 
     def __post_init__(self) -> None:
         freeze_arrays(self)
@@ -61,11 +63,14 @@ class Matching:
         return (self.iou >= threshold) & (self.claimed < threshold) & self._near_required
 
     def counted(self, threshold: float) -> Mask:
-        """All but the detections of a difficult or crowd box, which are neither right nor wrong."""
-        return (self.iou < threshold) | self._near_required
+        """All but those of a difficult or crowd box and the excused, which are neither right nor wrong."""
+        counted = (self.iou < threshold) | self._near_required
+        return counted & (~self.excused | self.hits(threshold)) if self.excused.any() else counted
 
 
-def match(annotations: Annotations, detections: Detections, classes: int) -> Matching:
+def match(
+    annotations: Annotations, detections: Detections, classes: int, excused: Mask | None = None
+) -> Matching:
     """Match detections to annotations whose `image` and `label` index the same images and classes."""
     images = int(max(annotations.image.max(initial=-1), detections.image.max(initial=-1))) + 1
     rows, starts = group_rows(annotations.image, images)
@@ -82,8 +87,19 @@ def match(annotations: Annotations, detections: Detections, classes: int) -> Mat
     )
     ranking = rank(label, detections.scores)
     place, claimed = _precedence(ranking, image, label, nearest, iou, images, len(annotations))
+    excused = np.zeros(len(detections), bool) if excused is None else excused
     return Matching(
-        annotations, detections, classes, ranking, place, nearest, iou, claimed, stranger, stranger_iou
+        annotations,
+        detections,
+        classes,
+        ranking,
+        place,
+        nearest,
+        iou,
+        claimed,
+        stranger,
+        stranger_iou,
+        excused,
     )
 
 

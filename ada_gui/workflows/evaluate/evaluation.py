@@ -10,7 +10,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.model import Decoder
 from ada_gui.core.words import count, listed
-from ada_gui.formats import stated_areas
+from ada_gui.formats import stated_areas, unverifiable
 from ada_gui.solver import metrics
 from ada_gui.solver.metrics import COCO_NAMES, CocoScores, Matching, Top1, class_mean
 from ada_gui.workflows.evaluate.run import Run, covering_split
@@ -49,7 +49,9 @@ class Evaluation:
         dataset = run.dataset
         require_annotations(dataset)
         classes = len(dataset.classes)
-        matching = metrics.match(dataset.annotations, run.detections, classes)
+        matching = metrics.match(
+            dataset.annotations, run.detections, classes, unverifiable(dataset, run.detections)
+        )
         decoded = {
             name: metrics.match(dataset.annotations, boxes, classes) for name, boxes in run.localized.items()
         }
@@ -85,6 +87,11 @@ class Evaluation:
         notes += [*_image_notes(self.run), *self._proposal_notes(), *self.run.notes]
         if not len(detections):
             return [*notes, "There are no detections, so every annotation is missed."]
+        if excused := int(self.matching.excused.sum()):
+            notes.append(
+                f"{count(excused, 'detection')} cannot count as wrong: the labels say that their class was "
+                "not checked, or not boxed in full, on their image."
+            )
         detected, wanted = np.bincount(detections.label, minlength=len(classes)) > 0, self.matching.wanted > 0
         if silent := classes[wanted & ~detected].tolist():
             notes.append(f"Never detected, and so scored as zero: {listed(silent)}.")

@@ -61,7 +61,9 @@ VERDICTS = {
     Verdict.MISSED: Term(
         "Missed", "An annotation with no detection, not even a misplaced or wrongly classed one"
     ),
-    Verdict.IGNORED: Term("Ignored", "On a difficult or crowd box, so neither right nor wrong"),
+    Verdict.IGNORED: Term(
+        "Ignored", "On a difficult or crowd box, or of an unchecked class, so neither right nor wrong"
+    ),
 }
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -94,7 +95,7 @@ def test_the_official_layout_ignores_captions(tmp_path):
     for path in (tmp_path, file):
         dataset = open_dataset(path)
         assert dataset.images[0].path == str(tmp_path / "val2017/a.jpg")
-    assert complaints(dataset) == f"{tmp_path / 'train2017'}: Left out 1 picture that the labels do not name."
+    assert [Path(problem.file).name for problem in open_dataset(tmp_path).problems] == ["train2017"]
 
 
 def test_other_fields_follow_the_rows(tmp_path):

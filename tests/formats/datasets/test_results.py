@@ -5,7 +5,15 @@ import pytest
 
 from ada_gui.core.errors import AdaError
 from ada_gui.formats import open_dataset, read_detections, write_detections
-from tests.formats.datasets.samples import coco_box, coco_document, coco_file, coco_image, picture, write
+from tests.formats.datasets.samples import (
+    coco_box,
+    coco_document,
+    coco_file,
+    coco_image,
+    complaints,
+    picture,
+    write,
+)
 
 
 @pytest.fixture
@@ -128,3 +136,107 @@ def test_all_the_layouts_of_one_real_run_agree(real_data):
     for run in runs:
         assert [row[:2] for row in run] == [row[:2] for row in runs[0]]
         np.testing.assert_allclose([row[2] for row in run], [row[2] for row in runs[0]], atol=0.01)
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    """Three pictures whose names are each other's ids, with a cat, a dog and a bird in different places."""
+    names = ["2.jpg", "3.jpg", "1.jpg"]
+    for name in names:
+        picture(tmp_path / "set/images" / name)
+    document = coco_document(
+        images=[coco_image(n, name) for n, name in enumerate(names, 1)],
+        categories=[{"id": n, "name": name} for n, name in enumerate(["cat", "dog", "bird"], 1)],
+        annotations=[coco_box(id=n, image_id=n, category_id=n, bbox=[40 * n, 10, 30, 50]) for n in (1, 2, 3)],
+    )
+    return open_dataset(write(tmp_path / "set/labels.json", document))
+
+
+EXACT = [(n, n, [40 * n + 40, 10, 40 * n + 70, 60]) for n in range(3)]
+TRUTHS = [(1, 2, "cat", 40), (2, 3, "dog", 80), (3, 1, "bird", 120)]
+"""Id, stem, class and left side."""
+
+
+@pytest.mark.parametrize(
+    ("spell", "note"),
+    [
+        (lambda n, stem, name, x: result(n, n, [x, 10, 30, 50]), ""),
+        (lambda n, stem, name, x: result(stem, n, [x, 10, 30, 50]) | {"file_name": f"{stem}.jpg"}, ""),
+        (lambda n, stem, name, x: result(stem, n, [x, 10, 30, 50]), "file names"),
+        (lambda n, stem, name, x: result(n, n - 1, [x, 10, 30, 50]), "from 0"),
+        (lambda n, stem, name, x: result(f"00{stem}", n - 1, [x, 10, 30, 50]), "from 0"),
+        (lambda n, stem, name, x: result(n, 9 - n, [x, 10, 30, 50]) | {"category_name": name}, ""),
+        (lambda n, stem, name, x: result(n, n, [x, 10, x + 30, 60]) | {"bbox_mode": 0}, ""),
+        (lambda n, stem, name, x: result(n, n, [x / 200, 0.1, 0.15, 0.5]), ""),
+        (lambda n, stem, name, x: result(n, n, {"x": x, "y": 10, "w": 30, "h": 50}, 87), "per cent"),
+    ],
+)
+def test_coco_results_get_a_second_look(tmp_path, labelled, spell, note):
+    found = read_detections(write(tmp_path / "r.json", [spell(*truth) for truth in TRUTHS]), labelled)
+    assert [row[:3] for row in rows(found)] == EXACT and found.scores.max() <= 1
+    assert note in complaints(found) and bool(note) == bool(found.problems)
+
+
+def test_a_poor_detector_is_not_made_right(tmp_path, labelled):
+    results = [result(1, 2, [40, 10, 30, 50]), result(2, 3, [80, 10, 30, 50]), result(3, 3, [0, 0, 9, 9])]
+    found = read_detections(write(tmp_path / "r.json", results), labelled)
+    assert (found.label.tolist(), found.problems) == ([1, 2, 2], ())
+
+
+def test_an_id_of_zero_shows_a_count_from_zero_without_any_labels(tmp_path, labelled):
+    found = read_detections(
+        write(tmp_path / "r.json", [result(1, k, [0, 0, 5, 5]) for k in (0, 1)]), labelled
+    )
+    assert found.label.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("row", "score"),
+    [
+        ("{index} {centre} 0.35 0.15 0.5 0.9 {n}", 0.9),
+        ("{index} {centre} 0.35 0.15 0.5 {n}", 1),
+        ("{index} {centre} 0.35 0.15 0.5 87", 0.87),
+        ("{n} {centre} 0.35 0.15 0.5 0.9", 0.9),
+        ("{index} {left} 0.1 {right} 0.1 {right} 0.6 {left} 0.6 0.9", 0.9),
+        ("{index} {left} 0.1 {right} 0.1 {right} 0.6 0.9 {n}", 0.9),
+        ("{index} {centre} 0.35 0.15 0.5 {centre} 0.2 0.99 {centre} 0.5 0.8 0.9", 0.9),
+        ("{name} -1 -1 -10 {x} 10 {end} 60 -1 -1 -1 -1000 -1000 -1000 -10 0.9", 0.9),
+        ("{name} 0.9 {x} 10 {end} 60", 0.9),
+    ],
+)
+def test_text_rows_get_a_second_look(tmp_path, labelled, row, score):
+    for n, stem, name, x in TRUTHS:
+        shares = {"left": x / 200, "centre": (x + 15) / 200, "right": (x + 30) / 200}
+        write(
+            tmp_path / f"run/{stem}.txt", row.format(n=n, index=n - 1, name=name, x=x, end=x + 30, **shares)
+        )
+    found = read_detections(tmp_path / "run", labelled)
+    assert sorted(rows(found)) == [(*exact, score) for exact in EXACT]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("image,class,confidence,xmin,ymin,xmax,ymax", "{stem}.jpg,{name},0.9,{x},10,{end},60"),
+        ("xmin,ymin,xmax,ymax,confidence,class,name,file", "{x},10,{end},60,0.9,7,{name},C:\\a\\{stem}.jpg"),
+        ("image_id;category_id;bbox;score", "{n};{n};[{x}, 10, 30, 50];0,9"),
+        ("image_id,class,conf,x,y,w,h", "{stem},{index},0.9,{x},10,30,50"),
+        ("", "{stem}.jpg,{x},10,{end},60,{name},0.9"),
+    ],
+)
+def test_a_table_of_detections(tmp_path, labelled, header, row):
+    body = [
+        row.format(n=n, index=n - 1, stem=stem, name=name, x=x, end=x + 30) for n, stem, name, x in TRUTHS
+    ]
+    found = read_detections(write(tmp_path / "out/r.csv", "\n".join([header, *body]).strip()), labelled)
+    assert rows(found) == [(*exact, 0.9) for exact in EXACT]
+
+
+def test_a_trackers_mot_file(tmp_path):
+    for clip in ("one", "two"):
+        picture(tmp_path / f"set/{clip}/img1/000001.jpg")
+        write(tmp_path / f"set/{clip}/gt/gt.txt", "1,1,21,11,100,50,1,1,1")
+    file = write(tmp_path / "out/two.txt", "1,5,21,11,100,50,0.9,-1,-1,-1")
+    assert rows(read_detections(file.parent, open_dataset(tmp_path / "set"))) == [
+        (1, 0, [20, 10, 120, 60], 0.9)
+    ]
