@@ -136,7 +136,7 @@ def test_opening_or_dropping_a_folder_opens_pictures_and_masks(user, view, tmp_p
 
 def test_opening_an_annotation_file_leaves_for_a_page_that_shows_it(user, view, tmp_path):
     user.menu("Open Annotation File", write_squares(tmp_path, 2))
-    user.qtbot.waitUntil(lambda: user.window.showing is not None and user.window.showing.title == "Inspect")
+    user.qtbot.waitUntil(lambda: user.window.showing is not None and user.window.showing.title == "Overview")
 
 
 def test_a_folder_can_be_opened_during_another_workspaces_job(user, view, tmp_path):

@@ -37,6 +37,7 @@ class PictureBrowser(QWidget):
         self.classes = choice(tip="Only the images that hold this class")
         self.splits = choice(tip="Only the images of this split")
         self.order = choice(ORDERS, tip="The order of the images")
+        self.splits.hide()
         self.total = Label("", "muted")
         tiles.empty_text = "No image matches. Clear the search or the filters."
         tiles.setAccessibleName("Images")
