@@ -29,7 +29,7 @@ class InspectView(QWidget):
         self._menu_facts = (False, False)
         self.session = InspectSession(state, self)
         self.images, self.stage, self.panel = ImageList(state), Stage(self.session), GamePanel(self.session)
-        panes = splitter("inspect", (self.images, 215), (self.stage, 660), (self.panel, 465))
+        panes = splitter("inspect", (self.images, 240), (self.stage, 635), (self.panel, 465))
         panes.setStretchFactor(2, 1)
         self.setLayout(column(panes, margin=8))
         self.setFocusProxy(self.images)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from ada_gui.core.errors import explain
 from ada_gui.core.files import write_bytes
 from ada_gui.gui.inspect.workspace import InspectWorkspace
-from ada_gui.gui.shell.window import MainWindow
+from ada_gui.gui.shell.window import FIRST_SIZE, MainWindow
 from ada_gui.gui.widgets.rendering import png_of
 
 QUIET_TICKS = 3
@@ -19,6 +19,8 @@ class Screenshot(QObject):
     def __init__(self, window: MainWindow, path: Path) -> None:
         super().__init__(window)
         self._window, self._path, self._quiet = window, path, 0
+        if QApplication.platformName() == "offscreen":  # Its pretend screen would squeeze the window.
+            window.resize(FIRST_SIZE)
         self._timer = QTimer(self, interval=50)
         self._timer.timeout.connect(self._look)
         self._timer.start()
