@@ -150,8 +150,8 @@ def fates(source: Dataset, entries: Sequence[Entry]) -> tuple[list[Fate], Indice
     renamed: Renamed = {}
     for entry, fate in zip(entries, found, strict=True):
         if fate and entry.decision and entry.subject.type == "classes":
-            pairs = entry.decision.renamed
-            renamed = {old: new for old, new in pairs if fate.state == "done" or old not in source.classes}
+            pairs, boxes_of = entry.decision.renamed, source.class_counts()
+            renamed = {old: new for old, new in pairs if fate.state == "done" or not boxes_of.get(old)}
     boxes = [number for number, fate in enumerate(found) if fate is None]
     box_fates = _box_fates(source, [entries[number] for number in boxes], images[boxes], renamed)
     return [fate or next(box_fates) for fate in found], images
@@ -215,7 +215,9 @@ def _class_fate(source: Dataset, entry: Entry, labels_unchanged: bool) -> Fate:
         if set(source.classes) - set(decision.classes):
             return Fate("stale", reason="the classes' boxes have changed")
         return Fate("done")
-    return Fate("done") if decision.edits and source.classes == decision.classes else Fate("applies", 0)
+    # Some formats keep the names of classes, and not their order.
+    renamed = decision.renamed and set(source.classes) == set(decision.classes)
+    return Fate("done") if renamed or source.classes == decision.classes else Fate("applies", 0)
 
 
 def _image_fate(source: Dataset, decision: Decision, image: int, twin: int | None) -> Fate:

@@ -103,6 +103,11 @@ class Review:
         return list(self._done)
 
     @property
+    def copied_from(self) -> str:
+        """Where its corrections were made, if all of them were made on a copy of these labels."""
+        return self._journal.copied_from if self._journal and self.corrections else ""
+
+    @property
     def unsaved(self) -> int:
         """How many decisions a failed save has left in memory only."""
         return len(self._unsaved)

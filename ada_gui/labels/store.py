@@ -6,6 +6,7 @@ or exported also start from what was decided on the originals, and then go their
 """
 
 import math
+import os
 import re
 import time
 import zlib
@@ -68,6 +69,8 @@ class Journal:
     def __init__(self, path: Path, header: Header) -> None:
         self.path, self._header = path, header
         self._sizes: dict[Path, int] = {}
+        self.copied_from = ""
+        """Where the labels were whose review this one starts from, until it has a decision of its own."""
 
     def sources(self) -> dict[Path, float]:
         """The files to read, each with the time up to which its decisions count."""
@@ -95,6 +98,7 @@ class Journal:
         if not self.path.exists():
             write_journal(self.path, self.new_header(), [])
             self._sizes[self.path] = self.path.stat().st_size
+        self.copied_from = ""
         added = append_step(self.path, entries)
         self._sizes[self.path] = self._sizes.get(self.path, 0) + added
 
@@ -150,6 +154,7 @@ class StoredJournals(Journal):
         for path, home in homes.items():
             if path not in same_files and home.created < begun and self._is_alike(path, home):
                 found[path] = begun
+                self.copied_from = "" if same_files else os.path.commonprefix(home.files)
         for path in homes.keys() & found.keys():
             for name, until in homes[path].builds_on.items():
                 earlier = path.with_name(Path(name).name)

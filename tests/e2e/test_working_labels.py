@@ -122,6 +122,16 @@ def test_another_windows_decisions_arrive_when_this_one_is_turned_to(user, state
     assert labels_of(state.dataset)["a.png"] == PETS["a.png"][1:]
 
 
+def test_a_copy_says_where_its_corrections_come_from_and_can_do_without(user, state, tmp_path):
+    state.edits.delete([0])
+    user.open(shutil.copytree(tmp_path / "pets", tmp_path / "copy"))
+    assert "1 correction from your review" in user.window.notice.text.text()
+    user.click(user.window.notice.button)
+    assert labels_of(state.dataset) == PETS and not user.window.notice.isVisible()
+    for name, corrections in (("pets", 1), ("copy", 0)):
+        assert open_review(open_dataset(tmp_path / name)).corrections == corrections
+
+
 def test_each_change_of_the_classes_is_one_step(user, state, qtbot):
     user.menu("Classes")
     dialog = user.window.findChild(ClassesDialog)

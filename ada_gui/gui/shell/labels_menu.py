@@ -59,6 +59,10 @@ class LabelsMenu(Workspace[QWidget]):
             corrections = count(edits.review.corrections, "correction")
             text = f"These are the source's labels, without your {corrections}."
             return text, ("Back to the working labels", lambda: state.show_source(False))
+        if showing.title == "Overview" and edits.ready and (place := edits.review.copied_from):
+            corrections = count(edits.review.corrections, "correction")
+            text = f"These labels have {corrections} from your review of the same ones at {place}."
+            return text, ("Leave them out", lambda: edits.decide(dict.fromkeys(edits.review.decisions)))
         return None
 
     def _edit_classes(self) -> None:
