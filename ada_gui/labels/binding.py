@@ -128,11 +128,11 @@ def fates(source: Dataset, entries: Sequence[Entry]) -> tuple[list[Fate], Indice
         if anchor and absent[anchor]:
             taken_out = anchor in dropped and absent[anchor] == _GONE
             return Fate("done") if taken_out else Fate("elsewhere", reason=absent[anchor])
+        if entry.subject.type == "image":  # Even once saved: it may have lost only its label file.
+            return _image_fate(source, decision, image, index_of[decision.twin] if decision.twin else None)
         unchanged = entry.seen == digest_of(image)
         if entry.saved and not unchanged:
             return Fate("done")
-        if entry.subject.type == "image":
-            return _image_fate(source, decision, image, index_of[decision.twin] if decision.twin else None)
         if unchanged and entry.subject.type == "annotation" and row >= 0:
             return Fate("applies", row)
         if anchor:
@@ -217,7 +217,8 @@ def _class_fate(source: Dataset, entry: Entry, labels_unchanged: bool) -> Fate:
         return Fate("done")
     # Some formats keep the names of classes, and not their order.
     renamed = decision.renamed and set(source.classes) == set(decision.classes)
-    return Fate("done") if renamed or source.classes == decision.classes else Fate("applies", 0)
+    done = decision.edits and (renamed or source.classes == decision.classes)
+    return Fate("done") if done else Fate("applies", 0)
 
 
 def _image_fate(source: Dataset, decision: Decision, image: int, twin: int | None) -> Fate:

@@ -6,7 +6,6 @@ or exported also start from what was decided on the originals, and then go their
 """
 
 import math
-import os
 import re
 import time
 import zlib
@@ -154,7 +153,7 @@ class StoredJournals(Journal):
         for path, home in homes.items():
             if path not in same_files and home.created < begun and self._is_alike(path, home):
                 found[path] = begun
-                self.copied_from = "" if same_files else os.path.commonprefix(home.files)
+                self.copied_from = "" if same_files else home.files[0].rpartition("/")[0]
         for path in homes.keys() & found.keys():
             for name, until in homes[path].builds_on.items():
                 earlier = path.with_name(Path(name).name)

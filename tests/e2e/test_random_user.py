@@ -33,6 +33,7 @@ from ada_gui.gui.editor.workspace import EditorWorkspace
 from ada_gui.gui.inspect.workspace import InspectWorkspace
 from ada_gui.gui.shell import files, models
 from ada_gui.gui.shell.classes import ClassesDialog
+from ada_gui.gui.shell.save_dialog import SaveDialog
 from ada_gui.labels.review import open_review
 from ada_gui.vision import patches
 from ada_gui.vision.lift import fitting
@@ -113,9 +114,9 @@ class RandomUser:
     def __init__(self, user, places):
         self.user, self.window, self.places = user, user.window, places
         self.rng, self.log, self.step_began = random.Random(SEED), [], 0.0
-        self.checked = None
+        self.checked, self.saves, self.saving = None, 0, False
 
-    def answer(self, parent, title, text, answers):
+    def answer(self, parent, title, text, answers, **_):
         return self.rng.choice([*answers, *answers, None])
 
     def pick_path(self, dialog):
@@ -133,11 +134,11 @@ class RandomUser:
 
     def escape_a_blocking_dialog(self):
         blocker = QApplication.activePopupWidget() or QApplication.activeModalWidget()
-        if blocker and time.monotonic() - self.step_began > 1:
+        if blocker and not self.saving and time.monotonic() - self.step_began > 1:
             blocker.close()
 
     def step(self):
-        self.step_began, state = time.monotonic(), self.window.state
+        self.step_began, self.saving, state = time.monotonic(), False, self.window.state
         self.user.messages()
         if popup := QApplication.activePopupWidget():
             popup.close()
@@ -155,6 +156,7 @@ class RandomUser:
             ),
             (self.turn_page, 6),
             (self.edit_a_box, 22 * state.edits.ready),
+            (self.save, 5 * (state.edits.ready and state.edits.review.corrections > 0)),
             (self.change_classes, 6 * state.edits.ready),
             (lambda: self.use_menu(("Undo", "Redo", "Source Labels")), 6),
             (lambda: self.use_menu(LONG_JOBS), 5 * state.ready),
@@ -216,6 +218,26 @@ class RandomUser:
         dialog.close()
         self.window.activateWindow()
         return f"classes {how}"
+
+    def save(self):
+        """Afterwards the source is what the working labels were, with nothing pending and nothing stale."""
+        state, qtbot = self.window.state, self.user.qtbot
+        qtbot.waitUntil(lambda: not state.io.busy, timeout=60_000)
+        if not self.user.action("Save to Dataset").isEnabled() or QApplication.activeModalWidget():
+            return "wait to save"
+        review, self.saving = state.edits.review, True
+        expected, stale = sorted_labels(review.working), len(review.stale)
+        self.user.menu("Save to Dataset")
+        qtbot.waitUntil(lambda: not state.io.busy, timeout=60_000)
+        if not isinstance(dialog := QApplication.activeModalWidget(), SaveDialog):
+            return "find nothing to save"
+        dialog.confirm.click()
+        qtbot.waitUntil(lambda: not state.io.busy, timeout=60_000)
+        self.window.activateWindow()
+        assert sorted_labels(state.source) == sorted_labels(state.dataset) == expected
+        assert len(state.edits.review.stale) <= stale
+        self.saves += 1
+        return "save"
 
     def check_labels(self):
         """The labels in use are the source plus the journal, as a new process would read them."""
@@ -332,6 +354,6 @@ def test_no_crash_hang_or_stale_result(user, window, places, monkeypatch, qtbot)
             bugs += [f"{error!r} after {someone.log[-6:]}" for _, error, _ in raised[seen:]]
     window.state.jobs.cancel()
     user.settle()
-    print(f"{STEPS} steps, {len(edits)} edits; jobs that ran to their end: {sorted(finished)}")
+    print(f"{STEPS} steps, {len(edits)} edits, {someone.saves} saves; jobs that ended: {sorted(finished)}")
     assert not bugs, "\n".join(dict.fromkeys(bugs))
     assert edits

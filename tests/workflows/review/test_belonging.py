@@ -14,6 +14,7 @@ from ada_gui.labels.decisions import Decision, Target
 from ada_gui.labels.store import reviews_folder, stored_name
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.review import export_review, open_review
+from ada_gui.workflows.save import plan_save, save
 from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit, write_coco
 
 MANY = PETS | {f"{number}.png": [("dog", (number, 5, 90, 90))] for number in range(10)}
@@ -135,6 +136,20 @@ def test_a_box_that_was_added_saved_deleted_and_saved_stays_away(tmp_path):
     review = open_review(make(tmp_path, labels_of(review.working)))
     review.decide(editing.delete_boxes(review, [5]))
     assert labels_of(open_review(make(tmp_path)).working) == PETS
+
+
+@pytest.mark.parametrize("format", ["coco", "voc", "yolo"])
+def test_a_dropped_picture_does_not_come_back_as_background_after_a_save(tmp_path, format):
+    dataset = make(tmp_path / "pets", MANY)
+    shutil.copy(dataset.images[0].path, dataset.images[2].path)
+    write_dataset(dataset, tmp_path / "set", format)
+    review = opened(tmp_path / "set")
+    review.decide({fault.target: fault.repair for fault in find_faults(review.dataset)})
+    review.note_saving(review.edits)
+    save(plan_save(review))
+    saved = opened(tmp_path / "set")
+    assert (labels_of(saved.working), saved.stale) == (labels_of(review.working), [])
+    assert len(saved.working.images) == len(MANY) - 1
 
 
 def test_a_review_follows_a_dataset_that_moves(tmp_path):
