@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ada_gui.cli.common import note, printable, progress_bar
 from ada_gui.core.errors import AdaError
-from ada_gui.core.progress import Progress
 from ada_gui.core.words import count
 from ada_gui.formats import WRITABLE_FORMATS, open_dataset
 from ada_gui.formats.exporting import foresee_export, output_form
@@ -44,22 +43,22 @@ def run(args: argparse.Namespace) -> int:
         args.misuse("name either a place to write to (OUT), or --in-place")
     if args.in_place and args.to:
         args.misuse("--in-place keeps the dataset's format, so it takes no --to")
+    for line in take_back_unfinished(args.dataset) if args.in_place and not args.dry_run else ():
+        note(line)
     with progress_bar() as progress:
-        for line in take_back_unfinished(args.dataset) if args.in_place and not args.dry_run else ():
-            note(line)
         review = open_review(open_dataset(args.dataset, images=args.images, progress=progress), args.review)
-        stale = review.stale
-        for each in stale[:_LISTED]:
-            note(str(each))
-        if stale and not review.decisions and not review.done:
-            raise AdaError(
-                f"{args.review}: none of its decisions fits {args.dataset}. Name the dataset it was made on."
-            )
-        if stale and args.strict:
-            raise AdaError(
-                f"{args.review}: {len(stale):,} decision(s) no longer apply. Leave out --strict to go on."
-            )
-        lines = (_save if args.in_place else _export)(review, args, progress)
+    stale = review.stale
+    for each in stale[:_LISTED]:
+        note(str(each))
+    if stale and not review.decisions and not review.done:
+        raise AdaError(
+            f"{args.review}: none of its decisions fits {args.dataset}. Name the dataset it was made on."
+        )
+    if stale and args.strict:
+        raise AdaError(
+            f"{args.review}: {len(stale):,} decision(s) no longer apply. Leave out --strict to go on."
+        )
+    lines = (_save if args.in_place else _export)(review, args)
     if review.done:
         lines.append(f"  {review.done:>7,}  in the dataset already")
     if stale:
@@ -68,16 +67,18 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _export(review: Review, args: argparse.Namespace, progress: Progress) -> list[str]:
+def _export(review: Review, args: argparse.Namespace) -> list[str]:
     dataset, changes = corrected_dataset(review)
     format, lone = output_form(dataset, args.out, args.to)
     copy_images = not args.no_images and not lone
-    foreseen = foresee_export(dataset, format, lone=lone, copy_images=copy_images, progress=progress)
+    with progress_bar() as progress:
+        foreseen = foresee_export(dataset, format, lone=lone, copy_images=copy_images, progress=progress)
     for text in foreseen:
         note(text)
     if args.dry_run:
         return [f"Would write {args.out} with {count(len(changes), 'change')}", *_tally(changes)]
-    export = export_review(review, args.out, args.to, copy_images=copy_images, progress=progress)
+    with progress_bar() as progress:
+        export = export_review(review, args.out, args.to, copy_images=copy_images, progress=progress)
     for text in (text for text in export.notes if text not in foreseen):
         note(text)
     written = (
@@ -86,8 +87,9 @@ def _export(review: Review, args: argparse.Namespace, progress: Progress) -> lis
     return [written, *_tally(export.changes)]
 
 
-def _save(review: Review, args: argparse.Namespace, progress: Progress) -> list[str]:
-    plan = plan_save(review, progress=progress)
+def _save(review: Review, args: argparse.Namespace) -> list[str]:
+    with progress_bar() as progress:
+        plan = plan_save(review, progress=progress)
     for text in plan.notes:
         note(text)
     if not plan.files:
@@ -104,7 +106,8 @@ def _save(review: Review, args: argparse.Namespace, progress: Progress) -> list[
         AdaError, OSError
     ):  # The window's own review then knows its decisions by their boxes alone.
         open_review(review.dataset).note_saving(review.edits)
-    backup = save(plan, images=args.images, progress=progress)
+    with progress_bar() as progress:
+        backup = save(plan, images=args.images, progress=progress)
     assert backup is not None
     note(f"Backed up to {backup.path}. To take this back: ada restore {shlex.quote(str(args.dataset))}")
     more = [f"  and {len(plan.files) - _LISTED:,} more"] if len(plan.files) > _LISTED else []

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, note, progress_bar
+from ada_gui.core.words import count
 from ada_gui.formats import WRITABLE_FORMATS
 from ada_gui.workflows.convert import convert
 
@@ -26,5 +27,6 @@ def run(args: argparse.Namespace) -> int:
         notes = convert(dataset, args.out, args.to, copy_images=not args.no_images, progress=progress)
     for line in notes:
         note(line)
-    print(f"Wrote {len(dataset.annotations):,} boxes on {len(dataset.images):,} images to {args.out}")
+    boxes, images = count(len(dataset.annotations), "box"), count(len(dataset.images), "image")
+    print(f"Wrote {boxes} on {images} to {args.out}")
     return 0

@@ -9,8 +9,10 @@ from itertools import islice
 _CONTEXT = 2
 _LONGEST_LINE = 2000
 _RECORD_END = re.compile(r"(?<=\}),\s*(?=\{)|(?<=\[)(?=\{)|(?<=\})(?=\])|(?<=>)(?=<\w)")
-_SURE = 3
-"""This many equal lines in a row end a difference."""
+_SURE = 20
+"""This many equal lines in a row end a difference. In XML, fewer would be equal by chance."""
+_WINDOW = 1000
+"""difflib gets at most this many lines at a time."""
 
 
 def changed_lines(before: str, after: str, limit: int | None = None) -> list[str]:
@@ -40,7 +42,7 @@ def _compare(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
 def _next_agreement(old: Sequence[str], new: Sequence[str], a: int, b: int) -> tuple[int, int]:
     seen_old: dict[tuple[str, ...], int] = {}
     seen_new: dict[tuple[str, ...], int] = {}
-    for step in range(max(len(old) - a, len(new) - b)):
+    for step in range(min(_WINDOW, max(len(old) - a, len(new) - b))):
         here, there = tuple(old[a + step : a + step + _SURE]), tuple(new[b + step : b + step + _SURE])
         seen_old.setdefault(here, a + step)
         seen_new.setdefault(there, b + step)
@@ -48,15 +50,11 @@ def _next_agreement(old: Sequence[str], new: Sequence[str], a: int, b: int) -> t
             return a + step, seen_new[here]
         if there and there in seen_old:
             return seen_old[there], b + step
-    return len(old), len(new)
+    return min(a + _WINDOW, len(old)), min(b + _WINDOW, len(new))
 
 
 def _compare_closely(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
-    small = len(old) * len(new) < 100_000
-    whole = [("replace", 0, len(old), 0, len(new))]
-    for tag, a, end_a, b, end_b in (
-        difflib.SequenceMatcher(None, old, new, False).get_opcodes() if small else whole
-    ):
+    for tag, a, end_a, b, end_b in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         yield from (f"{' ' if tag == 'equal' else '-'} {line}" for line in old[a:end_a])
         yield from (f"+ {line}" for line in new[b:end_b] if tag != "equal")
 

@@ -9,7 +9,7 @@ import numpy as np
 from lxml import etree
 
 from ada_gui.core.arrays import Boxes
-from ada_gui.formats.files.contents import number, side
+from ada_gui.formats.files.contents import number, read_bytes, side
 from ada_gui.formats.files.markup import Element, children, put, read_xml, tag_of, text_of, to_bytes
 from ada_gui.formats.files.paths import base_name, picture_stem
 from ada_gui.formats.voc.reader import CORNERS, objects_of
@@ -45,12 +45,19 @@ def write(export: Export) -> None:
 def _label_file(export: Export, image: int, name: str) -> bytes:
     entry = export.entry(image)
     root = read_xml(export.source_file(entry.file)) if entry else _new_root(export, image, name)
-    objects = objects_of(root)
+    before = etree.tostring(root)
+    objects, faulty = objects_of(root), set()
     if entry and export.repairs:
         _repair_heading(export, root, image, name)
-    faulty = range(len(objects)) if export.repairs else ()
+        faulty = {
+            place
+            for place, item in enumerate(objects)
+            if not _is_sound(item) or export.source_label(item.findtext("name")) is None
+        }
     merge_children(root, objects, export.merge_image(image, objects, partial(_revise, export), faulty=faulty))
-    return respell(entry.file, root) if entry else to_bytes(root, "\t")
+    if entry is None:
+        return to_bytes(root, "\t")
+    return read_bytes(entry.file) if etree.tostring(root) == before else respell(entry.file, root)
 
 
 def _repair_heading(export: Export, root: Element, image: int, name: str) -> None:
@@ -100,15 +107,17 @@ def _revise(export: Export, source: Element | None, row: int) -> Element:
     return item
 
 
-def _stated(item: Element) -> Boxes:
-    """The numbers of an object's or a part's box, as a trainer would read them."""
-    tags = children(item)
-    box = children(tags["bndbox"]) if "bndbox" in tags else {}
-    return np.array([number(text_of(box, corner).replace(",", "?")) for corner in CORNERS])
+def _stated(item: Element) -> list[float]:
+    """The numbers of an object's or a part's box, as a trainer would read them; none if it could not."""
+    try:
+        box = children(children(item)["bndbox"])
+        return [float(box[corner].text) for corner in CORNERS]
+    except (KeyError, TypeError, ValueError):
+        return []
 
 
 def _is_sound(item: Element) -> bool:
-    return bool(((stated := _stated(item))[:2] <= stated[2:]).all())
+    return bool(box := _stated(item)) and box[0] <= box[2] and box[1] <= box[3]
 
 
 def _put_box(item: Element, box: Boxes) -> Boxes:
@@ -133,7 +142,7 @@ def _follow(export: Export, item: Element, box: Boxes) -> None:
             for corner in [corner for corner in child if re.fullmatch(r"[xy]\d", tag_of(corner))]:
                 child.remove(corner)
         elif tag_of(child) == "part" and _is_sound(child):
-            part = _stated(child) - [1, 1, 0, 0]
+            part = np.subtract(_stated(child), [1, 1, 0, 0])
             within = part.clip(np.tile(box[:2].round(), 2), np.tile(box[2:].round(), 2))
             if (within[2:] <= within[:2]).any():
                 item.remove(child)

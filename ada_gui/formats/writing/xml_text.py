@@ -7,7 +7,6 @@ from xml.sax.saxutils import escape
 
 from lxml import etree
 
-from ada_gui.formats.files.contents import read_bytes
 from ada_gui.formats.files.markup import Element, read_xml
 from ada_gui.formats.writing.alignment import align
 from ada_gui.formats.writing.text_file import TextFile
@@ -81,8 +80,6 @@ def merge_children(parent: Element, old: list[Element], new: list[Element]) -> N
 def respell(file: str, root: Element) -> bytes:
     """The document `root`, which is the file's after some changes, with all else spelt as in the file."""
     old = read_xml(file)
-    if _canonical(old) == _canonical(root):
-        return read_bytes(file)
     source = TextFile.read(file, old.getroottree().docinfo.encoding or "utf-8")
     spelling = _Spelling(source, old)
     span = spelling.spans[old]

@@ -63,6 +63,9 @@ class Rows:
         export, entry = self._export, self._export.entry(image)
         text = self._read(entry.file) if entry else TextFile()
         read = export.places_of(image)
+        rows = export.dataset.rows_of(image).tolist()
+        if export.repairs and export.untouched(image) and self._is_ready(text.lines, rows, indices):
+            return text.text.encode()
         shapes = {place: shape_of(parse_row(text.lines[place])[1], self._declared) for place in read}
         # One file must not mix polygons with boxes, and to train on masks no file may have boxes.
         polygons = "polygon" in shapes.values() or (self._mostly_polygons and (export.repairs or not read))
@@ -75,8 +78,14 @@ class Rows:
             )
             items, text = [item for item in items if item[0] not in skipped], text.plain()
         revise = partial(self._revise, indices, polygons, text.lines[min(read)] if read else "")
-        return text.encode(
-            export.merge(items, read, export.dataset.rows_of(image).tolist(), revise, faulty=read)
+        return text.encode(export.merge(items, read, rows, revise, faulty=read))
+
+    def _is_ready(self, lines: list[str], rows: list[int], indices: Sequence[int]) -> bool:
+        """Whether an unedited file can go out as it is, which most can. It is spared the tolerant parser."""
+        labels, lines = self._export.dataset.annotations.label[rows].tolist(), list(filter(str.strip, lines))
+        return len(lines) == len(labels) and all(
+            line.startswith(f"{indices[label]} ") and self._is_sound(line, self._mostly_polygons)
+            for line, label in zip(lines, labels, strict=True)
         )
 
     def _is_sound(self, line: str, polygons: bool) -> bool:
@@ -131,10 +140,12 @@ class Rows:
                 self._export.note(outlines.BOX_AS_MASK)
             return outlines.corners(box)
         if outlines.is_rectangle(points):
+            fitted = outlines.fit_rectangle(points, box)
+            turned = moved and not np.allclose(fitted, outlines.stretch(points, box))
             self._export.note(
-                "Rotated boxes fitted to their corrected boxes, which may turn them: {:,}.", moved
+                "Rotated boxes that turn a little or change shape to fill their new boxes: {:,}.", turned
             )
-            return outlines.fit_rectangle(points, box)
+            return fitted
         self._export.note(outlines.STRETCHED, moved)
         return outlines.stretch(points, box) if moved else points
 
