@@ -23,6 +23,12 @@ def assign_roles(export: Export) -> Roles:
     """By the splits as far as they say, and otherwise by the seeded share that ADA's training holds out."""
     splits, images = export.dataset.splits, export.dataset.images
     listed, val, test = (images_for(splits, role) for role in ("train", "val", "test"))
+    read = export.dataset.provenance
+    if len(val) == len(read.images if read else images) == len(images) and not len(listed) + len(test):
+        val = val[
+            :0
+        ]  # Nothing is held out of nothing: such a dataset is used whole, as COCO's val2017 often is.
+        export.note("All the pictures are in one validation split, which is taken for no split.")
     train = np.setdiff1d(listed if len(listed) else np.arange(len(images)), np.union1d(val, test))
     if len(listed):
         template = "Pictures left out of training, as a validation or test split also has them: {:,}."

@@ -16,7 +16,7 @@ from ada_gui.gui.state import State
 from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.fields import check_box
 from ada_gui.gui.widgets.layout import choice, form
-from ada_gui.gui.widgets.text import Label
+from ada_gui.gui.widgets.text import Label, bulleted
 from ada_gui.workflows.convert import convert
 
 FORMAT_NAMES = {
@@ -65,7 +65,7 @@ class Foresight(Label):
         self.setText("Looking at what this would change…")
         if self.parent():
             self.show()
-        self._lane.request(foresee, lambda notes: say(self, "\n".join(notes)))
+        self._lane.request(foresee, lambda notes: say(self, bulleted(notes)))
 
 
 class ExportDialog(Dialog):

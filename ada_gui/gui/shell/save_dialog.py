@@ -1,5 +1,6 @@
 """What saving would change in the dataset's own files, line by line."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter, QTextCharFormat
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QWidget
 
@@ -7,7 +8,7 @@ from ada_gui.core.words import listed
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.layout import column, row
-from ada_gui.gui.widgets.text import Label, count
+from ada_gui.gui.widgets.text import Label, bulleted, count
 from ada_gui.labels.changes import changes_in_words
 from ada_gui.workflows.save import SavePlan, fate
 
@@ -28,12 +29,16 @@ class SaveDialog(Dialog):
     def __init__(self, state: State, parent: QWidget, plan: SavePlan) -> None:
         files, diff = QListWidget(), QPlainTextEdit()
         files.setAccessibleName("Files that change")
+        files.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        files.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        files.setStyleSheet("QListWidget::item { padding: 3px 2px; }")
         files.setUniformItemSizes(True)
         files.addItems([plan.name(f) + ("" if fate(f) == "changed" else f" ({fate(f)})") for f in plan.files])
         diff.setAccessibleName("Changed lines")
         diff.setReadOnly(True)
         diff.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         diff.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        diff.setTabStopDistance(2 * diff.fontMetrics().horizontalAdvance("0"))
         about = (
             f"Only {'this file' if len(plan.files) == 1 else 'these files'} of {plan.root} will change. "
             "A backup is kept outside that folder, and File > Undo Last Save restores it."
@@ -48,8 +53,8 @@ class SaveDialog(Dialog):
         if plan.renumbered:
             words.append(Label(f"Class indices: {listed(plan.index_lines(), 20)}", wrap=True))
         if warnings:
-            words.append(Label("\n".join(warnings), "warning", wrap=True))
-        panes, confirm = row((files, 1), (diff, 3)), f"Save {count(len(plan.files), 'File')}"
+            words.append(Label(bulleted(warnings), "warning", wrap=True))
+        panes, confirm = row((files, 1), (diff, 2)), f"Save {count(len(plan.files), 'File')}"
         super().__init__(
             parent, "Save to Dataset", column(*words, gap=6), (panes, 1), confirm=confirm, size=(940, 580)
         )

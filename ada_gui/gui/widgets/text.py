@@ -1,6 +1,7 @@
 """Labels and words. Qt renders text that looks like HTML, and users' names can look like anything."""
 
 import html
+from collections.abc import Sequence
 from typing import Literal
 
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -51,6 +52,10 @@ class ElidedLabel(Label):
 def tooltip(text: str) -> str:
     """Plain text as a tooltip that wraps."""
     return f"<qt>{html.escape(text)}</qt>".replace("\n", "<br>") if text else ""
+
+
+def bulleted(lines: Sequence[str]) -> str:
+    return "\n".join(f"• {line}" if len(lines) > 1 else line for line in lines)
 
 
 def literal(text: str) -> str:

@@ -216,6 +216,17 @@ def test_training_never_gets_a_held_out_picture(tmp_path, ultralytics, lists, tr
     assert (stems(found, "train"), stems(found, "val")) == (list(train), list(val))
 
 
+def test_a_lone_validation_split_is_divided_unless_it_was_picked_from_a_larger_dataset(tmp_path, ultralytics):
+    for n in range(5):
+        picture(tmp_path / f"in/images/val2017/{n}.jpg", (200, 100 + n))
+        write(tmp_path / f"in/labels/val2017/{n}.txt", YOLO_ROW)
+    write_dataset(open_dataset(tmp_path / "in"), tmp_path / "whole")
+    yolo(tmp_path / "in", {"train/a": YOLO_ROW}, CONFIG.replace("images/val", "images/val2017"))
+    write_dataset(open_dataset(tmp_path / "in", split="val"), tmp_path / "part")
+    found = [ultralytics(tmp_path / out) for out in ("whole", "part")]
+    assert [(len(each["train"]), len(each["val"])) for each in found] == [(4, 1), (0, 5)]
+
+
 @pytest.mark.parametrize("config", [None, "train: images\nval: images\nnames: [cat]\n"])
 def test_with_no_split_a_seeded_one_keeps_copies_together(tmp_path, ultralytics, config):
     for n in range(20):

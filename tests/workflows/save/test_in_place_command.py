@@ -12,14 +12,21 @@ import pytest
 from ada_gui.__main__ import main
 from ada_gui.core import backups
 from ada_gui.core.errors import AdaError
-from ada_gui.formats import open_dataset
-from ada_gui.labels.editing import delete_boxes, relabel_boxes
+from ada_gui.formats import WRITABLE_FORMATS, open_dataset, write_dataset
+from ada_gui.labels.editing import (
+    add_boxes,
+    delete_boxes,
+    merge_classes,
+    relabel_boxes,
+    rename_class,
+    reorder_classes,
+)
 from ada_gui.labels.raters import Rater
 from ada_gui.labels.review import Review
 from ada_gui.workflows.file_diff import changed_lines
 from ada_gui.workflows.save import plan_save, save
 from tests.formats.datasets.samples import YOLO_ROW, complaints, files_under, picture, write, yolo_folder
-from tests.labels import make
+from tests.labels import labels_of, make
 
 
 @pytest.fixture
@@ -61,6 +68,24 @@ def test_saving_twice_and_restoring(root, capsys):
     assert main(["restore", str(root / "data.yaml")]) == 0
     assert files_under(root) == before
     assert main(["restore", str(root)]) == 1
+
+
+@pytest.mark.parametrize("format", WRITABLE_FORMATS)
+def test_class_changes_are_saved_once(tmp_path, format):
+    write_dataset(
+        make(tmp_path / "coco", classes=["cat", "dog", "fox", "owl"]), root := tmp_path / "pets", format
+    )
+    review = Review(open_dataset(root), tmp_path / "r.ada-review")
+    review.decide(add_boxes(review, 0, [(1, 1, 9, 9)], ["bee"]))
+    review.decide(reorder_classes(review, review.working.classes[::-1]))
+    for old, new in (("cat", "x"), ("dog", "cat"), ("x", "dog")):
+        review.decide(rename_class(review, old, new))
+    if "fox" in review.working.classes:
+        review.decide(merge_classes(review, ["fox"], None))
+    assert main(apply(root, "--in-place")) == 0
+    once = files_under(root)
+    assert labels_of(open_dataset(root)) == labels_of(review.working)
+    assert main(apply(root, "--in-place")) == 0 and files_under(root) == once
 
 
 def test_it_never_happens_unasked(root, capsys):
