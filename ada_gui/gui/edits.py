@@ -13,7 +13,7 @@ from ada_gui.labels.decisions import Changes, Target
 
 if TYPE_CHECKING:
     from ada_gui.gui.state import State
-    from ada_gui.labels.raters import Rater
+    from ada_gui.labels.decisions import Rater
     from ada_gui.labels.review import Plan, Review
     from ada_gui.workflows.review.items import Item, Verdict
 
@@ -33,7 +33,7 @@ class _Step(QUndoCommand):
         self._apply(self._before)
 
 
-class Edits(QObject):
+class EditHistory(QObject):
     """Images count as in `state.dataset`, and boxes go by their keys."""
 
     recorded = Signal(object, object)
@@ -172,6 +172,6 @@ class Edits(QObject):
             target, queue = step.target, self._state.queue
             if queue is not None and queue.review is step.review:
                 self.step_revisited.emit(target)
-            if (image := self._state.shown_image(step.review.image_of(target))) is not None:
+            if (image := self._state.shown_image(step.review.targets.image_of(target))) is not None:
                 self.revisited.emit(image, target.at if target.type == "box" else None)
         self._state.changed.emit()

@@ -15,7 +15,7 @@ from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.detections import Detections
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Step
-from ada_gui.gui.edits import Edits
+from ada_gui.gui.edits import EditHistory
 from ada_gui.gui.jobs import Jobs, Lane
 from ada_gui.gui.selection import Selection
 from ada_gui.labels.decisions import Target
@@ -91,7 +91,7 @@ class State(QObject):
         self.showing_source = False
         self.announcing = False
         """While pages are hearing of a change, and some still show the old state. `changed` follows."""
-        self.edits = Edits(self)
+        self.edits = EditHistory(self)
         self.edits.recorded.connect(self._follow_decisions)
         self.queue: Queue | None = None
         self.threshold = DEFAULT_THRESHOLD
@@ -299,7 +299,7 @@ class State(QObject):
                 and all(t.type == "box" for t in targets)
             )
             self.showing_source = False
-            self._use_labels({review.image_of(target) for target in targets} if few else None)
+            self._use_labels({review.targets.image_of(target) for target in targets} if few else None)
         self.findings_changed.emit()
         self.changed.emit()
 

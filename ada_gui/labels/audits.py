@@ -29,7 +29,7 @@ _VERSION = 1
 _ARRAYS = ("kind", "score", "image", "annotation", "boxes", "label", "ambiguity")
 
 
-class _Header(msgspec.Struct):
+class _AuditHeader(msgspec.Struct):
     title: str
     classes: tuple[str, ...]
     new_classes: tuple[str, ...]
@@ -50,7 +50,7 @@ def _path(dataset: Dataset) -> Path:
 
 def last_audit_covers_more(dataset: Dataset) -> bool:
     try:
-        header, _ = read_document(_path(dataset), "audit", _VERSION, _Header)
+        header, _ = read_document(_path(dataset), "audit", _VERSION, _AuditHeader)
     except (AdaError, OSError):
         return False
     return bool((find_images(dataset.images, header.images) < 0).any())
@@ -65,7 +65,7 @@ def remember_audit(judged: Review, findings: Findings) -> None:
         anchors[index] = ImageAnchor.of(dataset.images[index])
     classes, new_classes = findings.classes, findings.classes[len(dataset.classes) :]
     reasons, not_judged = findings.reason.tolist(), dict(findings.not_judged)
-    header = _Header(findings.title, classes, new_classes, anchors, reasons, not_judged, judged.edits)
+    header = _AuditHeader(findings.title, classes, new_classes, anchors, reasons, not_judged, judged.edits)
     arrays = {name: getattr(findings, name) for name in _ARRAYS}
     arrays |= {f"judged_{name}": column for name, column in LabelledBoxes.of(dataset)._asdict().items()}
     arrays["judged_copy"] = copy_numbers(dataset, np.arange(len(dataset.annotations)))
@@ -78,7 +78,7 @@ def last_audit(review: Review) -> tuple[Review, Findings] | None:
     path = _path(review.dataset)
     if not path.exists():
         return None
-    header, arrays = read_document(path, "audit", _VERSION, _Header)
+    header, arrays = read_document(path, "audit", _VERSION, _AuditHeader)
     judged = review.with_only(header.edits)
     dataset = judged.working
     images = find_images(dataset.images, header.images)

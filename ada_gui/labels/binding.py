@@ -1,13 +1,14 @@
-"""Between the source's rows and the journal's subjects: what to store, and what it means when read back."""
+"""Whether a stored decision still applies to the source, is done or is stale, and what it takes to tell."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ada_gui.core.arrays import Indices
-from ada_gui.core.boxes import as_box, as_boxes
+from ada_gui.core.boxes import as_boxes
 from ada_gui.core.cache import file_digest
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.names import find_labels
@@ -15,7 +16,6 @@ from ada_gui.labels.decisions import Decision
 from ada_gui.labels.identity import (
     ImageAnchor,
     LabelledBoxes,
-    copy_numbers,
     count_equal,
     count_overlapping,
     find_anchors,
@@ -42,15 +42,20 @@ class Fate(NamedTuple):
     reason: str = ""
 
 
-def subjects_of(source: Dataset, rows: Indices) -> list[Subject]:
-    annotations = source.annotations
-    images = annotations.image[rows].tolist()
-    anchors = {image: ImageAnchor.of(source.images[image]) for image in set(images)}
-    columns = annotations.label[rows].tolist(), annotations.boxes[rows], copy_numbers(source, rows).tolist()
-    return [
-        Subject("annotation", anchors[image], source.classes[label], as_box(box), copy)
-        for image, label, box, copy in zip(images, *columns, strict=True)
-    ]
+@dataclass(frozen=True)
+class Stale:
+    """A decision that no longer applies. It stays in the file, in case the labels change back."""
+
+    subject: Subject
+    decision: Decision
+    reason: str
+
+    def __str__(self) -> str:
+        subject = self.subject
+        box = f"box at {', '.join(f'{side:.0f}' for side in subject.box)}" if subject.box else ""
+        what = " ".join(filter(None, (subject.label, box)))
+        where = ", ".join(filter(None, (subject.image.name if subject.image else "", what))) or "The dataset"
+        return f"{where}: “{self.decision.in_words(subject.type)}” no longer applies, because {self.reason}."
 
 
 def with_witnesses(source: Dataset, entries: Sequence[Entry], images: Indices) -> list[Entry]:

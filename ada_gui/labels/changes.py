@@ -32,7 +32,10 @@ class Change(NamedTuple):
 def corrected_dataset(review: Review) -> tuple[Dataset, list[Change]]:
     """Rows keep their order, ids and origin. New boxes go at the end, whatever order they were drawn in."""
     working = review.working
-    rows, first = working.annotations, int(np.searchsorted(working.annotations.keys, review.first_new_key))
+    rows, first = (
+        working.annotations,
+        int(np.searchsorted(working.annotations.keys, review.targets.first_new_key)),
+    )
     order = np.lexsort((*rows.boxes[first:].T[::-1], rows.label[first:], rows.image[first:])) + first
     order = np.append(np.arange(first), order)
     if first < len(rows):

@@ -23,6 +23,13 @@ class Target(NamedTuple):
 CLASS_LIST = Target("classes")
 
 
+class Rater(msgspec.Struct, frozen=True):
+    """One person's share of a file that several labelled: the annotations whose `field` has this value."""
+
+    field: str
+    value: str
+
+
 class LabelledBox(NamedTuple):
     label: str
     box: Box

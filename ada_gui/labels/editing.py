@@ -52,7 +52,9 @@ def delete_boxes(review: Review, keys: Iterable[int]) -> Changes:
 def revert_image(review: Review, image: int) -> Changes:
     """Back to the source's boxes."""
     edited = (target for target, decision in review.decisions.items() if decision.edits)
-    return {target: None for target in edited if target.type == "box" and review.image_of(target) == image}
+    return {
+        target: None for target in edited if target.type == "box" and review.targets.image_of(target) == image
+    }
 
 
 def add_class(review: Review, name: str) -> Changes:

@@ -16,9 +16,8 @@ import msgspec
 from ada_gui.core.boxes import Box
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import write_bytes
-from ada_gui.labels.decisions import Action, Decision
+from ada_gui.labels.decisions import Action, Decision, Rater
 from ada_gui.labels.identity import ImageAnchor
-from ada_gui.labels.raters import Rater
 
 FORMAT_VERSION = 2
 SUFFIX = ".ada-review"
@@ -81,7 +80,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
             raise ValueError("the decision has no box")
 
 
-class Header(msgspec.Struct, frozen=True):
+class JournalHeader(msgspec.Struct, frozen=True):
     kind: str = "ada-review"
     version: int = FORMAT_VERSION
     dataset: str = ""
@@ -90,22 +89,22 @@ class Header(msgspec.Struct, frozen=True):
     """In the data folder, which labels the journal is for. Only `store` looks inside."""
 
 
-class _Stamp(msgspec.Struct):
+class _Version(msgspec.Struct):
     kind: Literal["ada-review"]
     version: int
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: Path) -> JournalHeader:
     with path.open("rb") as file:
         line = file.readline(1 << 24).removeprefix(codecs.BOM_UTF8).partition(b"\r")[0]
     try:
-        version = msgspec.json.decode(line, type=_Stamp).version
+        version = msgspec.json.decode(line, type=_Version).version
         if version > FORMAT_VERSION:
             raise AdaError(
                 f"{path}: was saved by a newer ADA (format {version}; this one reads {FORMAT_VERSION}). "
                 "Upgrade ADA to open it."
             )
-        return msgspec.json.decode(line, type=Header)
+        return msgspec.json.decode(line, type=JournalHeader)
     except (ValueError, RecursionError) as error:
         raise AdaError(f"{path}: is not an ADA review. Save one with File > Save Review As.") from error
 
@@ -133,7 +132,7 @@ def read_entries(path: Path, until: float = math.inf) -> list[Entry]:
     return list(entries.values())
 
 
-def write_journal(path: Path, header: Header, entries: Iterable[Entry]) -> None:
+def write_journal(path: Path, header: JournalHeader, entries: Iterable[Entry]) -> None:
     """A whole review, one decision a line."""
     write_bytes(path, msgspec.json.Encoder().encode_lines([header, *([entry] for entry in entries)]))
 

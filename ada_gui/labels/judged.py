@@ -7,7 +7,7 @@ from ada_gui.core.boxes import as_box
 from ada_gui.labels.decisions import Changes, Decision, LabelledBox, Target, decision_between
 from ada_gui.labels.renumbering import class_names_now
 from ada_gui.labels.review import Review
-from ada_gui.labels.working import ClassList
+from ada_gui.labels.working import WorkingClasses
 
 
 class Judged:
@@ -21,7 +21,7 @@ class Judged:
         """`classes` are the findings': those of that time, and any that only the suggestions use."""
         self.review, self.now, self._classes = review, now, classes
         self.dataset, self.pictures = review.working, review.pictures
-        self._named: tuple[ClassList | None, list[str | None]] = None, []
+        self._named: tuple[WorkingClasses | None, list[str | None]] = None, []
 
     @property
     def names(self) -> list[str | None]:

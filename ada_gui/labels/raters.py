@@ -2,20 +2,13 @@
 
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.words import listed
 from ada_gui.formats import annotation_field
-
-
-class Rater(msgspec.Struct, frozen=True):
-    """The annotations whose `field` has this value."""
-
-    field: str
-    value: str
+from ada_gui.labels.decisions import Rater
 
 
 def raters_of(dataset: Dataset, field: str) -> list[str]:

@@ -1,13 +1,10 @@
 """A review: decisions over an untouched source, saved as they are made, and the labels that they give."""
 
 import copy
-import itertools
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,41 +14,17 @@ from ada_gui.core.boxes import Box, as_box
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.names import find_labels
-from ada_gui.labels.binding import Fate, fates, subjects_of, with_witnesses
-from ada_gui.labels.decisions import CLASS_LIST, Changes, Decision, LabelledBox, Target
-from ada_gui.labels.identity import ImageAnchor, labels_digest
-from ada_gui.labels.journal import Entry, Header, Subject, read_entries, read_header, write_journal
-from ada_gui.labels.raters import Rater, share_of
+from ada_gui.labels.binding import Stale, fates, with_witnesses
+from ada_gui.labels.decisions import CLASS_LIST, Changes, Decision, LabelledBox, Rater, Target
+from ada_gui.labels.identity import labels_digest
+from ada_gui.labels.journal import Entry, JournalHeader, Subject, read_entries, read_header, write_journal
+from ada_gui.labels.raters import share_of
 from ada_gui.labels.store import Journal, StoredJournals
-from ada_gui.labels.working import ClassList, WorkingLabels
+from ada_gui.labels.targets import NewBox, Targets
+from ada_gui.labels.working import WorkingClasses, WorkingLabels
 
 Plan = Mapping[Target, Entry]
 """Changes, ready to be stored."""
-
-
-@dataclass(frozen=True)
-class Stale:
-    """A decision that no longer applies. It stays in the file, in case the labels change back."""
-
-    subject: Subject
-    decision: Decision
-    reason: str
-
-    def __str__(self) -> str:
-        subject = self.subject
-        box = f"box at {', '.join(f'{side:.0f}' for side in subject.box)}" if subject.box else ""
-        what = " ".join(filter(None, (subject.label, box)))
-        where = ", ".join(filter(None, (subject.image.name if subject.image else "", what))) or "The dataset"
-        return f"{where}: “{self.decision.in_words(subject.type)}” no longer applies, because {self.reason}."
-
-
-class NewBox(NamedTuple):
-    """A box that the source lacks, as it was first drawn or offered."""
-
-    image: int
-    label: str
-    box: Box
-    copy: int
 
 
 class Review:
@@ -66,12 +39,9 @@ class Review:
         """Without a path, the review starts empty and lives in memory."""
         self.dataset = share_of(dataset, rater) if rater else dataset
         self.rater = rater
-        self.first_new_key = int(dataset.annotations.keys.max(initial=-1)) + 1
+        self.targets = Targets(self.dataset, int(dataset.annotations.keys.max(initial=-1)) + 1)
         self._journal = Journal(Path(path), self._header) if isinstance(path, Path | str) else path
         self.path = self._journal.path if self._journal else None
-        self._new_boxes: dict[int, NewBox] = {}
-        self._new_keys: dict[NewBox, int] = {}
-        self._counter = itertools.count(self.first_new_key)
         self._clear()
         self.refresh()
 
@@ -83,8 +53,8 @@ class Review:
         """The last word on each subject, whether or not it applies."""
         self._subjects: dict[Target, Subject] = {}
         self._stale: dict[Subject, Stale] = {}
-        self._done: dict[int, set[Subject]] = {}
-        """By image; -1 for classes, and for images that are gone."""
+        self._done: dict[Subject, int] = {}
+        """Each with its image; -1 for classes, and for images that are gone."""
         self._unsaved: dict[Subject, Entry] = {}
         self._forget("_columns", "working", "class_list")
 
@@ -95,12 +65,12 @@ class Review:
     @property
     def done(self) -> int:
         """How many corrections the source has already."""
-        return sum(map(len, self._done.values()))
+        return len(self._done)
 
     @property
     def saved_pictures(self) -> list[int]:
         """The images on which it has some."""
-        return list(self._done)
+        return list(set(self._done.values()))
 
     @property
     def copied_from(self) -> str:
@@ -123,8 +93,8 @@ class Review:
         return self._columns.dataset(self.class_list) if self.corrections else self.dataset
 
     @cached_property
-    def class_list(self) -> ClassList:
-        return self._columns.class_list() if self.corrections else ClassList.of(self.dataset, {}, ())
+    def class_list(self) -> WorkingClasses:
+        return self._columns.class_list() if self.corrections else WorkingClasses.of(self.dataset, {}, ())
 
     @property
     def class_map(self) -> Indices:
@@ -144,23 +114,12 @@ class Review:
         for dataset in (self.dataset, self.working) if self.dataset.images else ():
             dataset.rows_of(0)
 
-    def image_of(self, target: Target) -> int:
-        """-1 for classes."""
-        if target.type != "box":
-            return target.at if target.type == "image" else -1
-        if target.at >= self.first_new_key:
-            return self._new_boxes[target.at].image
-        return int(self.dataset.annotations.image[self._row(target.at)])
-
     def as_read(self, key: int) -> LabelledBox | None:
         """A box as the source has it, but for its class's new name; None for an added one."""
-        if key >= self.first_new_key:
+        if (row := self.targets.row(key)) is None:
             return None
-        annotations, row = self.dataset.annotations, self._row(key)
-        name = (
-            self.class_list.of_source[annotations.label[row]] or self.dataset.classes[annotations.label[row]]
-        )
-        return LabelledBox(name, as_box(annotations.boxes[row]))
+        label, box = self.dataset.annotations.label[row], as_box(self.dataset.annotations.boxes[row])
+        return LabelledBox(self.class_list.of_source[label] or self.dataset.classes[label], box)
 
     def as_decided(self, key: int) -> LabelledBox | None:
         decision = self.decisions.get(Target("box", key))
@@ -175,40 +134,16 @@ class Review:
             for row in np.flatnonzero(rows.image == index)
         }
 
-    def as_offered(self, key: int) -> NewBox:
-        return self._new_boxes[key]
-
-    def key_for(self, image: int, label: str, box: Box, copy: int = 0) -> int:
-        """The key of a box that could be added. The same offer always gets the same key."""
-        new = NewBox(image, label, box, copy)
-        if new not in self._new_keys:
-            self._new_boxes[self._new_keys.setdefault(new, next(self._counter))] = new
-        return self._new_keys[new]
-
     def new_key(self, image: int, label: str, box: Box) -> int:
-        """A key for another box, even if one was first drawn in the very same place."""
-        anchor = ImageAnchor.of(self.dataset.images[image])
-        for number in itertools.count():
-            stored = Subject("addition", anchor, label, box, number) in self._entries
-            if not stored and NewBox(image, label, box, number) not in self._new_keys:
-                break
-        return self.key_for(image, label, box, number)
+        return self.targets.unused_key(NewBox(image, label, box), self._entries)
 
     def decide(self, changes: Changes) -> None:
         self.record(self.plan(changes))
 
     def plan(self, changes: Changes) -> Plan:
         """The slow half of deciding. It alters no decision, so a large one can run on a thread."""
-        keys = [t.at for t in changes if t.type == "box" and t.at < self.first_new_key]
-        rows = np.array([self._row(key) for key in keys], np.intp)
-        subjects = dict(
-            zip((Target("box", key) for key in keys), subjects_of(self.dataset, rows), strict=True)
-        )
-        entries = [
-            Entry(subjects.get(target) or self._subject_of(target), decision)
-            for target, decision in changes.items()
-        ]
-        images = np.array([self.image_of(target) for target in changes], np.intp)
+        entries = list(map(Entry, self.targets.subjects(changes), changes.values()))
+        images = np.array([self.targets.image_of(target) for target in changes], np.intp)
         return dict(zip(changes, with_witnesses(self.dataset, entries, images), strict=True))
 
     def reverse(self, plan: Plan) -> Plan:
@@ -224,10 +159,9 @@ class Review:
         """Take these decisions and save them. If saving fails they stand, and go out with the next save."""
         now = time.time()
         # What the source has already must not apply anew when a later edit of the same picture is saved.
-        images = {self.image_of(target) for target in plan} if self._done else set()
-        for image in (set(self._done) if CLASS_LIST in plan else images) - {-1}:
-            for subject in self._done.pop(image, ()):
-                self._unsaved[subject] = self._entries[subject] = Entry(subject, None, time=now)
+        images = set(self._done.values() if CLASS_LIST in plan else map(self.targets.image_of, plan)) - {-1}
+        for subject in [subject for subject, image in self._done.items() if image in images]:
+            self._unsaved[subject] = self._note(Entry(subject, None, time=now))
         for target, entry in plan.items():
             if (earlier := self._subjects.get(target, entry.subject)) != entry.subject:
                 self._unsaved[earlier] = Entry(earlier, None, time=now)
@@ -245,7 +179,7 @@ class Review:
         saving = {(entry.subject, entry.decision) for entry in edits}
         for target, decision in self.decisions.items():
             if ((subject := self._subjects[target]), decision) in saving:
-                seen = digest_of(self.image_of(target))
+                seen = digest_of(self.targets.image_of(target))
                 entry = replace(self._entries[subject], seen=seen, saved=True, time=now)
                 self._unsaved[subject] = self._entries[subject] = entry
         self.save()
@@ -293,51 +227,25 @@ class Review:
         return self.with_only(read_entries(path))
 
     @property
-    def _header(self) -> Header:
-        return Header(dataset=self.dataset.source.name, rater=self.rater)
+    def _header(self) -> JournalHeader:
+        return JournalHeader(dataset=self.dataset.source.name, rater=self.rater)
 
     @cached_property
     def _columns(self) -> WorkingLabels:
-        columns = WorkingLabels(self.dataset, self.first_new_key)
+        columns = WorkingLabels(self.dataset, self.targets.first_new_key)
         for target, decision in self.decisions.items():
             self._apply(columns, target, decision)
         return columns
 
     def _apply(self, columns: WorkingLabels, target: Target, decision: Decision | None) -> None:
         if target.type == "box":
-            columns.set_box(target.at, self.image_of(target), decision)
+            columns.set_box(target.at, self.targets.image_of(target), decision)
         else:
             columns.set_wider(target, decision)
 
     def _forget(self, *cached: str) -> None:
         for name in cached:
             vars(self).pop(name, None)
-
-    def _row(self, key: int) -> int:
-        row = (
-            key
-            if len(self.dataset.annotations) == self.first_new_key
-            else self.dataset.annotations.row_of(key)
-        )
-        if row is None:
-            raise AdaError(f"{self.dataset.source}: has no box with the key {key}.")
-        return row
-
-    def _subject_of(self, target: Target) -> Subject:
-        if target.type == "box":
-            image, label, box, number = self._new_boxes[target.at]
-            return Subject("addition", ImageAnchor.of(self.dataset.images[image]), label, box, number)
-        if target.type == "image":
-            return Subject("image", ImageAnchor.of(self.dataset.images[target.at]))
-        return Subject(target.type, label=self.dataset.classes[target.at] if target.type == "class" else "")
-
-    def _target_of(self, subject: Subject, fate: Fate) -> Target:
-        if subject.type == "annotation":
-            return Target("box", int(self.dataset.annotations.keys[fate.at]))
-        if subject.type == "addition":
-            assert subject.box is not None
-            return Target("box", self.key_for(fate.at, subject.label, subject.box, subject.copy))
-        return Target(subject.type, fate.at)
 
     def _take(self, news: list[Entry], others: Iterable[Subject] = ()) -> list[Target]:
         """`others` come from reviews of other files, whose pictures need not be here."""
@@ -351,35 +259,39 @@ class Review:
         for entry, fate, image in zip(entries, found, images.tolist(), strict=True):
             subject, decision = entry.subject, entry.decision
             if fate.state == "applies":
-                target = self._target_of(subject, fate)
+                target = self.targets.target(subject, fate.at)
                 if self.decisions.get(target) != decision:
                     changed.append(target)
                 self._hold(target, entry)
                 continue
-            self._entries[subject] = entry
-            self._stale.pop(subject, None)
-            if decision is None or (
-                subject in quiet and (fate.state == "elsewhere" or (subject.image and image < 0))
-            ):
+            self._note(entry)
+            absent = subject.image is not None and image < 0
+            if decision is None or (subject in quiet and (absent or fate.state == "elsewhere")):
                 continue
             if fate.state == "done":
                 if decision.edits:
-                    self._done.setdefault(image if subject.image else -1, set()).add(subject)
+                    self._done[subject] = image
             elif decision.edits or subject.label in ("", *self.dataset.classes):
                 self._stale[subject] = Stale(subject, decision, fate.reason)
         return changed
 
+    def _note(self, entry: Entry) -> Entry:
+        self._entries[entry.subject] = entry
+        self._stale.pop(entry.subject, None)
+        self._done.pop(entry.subject, None)
+        return entry
+
     def _hold(self, target: Target, entry: Entry) -> None:
         if (earlier := self._subjects.get(target, entry.subject)) != entry.subject:
-            self._entries[earlier] = Entry(earlier, None, time=entry.time)  # As it was known then.
+            self._note(Entry(earlier, None, time=entry.time))  # As it was known then.
         self._subjects[target] = entry.subject
-        self._stale.pop(entry.subject, None)
-        self._entries[entry.subject] = entry
+        self._note(entry)
         old, new = self.decisions.pop(target, None), entry.decision
         if new:
             self.decisions[target] = new
-        if any(edits := [bool(each and each.edits) for each in (old, new)]):
-            self.corrections += edits[1] - edits[0]
+        edited, edits = old is not None and old.edits, new is not None and new.edits
+        if edited or edits:
+            self.corrections += edits - edited
             self._forget("working", "class_list")
             if "_columns" in vars(self):
                 self._apply(self._columns, target, new)

@@ -23,17 +23,17 @@ from ada_gui.core.cache import digest
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.formats.sources import source_files
+from ada_gui.labels.decisions import Rater
 from ada_gui.labels.identity import fingerprint, stem_of
 from ada_gui.labels.journal import (
     SUFFIX,
     Entry,
-    Header,
+    JournalHeader,
     append_step,
     read_entries,
     read_header,
     write_journal,
 )
-from ada_gui.labels.raters import Rater
 
 _SAMPLED_PICTURES = 24
 """From each split, so that a split's own file is known by them too."""
@@ -65,7 +65,7 @@ def ways_to_open(dataset: Dataset) -> list[Path]:
 class Journal:
     """One review file, which other windows may add to."""
 
-    def __init__(self, path: Path, header: Header) -> None:
+    def __init__(self, path: Path, header: JournalHeader) -> None:
         self.path, self._header = path, header
         self._sizes: dict[Path, int] = {}
         self.copied_from = ""
@@ -79,7 +79,7 @@ class Journal:
         """Whether all the pictures that it speaks of should be in this dataset."""
         return True
 
-    def new_header(self) -> Header:
+    def new_header(self) -> JournalHeader:
         return self._header
 
     def prepare(self) -> None:
@@ -124,7 +124,7 @@ class StoredJournals(Journal):
 
     def __init__(self, dataset: Dataset, rater: Rater | None) -> None:
         path = stored_name(dataset.source, f".v2{SUFFIX}", rater)
-        super().__init__(path, Header(dataset=dataset.source.name, rater=rater))
+        super().__init__(path, JournalHeader(dataset=dataset.source.name, rater=rater))
         self._dataset = dataset
         # Format 1 has no home in its header, and is known by its name alone. It is read, and never written.
         ways = ways_to_open(dataset)
@@ -164,7 +164,7 @@ class StoredJournals(Journal):
         if not self.path.exists():
             _ = self._description
 
-    def new_header(self) -> Header:
+    def new_header(self) -> JournalHeader:
         now = time.time()
         builds_on = {path.name: min(until, now) for path, until in self.sources().items() if path.exists()}
         home = msgspec.json.encode(_Home(*self._description, now, builds_on))

@@ -27,7 +27,7 @@ def fresh_ids(taken: NDArray[Any] | Sequence[Id], wanted: int) -> list[Id]:
 
 
 @dataclass(frozen=True)
-class ClassList:
+class WorkingClasses:
     """The working labels' classes, and what has become of the source's."""
 
     names: tuple[str, ...]
@@ -38,7 +38,9 @@ class ClassList:
     """Classes that an accepted fault has emptied into another. They stay listed, so that no index shifts."""
 
     @classmethod
-    def of(cls, source: Dataset, decisions: Mapping[Target, Decision], used: Iterable[str]) -> "ClassList":
+    def of(
+        cls, source: Dataset, decisions: Mapping[Target, Decision], used: Iterable[str]
+    ) -> "WorkingClasses":
         """`used` are the classes that decisions give to boxes. New ones go at the end."""
         arranged = decisions.get(CLASS_LIST) or Decision("arrange")
         renamed = dict(arranged.renamed)
@@ -106,11 +108,11 @@ class WorkingLabels:
         if target.type == "image":
             vars(self).pop("_pictures", None)
 
-    def class_list(self) -> ClassList:
+    def class_list(self) -> WorkingClasses:
         labels = self._columns["label"]
         given = labels[self._present & (labels >= len(self._source.classes))] - len(self._source.classes)
         names = list(self._names)
-        return ClassList.of(self._source, self._wider, (names[number] for number in np.unique(given)))
+        return WorkingClasses.of(self._source, self._wider, (names[number] for number in np.unique(given)))
 
     @property
     def pictures(self) -> Indices:
@@ -133,7 +135,7 @@ class WorkingLabels:
         vars(bare)["image_sizes"] = source.image_sizes[kept]
         return bare, kept
 
-    def dataset(self, classes: ClassList) -> Dataset:
+    def dataset(self, classes: WorkingClasses) -> Dataset:
         """Rows keep their order, ids and origin, and added boxes come last."""
         source, (frame, kept) = self._source, self._pictures
         given = (classes.merged.get(name, name) for name in self._names)

@@ -100,7 +100,7 @@ def test_a_second_delete_has_nothing_to_fall_on(audited):
     assert audited.saved() == {**PETS, "a.png": [DOG]} and audited.session.image.name == "a.png"
     assert "Select a box" in audited.user.window.statusBar().currentMessage()
     audited.press("F")
-    assert review.isVisible() and review.place.index == 0
+    assert review.isVisible() and review.listing.index == 0
 
 
 def test_the_queue_says_when_it_has_moved_to_another_picture(audited):

@@ -84,11 +84,11 @@ def test_an_audit_fills_the_queue_and_is_there_again_later(user, tmp_path, monke
 
 def test_undo_and_redo_return_to_where_the_decision_was_made(user, view):
     press(user, "D", "K", "S")
-    assert (view.place.index, len(on_disk(view)["a.png"])) == (3, 1)
+    assert (view.listing.index, len(on_disk(view)["a.png"])) == (3, 1)
     press(user, "Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
-    assert (view.place.index, on_disk(view)) == (0, PETS)
+    assert (view.listing.index, on_disk(view)) == (0, PETS)
     press(user, "Down", "Down", "Ctrl+Y")
-    assert (view.place.index, len(on_disk(view)["a.png"])) == (0, 1)
+    assert (view.listing.index, len(on_disk(view)["a.png"])) == (0, 1)
 
 
 def test_relabel_by_typing(user, view, qtbot):
@@ -110,7 +110,7 @@ def test_the_items_box_is_dragged_in_place_and_any_other_in_the_editor(user, vie
     user.click(view.detail.after, at(view, 110, 50))
     press(user, "D", "F")
     assert [label for label, _ in on_disk(view)["a.png"]] == ["cat"]
-    assert view.isVisible() and view.place.item.key == 0
+    assert view.isVisible() and view.listing.item.key == 0
 
 
 def test_the_grid_decides_in_bulk_as_one_step(user, view, qtbot):
@@ -145,7 +145,7 @@ def test_filters_and_the_charts(user, view):
     bars = view.charts.cards["classes"].view
     user.click(bars, bars.cell(1).center().toPoint())
     assert view.page == "Grid"
-    assert [view.place.item_at(index).key for index in range(view.grid.count)] == [1, 4]
+    assert [view.listing.item_at(index).key for index in range(view.grid.count)] == [1, 4]
     view.filters.score.setValue(50)
     press(user, "Ctrl+A", "A")
     assert on_disk(view) == PETS  # The weak finding on one of them suggests nothing.
@@ -164,7 +164,7 @@ def test_the_jump_to_the_game(user, view):
 def test_reopening_resumes_and_lists_what_no_longer_applies(user, view, tmp_path):
     press(user, "A", "A")
     user.open(write_coco(tmp_path / "pets"))
-    assert (view.list.count, view.place.index, view.notices.isVisible()) == (4, 2, False)
+    assert (view.list.count, view.listing.index, view.notices.isVisible()) == (4, 2, False)
     assert view.session.state.ambiguity[0] == 0.4
     user.open(write_coco(tmp_path / "pets", {**PETS, "a.png": PETS["a.png"][1:]}))
     assert view.progress_text.text() == "1 of 3 decided" and view.notices.outdated.isVisible()
@@ -188,7 +188,7 @@ def test_a_full_disk_loses_no_decision(user, view, monkeypatch):
 
 def test_a_damaged_review_is_set_aside_only_on_request(user, view):
     user.press("A")
-    path = view.place.queue.review.path
+    path = view.listing.queue.review.path
     path.write_text(path.read_text() + "oops\n[]\n")
     user.open(view.session.state.dataset.source)
     assert "line 3 is damaged" in view.empty.text.text()
@@ -244,7 +244,7 @@ def test_raters_in_one_file_with_no_pictures(user, tmp_path):
     user.settle()
     assert "no such picture" in view.detail.after.message and view.detail.after.editable is not None
     press(user, "A", "A", "A", "A")
-    assert labels_of(corrected_dataset(view.place.queue.review)[0]) == PETS_CORRECTED
+    assert labels_of(corrected_dataset(view.listing.queue.review)[0]) == PETS_CORRECTED
 
 
 @pytest.fixture
@@ -263,10 +263,10 @@ def test_an_audit_does_not_swap_the_box_that_is_being_looked_at(user, tmp_path, 
     user.press("Ctrl+B")
     view.filters.show_every_box()
     press(user, "]", "]")
-    item = view.place.item
+    item = view.listing.item
     held_audit.set()
     user.settle()
-    assert view.place.item == item and view.notices.waiting.isVisible()
+    assert view.listing.item == item and view.notices.waiting.isVisible()
     assert "4 findings" in user.window.statusBar().currentMessage()
     user.press("D")
     user.click(view.notices.waiting.button)
@@ -276,12 +276,12 @@ def test_an_audit_does_not_swap_the_box_that_is_being_looked_at(user, tmp_path, 
 
 def test_a_drawn_box_is_listed_and_keeping_it_keeps_it(user, view):
     drawn = Target("box", *view.session.state.edits.add(0, [(120, 95, 150, 115)], ["cat"]))
-    view.place.go_to(drawn)
+    view.listing.go_to(drawn)
     user.settle()
     assert view.progress_text.text() == "1 of 5 decided"
     assert view.verdicts.buttons["keep"].text().startswith("Keep")
     for key, boxes in (("K", 3), ("D", 2), ("A", 3)):
-        view.place.go_to(drawn)
+        view.listing.go_to(drawn)
         user.press(key)
         assert len(on_disk(view)["a.png"]) == boxes
 
@@ -314,17 +314,17 @@ def test_the_keys_return_to_the_queue_when_a_filters_list_closes(user, view):
 def test_an_undone_drawing_leaves_the_list(user, view):
     view.session.state.edits.add(0, [(120, 95, 150, 115)], ["cat"])
     user.press("Ctrl+Z")
-    assert view.progress_text.text() == "0 of 4 decided" and view.place.item.kind == "misplaced"
+    assert view.progress_text.text() == "0 of 4 decided" and view.listing.item.kind == "misplaced"
     user.press("Ctrl+Y")
-    assert view.progress_text.text() == "1 of 5 decided" and view.place.item.kind == "drawn"
+    assert view.progress_text.text() == "1 of 5 decided" and view.listing.item.kind == "drawn"
 
 
 def test_a_drawn_box_stays_yours_when_an_audit_suggests_it(user, view, tmp_path):
     view.session.state.edits.add(2, [(124, 10, 155, 41)], ["dog"])
     user.menu("Open Findings", tmp_path / "findings.json")
     user.settle()
-    view.place.move_to(3)
-    assert view.place.item.kind == "missing"
+    view.listing.move_to(3)
+    assert view.listing.item.kind == "missing"
     user.press("K")
     assert on_disk(view)["c.png"][1] == ("dog", (124, 10, 155, 41))
 

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 from ada_gui.core.boxes import Box, as_box, as_boxes, iou
 from ada_gui.core.dataset import Image
 from ada_gui.gui.class_colors import class_colors
-from ada_gui.gui.review.looks import extent, outcome_overlay
-from ada_gui.gui.review.place import Place
+from ada_gui.gui.review.drawing import extent, outcome_overlay
+from ada_gui.gui.review.listing import Listing
 from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.state import EditRequest
 from ada_gui.gui.theme import GREY
@@ -34,9 +34,9 @@ _NAMED_NEIGHBOURS, _NEIGHBOUR_IOU = 3, 0.1
 
 
 class Detail(QWidget):
-    def __init__(self, session: ReviewSession, place: Place) -> None:
+    def __init__(self, session: ReviewSession, listing: Listing) -> None:
         super().__init__()
-        self._session, self._place = session, place
+        self._session, self._listing = session, listing
         self._last_delete: tuple[float, Image | None] = (-np.inf, None)
         self._hovered: Target | None = None
         self._shown: dict[PictureView, Image] = {}
@@ -76,7 +76,7 @@ class Detail(QWidget):
             pane.hovered.connect(self._hover)
             pane.clicked.connect(lambda target: self.edit(target.at) if target else None)
         self.after.box_edited.connect(self._edited)
-        place.moved.connect(self._moved)
+        listing.moved.connect(self._moved)
         session.decided.connect(self._refresh)
 
     def allow_delete(self) -> bool:
@@ -89,20 +89,20 @@ class Detail(QWidget):
 
     def can_edit(self) -> bool:
         """The editor has the dataset's own labels, of which a rater's are a share with a review apart."""
-        state, item = self._session.state, self._place.item
-        own = item is not None and self._place.queue.review is state.edits.review
+        state, item = self._session.state, self._listing.item
+        own = item is not None and self._listing.queue.review is state.edits.review
         return own and item is not None and state.shown_image(item.image) is not None
 
     def edit(self, key: int | None = None, *, draw: bool = False) -> None:
         """Open the whole picture in the editor, at this box or else at the item's."""
-        state, item = self._session.state, self._place.item
+        state, item = self._session.state, self._listing.item
         if item is not None and self.can_edit() and (image := state.shown_image(item.image)) is not None:
             state.editing_requested.emit(
                 EditRequest("Review", image, item.key if key is None else key, draw=draw)
             )
 
     def show_game(self) -> None:
-        state, item = self._session.state, self._place.item
+        state, item = self._session.state, self._listing.item
         if item is None or state.dataset is None:
             return
         row = None if item.key is None else state.dataset.annotations.row_of(item.key)
@@ -122,17 +122,17 @@ class Detail(QWidget):
         self._frame()
 
     def _moved(self) -> None:
-        place, item = self._place, self._place.item
+        listing, item = self._listing, self._listing.item
         if item is None:
             self._shown.clear()
             return
-        images = place.queue.review.dataset.images
+        images = listing.queue.review.dataset.images
         panes = {
             self.before: images[item.image],
             self.after: images[item.image if item.twin is None else item.twin],
         }
-        near = [place.index + step for step in _AHEAD if 0 <= place.index + step < len(place.positions)]
-        self.before.prefetch([images[place.item_at(index).image] for index in near])
+        near = [listing.index + step for step in _AHEAD if 0 <= listing.index + step < len(listing.positions)]
+        self.before.prefetch([images[listing.item_at(index).image] for index in near])
         self.arrived.setVisible(bool(self._shown) and panes != self._shown)
         if panes != self._shown:
             self._shown = panes
@@ -142,7 +142,7 @@ class Detail(QWidget):
         self._refresh()
 
     def _frame(self) -> None:
-        item = self._place.item
+        item = self._listing.item
         if item is None or not self._shown:
             return
         if box := extent(item):
@@ -155,10 +155,10 @@ class Detail(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        item = self._place.item
+        item = self._listing.item
         if item is None or not self.isVisible():
             return
-        queue = self._place.queue
+        queue = self._listing.queue
         decision = queue.decision(item.target)
         outcome = item.pending(decision)
         before = item.before()
@@ -188,7 +188,7 @@ class Detail(QWidget):
         return overlays
 
     def _say(self, item: Item, decision: Decision | None, outcome: Decision | None) -> None:
-        queue = self._place.queue
+        queue = self._listing.queue
         image = queue.review.dataset.images[item.image]
         self.image_name.setText(image.short_name)
         self.image_name.setToolTip(tooltip(image.path))
@@ -210,6 +210,6 @@ class Detail(QWidget):
         self.whole.setEnabled(self.can_edit())
 
     def _edited(self, dragged: Box) -> None:
-        if (item := self._place.item) is not None:
-            current = self._place.queue.decision(item.target)
+        if (item := self._listing.item) is not None:
+            current = self._listing.queue.decision(item.target)
             self._session.decide({item.target: reshape(item, current, as_box(np.round(dragged, 2)))})

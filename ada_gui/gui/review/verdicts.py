@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from ada_gui.core.arrays import Indices
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.gui import dialogs
-from ada_gui.gui.review.place import Place
+from ada_gui.gui.review.listing import Listing
 from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.widgets.class_picker import ClassPicker
 from ada_gui.gui.widgets.layout import button, row
@@ -43,11 +43,11 @@ _LEAVE_OUT = ("Leave Out", "K", "Do not add this box.")
 
 class Verdicts(QWidget):
     def __init__(
-        self, session: ReviewSession, place: Place, chosen: Callable[[], Collection[int] | None]
+        self, session: ReviewSession, listing: Listing, chosen: Callable[[], Collection[int] | None]
     ) -> None:
         """`chosen` gives the grid's selection, or None while the grid is not showing."""
         super().__init__()
-        self._session, self._place, self._chosen = session, place, chosen
+        self._session, self._listing, self._chosen = session, listing, chosen
         self.buttons = {
             name: button(
                 f"{text}  ({key})", partial(self.give, name), "primary" if key == "A" else "", tip=tip
@@ -64,7 +64,7 @@ class Verdicts(QWidget):
     def refresh(self) -> None:
         for name, each in self.buttons.items():
             each.setEnabled(self.can(name))
-        item = self._place.item if self._session.queue and self._chosen() is None else None
+        item = self._listing.item if self._session.queue and self._chosen() is None else None
         text, key, tip = (
             _LEAVE_OUT if item and items.is_offer(item, self._decision(item)) else _BUTTONS["keep"]
         )
@@ -87,7 +87,7 @@ class Verdicts(QWidget):
             return False
         if (chosen := self._chosen()) is not None:
             return bool(chosen)
-        item = self._place.item
+        item = self._listing.item
         return item is not None and (name, item.target.type) not in {
             ("delete", "class"),
             ("relabel", "image"),
@@ -97,43 +97,43 @@ class Verdicts(QWidget):
         if name != "relabel":
             self._apply(name, _VERDICTS[name])
             return
-        queue = self._place.queue
+        queue = self._listing.queue
         classes = {*queue.review.class_list.names, *filter(None, queue.judged.names)}
-        item = self._place.item
+        item = self._listing.item
         suggested = item.suggestion.label if item and item.suggestion else None
         picker = ClassPicker(self.parentWidget() or self, classes, suggested)
         picker.picked.connect(lambda label: self._apply(name, partial(items.relabel, label=label)))
-        self._place.moved.connect(picker.close)
+        self._listing.moved.connect(picker.close)
         picker.show_beside(self.buttons["relabel"])
 
     def _decision(self, item: Item) -> Decision | None:
-        return self._place.queue.decision(item.target)
+        return self._listing.queue.decision(item.target)
 
     def _undecided(self, chosen: Collection[int]) -> Indices:
         indices = np.sort(np.fromiter(chosen, np.intp, len(chosen)))
-        return indices[self._place.queue.is_undecided(self._place.positions[indices])]
+        return indices[self._listing.queue.is_undecided(self._listing.positions[indices])]
 
     def _apply(self, name: str, verdict: Verdict) -> None:
         if not self.can(name):
             return
-        place, chosen = self._place, self._chosen()
+        listing, chosen = self._listing, self._chosen()
         if chosen is None:
-            assert place.position is not None
-            last, positions = place.index, [place.position]
+            assert listing.position is not None
+            last, positions = listing.index, [listing.position]
         else:
             # The way to work is to keep the few exceptions, choose everything, and accept the rest.
             indices = (name != "reopen" and self._undecided(chosen).tolist()) or sorted(chosen)
-            last, positions = indices[-1], place.positions[indices].tolist()
+            last, positions = indices[-1], listing.positions[indices].tolist()
         if len(positions) > ASK_ABOVE:
             self._apply_to_many(name, verdict, positions)
             return
-        plan = _plan(place.queue, place.threshold, verdict, positions, silent)
-        self._session.state.edits.record(plan, place.queue.review)
+        plan = _plan(listing.queue, listing.threshold, verdict, positions, silent)
+        self._session.state.edits.record(plan, listing.queue.review)
         if name != "reopen":
-            place.advance(last)
+            listing.advance(last)
 
     def _apply_to_many(self, name: str, verdict: Verdict, positions: list[int]) -> None:
-        session, queue = self._session, self._place.queue
+        session, queue = self._session, self._listing.queue
         question = f"{name.capitalize()} {count(len(positions), 'item')}? One Undo takes it all back."
         if not dialogs.ask(self, "Many Decisions", question, [name.capitalize()]):
             return
@@ -147,7 +147,7 @@ class Verdicts(QWidget):
                 session.state.edits.record(rest, queue.review)
 
         job = session.state.io.start(
-            "Deciding", partial(_plan, queue, self._place.threshold, verdict, positions), record
+            "Deciding", partial(_plan, queue, self._listing.threshold, verdict, positions), record
         )
         session.reset.connect(job.cancel)
 

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QButtonGroup, QProgressBar, QPushButton, QStackedW
 from ada_gui.core.arrays import Indices
 from ada_gui.gui.review.chart_page import ChartPage
 from ada_gui.gui.review.detail import Detail
+from ada_gui.gui.review.drawing import tile_of
 from ada_gui.gui.review.files import ReviewFiles
 from ada_gui.gui.review.filters import FilterBar
-from ada_gui.gui.review.looks import tile_of
+from ada_gui.gui.review.listing import Listing
 from ada_gui.gui.review.notices import Notices, explain_empty
-from ada_gui.gui.review.place import Place
 from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.review.verdicts import Verdicts
 from ada_gui.gui.widgets.empty import EmptyState
@@ -34,18 +34,18 @@ class ReviewView(QWidget):
     def __init__(self, session: ReviewSession, files: ReviewFiles) -> None:
         super().__init__()
         self.session, self._files, state = session, files, session.state
-        self.place = Place(session, self)
+        self.listing = Listing(session, self)
         self.filters = FilterBar()
         self.notices = Notices(session, files, self.filters)
         self.list, self.grid = TileView(state, "list", 72), TileView(state, "grid", 132, multiple=True)
         self.list.setAccessibleName("Queue")
         self.grid.setAccessibleName("Grid")
         self.detail, self.charts, self.empty = (
-            Detail(session, self.place),
+            Detail(session, self.listing),
             ChartPage(session),
             EmptyState(),
         )
-        self.verdicts = Verdicts(session, self.place, self._chosen)
+        self.verdicts = Verdicts(session, self.listing, self._chosen)
         self.page, self._choosing = "Queue", False
         self._arranged: Decision | None = None
         self._lay_out()
@@ -66,7 +66,7 @@ class ReviewView(QWidget):
             event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down)
             and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         ):
-            self.place.step(1 if event.key() == Qt.Key.Key_Down else -1)
+            self.listing.step(1 if event.key() == Qt.Key.Key_Down else -1)
             return True
         return self.detail.handle_key(event)
 
@@ -109,7 +109,7 @@ class ReviewView(QWidget):
         self.setLayout(column(top, self.notices, self._filter_row, (self._stack, 1), self.verdicts, margin=8))
 
     def _connect(self) -> None:
-        place = self.place
+        listing = self.listing
         self.session.reset.connect(self._reset)
         self.session.decided.connect(self._count)
         self.session.decided.connect(self._note_use)
@@ -118,11 +118,11 @@ class ReviewView(QWidget):
         self.session.state.labels_changed.connect(self._follow_classes)
         # An undo on another page must not move the item that the reviewer will come back to.
         self.session.state.edits.step_revisited.connect(
-            lambda target: place.revisit(target) if self.isVisible() else None
+            lambda target: listing.revisit(target) if self.isVisible() else None
         )
-        place.listed.connect(self._listed)
-        place.moved.connect(self._moved)
-        self.list.current_changed.connect(place.move_to)
+        listing.listed.connect(self._listed)
+        listing.moved.connect(self._moved)
+        self.list.current_changed.connect(listing.move_to)
         self.grid.selection_changed.connect(self._chose)
         self.grid.activated.connect(lambda: self.show_page("Queue"))
         self.charts.opened.connect(self.show_boxes)
@@ -135,7 +135,7 @@ class ReviewView(QWidget):
 
     def _filter(self) -> None:
         state, wanted = self.session.state, self.filters.filter
-        self.place.relist(wanted)
+        self.listing.relist(wanted)
         if wanted.threshold != state.threshold:
             state.threshold = wanted.threshold
             state.findings_changed.emit()
@@ -154,7 +154,7 @@ class ReviewView(QWidget):
     def _chose(self) -> None:
         """The queue follows the grid, without cutting the grid's choice back to one."""
         self._choosing = True
-        self.place.move_to(self.grid.current)
+        self.listing.move_to(self.grid.current)
         self._choosing = False
 
     def show_boxes(self, keys: Indices, title: str) -> None:
@@ -172,24 +172,26 @@ class ReviewView(QWidget):
             self.setFocus()
 
     def _listed(self) -> None:
-        place = self.place
+        listing = self.listing
         for tiles in (self.list, self.grid):
-            tiles.set_tiles(len(place.positions), lambda index: tile_of(place.queue, place.item_at(index)))
+            tiles.set_tiles(
+                len(listing.positions), lambda index: tile_of(listing.queue, listing.item_at(index))
+            )
         self._count()
 
     def _moved(self) -> None:
         self._note_use()
-        self.list.set_current(self.place.index)
+        self.list.set_current(self.listing.index)
         if not self._choosing:
-            self.grid.set_current(self.place.index)
+            self.grid.set_current(self.listing.index)
         self._turn()
 
     def _turn(self) -> None:
         had_focus = self._stack.isAncestorOf(self.window().focusWidget())
         loaded = self.session.queue is not None
         something = {
-            "Queue": self.place.position is not None,
-            "Grid": self.place.index >= 0,
+            "Queue": self.listing.position is not None,
+            "Grid": self.listing.index >= 0,
             "Charts": loaded,
         }
         shown = self._pages[self.page] if something[self.page] else self.empty
@@ -204,7 +206,7 @@ class ReviewView(QWidget):
         self.session.state.changed.emit()
 
     def _count(self) -> None:
-        listed, queue = self.place.positions, self.session.queue
+        listed, queue = self.listing.positions, self.session.queue
         states = queue.count("state", listed) if queue else {}
         done, skipped = states.get("kept", 0) + states.get("corrected", 0), states.get("skipped", 0)
         decided = f"{done:,} of {len(listed):,} decided"
@@ -227,7 +229,7 @@ class ReviewView(QWidget):
             explain_empty(self.empty, self.session, self._files, self.filters)
 
     def _note_use(self) -> None:
-        self.session.in_use = self.isVisible() and self.place.position is not None
+        self.session.in_use = self.isVisible() and self.listing.position is not None
 
     def showEvent(self, event: QEvent) -> None:
         self._enable()

@@ -98,7 +98,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
             return self._local("View", page, key, "page", lambda v: v.show_page(page), lambda v: True)
 
         def step(text: str, key: str, by: int) -> Action:
-            return self._local("View", text, key, "step", lambda v: v.place.step(by), has_item)
+            return self._local("View", text, key, "step", lambda v: v.listing.step(by), has_item)
 
         def edit(menu: str, text: str, key: str, draw: bool) -> Action:
             why = "Choose an item first, and stop comparing raters."
@@ -113,7 +113,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
             )
 
         def has_item(view: "ReviewView") -> bool:
-            return view.place.position is not None and view.page != "Charts"
+            return view.listing.position is not None and view.page != "Charts"
 
         return [
             turn("Queue", "Q"),

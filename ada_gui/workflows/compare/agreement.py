@@ -14,9 +14,9 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.names import find_labels
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.formats import open_dataset
+from ada_gui.labels.decisions import Rater
 from ada_gui.labels.findings import Findings
 from ada_gui.labels.identity import LabelledBoxes, find_images
-from ada_gui.labels.raters import Rater
 from ada_gui.workflows.compare.disagreements import match, paired_findings, unpaired_findings
 
 DEFAULT_IOU = 0.7

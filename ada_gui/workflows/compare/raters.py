@@ -9,8 +9,9 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
 from ada_gui.formats import annotation_fields
+from ada_gui.labels.decisions import Rater
 from ada_gui.labels.identity import LabelledBoxes
-from ada_gui.labels.raters import Rater, raters_of, share_of
+from ada_gui.labels.raters import raters_of, share_of
 from ada_gui.workflows.compare.agreement import DEFAULT_IOU, Comparison, compare_marks
 
 _MOST_RATERS = 500

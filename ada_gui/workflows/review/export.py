@@ -11,8 +11,9 @@ from ada_gui.core.progress import Progress, silent
 from ada_gui.core.spreadsheet import write_csv
 from ada_gui.formats import write_dataset
 from ada_gui.formats.sources import check_output, dataset_root
+from ada_gui.labels.binding import Stale
 from ada_gui.labels.changes import Change, corrected_dataset
-from ada_gui.labels.review import Review, Stale
+from ada_gui.labels.review import Review
 
 
 @dataclass(frozen=True)

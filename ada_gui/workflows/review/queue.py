@@ -14,6 +14,7 @@ from ada_gui.labels.decisions import Changes, Decision, Target
 from ada_gui.labels.findings import ALL_KINDS, DEFAULT_THRESHOLD, FAULT_KINDS, KINDS, Finding, Findings
 from ada_gui.labels.judged import Judged
 from ada_gui.labels.review import Review
+from ada_gui.labels.targets import NewBox
 from ada_gui.workflows.review.items import Item, state_of, suggestion_of
 
 STATES = ("open", "skipped", "kept", "corrected")
@@ -112,7 +113,7 @@ class Queue:
         """Catch up with the review's decisions on these targets."""
         targets = list(dict.fromkeys(changed))
         new = [t for t in targets if t.type == "box" and self._find(t) < 0 and t in self.review.decisions]
-        self._match_additions([target for target in new if target.at >= self.review.first_new_key])
+        self._match_additions([target for target in new if target.at >= self.review.targets.first_new_key])
         self._append([t for t in new if t not in self._positions and self.review.as_decided(t.at)])
         placed = {position: target for target in targets if (position := self._find(target)) >= 0}
         states = [STATES.index(state_of(self.decision(target))) for target in placed.values()]
@@ -184,7 +185,9 @@ class Queue:
         if kind == "missing":
             box = as_box(np.round(found.box, 2))
             if position not in self._targets:
-                self._name(position, Target("box", self.review.key_for(image, suggested, box)))
+                self._name(
+                    position, Target("box", self.review.targets.key_for(NewBox(image, suggested, box)))
+                )
             add = Decision("add", suggested, box, finding=kind)
             return Item(kind, score, self._targets[position], image, suggested, box, found.reason, add, True)
         target = Target("box", key) if key >= 0 else self._targets[position]
@@ -208,7 +211,7 @@ class Queue:
         """A box that answers no finding: unflagged, drawn, offered elsewhere, or from an older audit."""
         if before := self.judged.box(target.at):
             return Item("unflagged", None, target, image, *before, "")
-        new = self.review.as_offered(target.at)
+        new = self.review.targets.new_boxes[target.at]
         label = (self.review.as_decided(target.at) or new).label
         add = Decision("add", label, new.box, finding="drawn")
         return Item("drawn", None, target, image, label, new.box, "Not in the source labels.", add, True)
@@ -217,10 +220,8 @@ class Queue:
         """False for items whose class, or the class that they suggest, has been deleted."""
         if None not in self.judged.names:
             return np.ones(len(positions), bool)
-        there, rows = (
-            np.array([name is not None for name in (*self.judged.names, "")]),
-            self._table[positions],
-        )
+        there = np.array([name is not None for name in (*self.judged.names, "")])
+        rows = self._table[positions]
         return there[rows["label"]] & there[np.append(self._found.label, -1)[rows["finding"]]]
 
     def _find(self, target: Target) -> int:
@@ -230,14 +231,14 @@ class Queue:
 
     def _name(self, position: int, target: Target) -> None:
         if position in self._targets:
-            del self._positions[self._targets[position]]
+            self._positions.pop(self._targets[position], None)
         self._positions[target], self._targets[position] = position, target
 
     def _match_additions(self, added: Sequence[Target]) -> None:
         """What was drawn, or an earlier audit suggested a few pixels off, must not be added twice."""
         if not added:
             return
-        offers = [self.review.as_offered(target.at) for target in added]
+        offers = [self.review.targets.new_boxes[target.at] for target in added]
         drawn = [
             self.review.as_decided(t.at) if self.review.decisions[t].finding == "drawn" else None
             for t in added
@@ -267,8 +268,10 @@ class Queue:
             return
         added, review = np.zeros(len(targets), _ROW), self.review
         added["kind"], added["score"], added["key"], added["finding"] = _DRAWN, -1, -1, -1
-        added["image"] = [review.image_of(target) for target in targets]
-        boxes = (review.as_decided(t.at) or review.as_read(t.at) or review.as_offered(t.at) for t in targets)
+        added["image"] = [review.targets.image_of(target) for target in targets]
+        boxes = (
+            review.as_decided(t.at) or review.as_read(t.at) or review.targets.new_boxes[t.at] for t in targets
+        )
         added["label"] = find_labels(self.judged.names, (box.label for box in boxes))
         for position, target in enumerate(targets, len(self._table)):
             self._name(position, target)

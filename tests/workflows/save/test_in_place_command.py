@@ -13,6 +13,7 @@ from ada_gui.__main__ import main
 from ada_gui.core import backups
 from ada_gui.core.errors import AdaError
 from ada_gui.formats import WRITABLE_FORMATS, open_dataset, write_dataset
+from ada_gui.labels.decisions import Rater
 from ada_gui.labels.editing import (
     add_boxes,
     delete_boxes,
@@ -21,7 +22,6 @@ from ada_gui.labels.editing import (
     rename_class,
     reorder_classes,
 )
-from ada_gui.labels.raters import Rater
 from ada_gui.labels.review import Review
 from ada_gui.workflows.file_diff import changed_lines
 from ada_gui.workflows.save import plan_save, save

@@ -10,7 +10,7 @@ from ada_gui.workflows.review import Filter, Queue
 from ada_gui.workflows.review.items import Item
 
 
-class Place(QObject):
+class Listing(QObject):
     """The list changes only with the filter, so an item stays where it is once it has been decided."""
 
     listed = Signal()
