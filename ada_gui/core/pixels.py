@@ -58,14 +58,14 @@ def same_shape(a: Size, b: Size) -> bool:
 
 def read_header(path: str | Path) -> Header:
     with open_picture(path) as file:
-        return _header(file)
+        return header_of(file)
 
 
 def read_pixels(image: Image, size: Size | None = None) -> Pixels:
     """The picture in its labels' frame, as 8-bit RGB, resized to (width, height) if that is given."""
     declared = image.width, image.height
     with open_picture(image.path) as file:
-        header = _header(file)
+        header = header_of(file)
         keeps_stored = header.keeps_stored_frame(declared)
         if file.format == "TIFF":  # which Pillow turns upright by itself
             turn = _TURNED_BACK.get(header.orientation, header.orientation) if keeps_stored else 1
@@ -100,7 +100,7 @@ def is_cut_short(path: str | Path) -> bool:
     return data.startswith(b"\x89PNG") and b"IEND" not in data
 
 
-def _header(file: ImageFile.ImageFile) -> Header:
+def header_of(file: ImageFile.ImageFile) -> Header:
     # Pillow would decode a whole PNG in search of late EXIF data.
     if file.format != "TIFF" and "exif" not in file.info:
         return Header(file.size, 1)

@@ -16,7 +16,7 @@ from ada_gui.core.arrays import Boxes
 from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import ImageError
 from ada_gui.core.picture_files import open_picture
-from ada_gui.core.pixels import Header, Size, read_header, read_pixels
+from ada_gui.core.pixels import Header, Size, header_of, read_header, read_pixels
 from ada_gui.core.progress import Progress, track
 from ada_gui.formats.files.paths import picture_stem
 
@@ -93,7 +93,7 @@ def survey(dataset: Dataset, progress: Progress) -> list[Found | None]:
     def look(path: str) -> Found | None:
         try:
             with open_picture(path) as file:
-                return Found(read_header(path), "JPEG" if file.format == "MPO" else str(file.format))
+                return Found(header_of(file), "JPEG" if file.format == "MPO" else str(file.format))
         except ImageError:
             return None
 

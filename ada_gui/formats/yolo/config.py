@@ -7,8 +7,9 @@ from typing import Any
 
 from ada_gui.core.arrays import Indices
 from ada_gui.formats.files.class_lists import is_name_file, read_names
-from ada_gui.formats.files.contents import number, read_lines
+from ada_gui.formats.files.contents import MAX_CLASSES, number, read_lines
 from ada_gui.formats.files.paths import listing, suffix
+from ada_gui.formats.files.text_rows import class_index
 from ada_gui.formats.writing.plan import Export
 from ada_gui.formats.writing.roles import Roles
 from ada_gui.formats.writing.source_layout import is_kept, revised_lists
@@ -30,6 +31,12 @@ def declared_keypoints(settings: Mapping[str, Any]) -> tuple[int, int]:
         return 0, 0
     size = 2 if number(load_yaml(settings["config"])["kpt_shape"][-1]) == 2 else 3
     return settings["keypoints"] // size, size
+
+
+def declared_count(settings: Mapping[str, Any]) -> int:
+    """The config's `nc`, or zero."""
+    file = yaml_file(settings)
+    return min(class_index(str(load_yaml(file).get("nc"))) or 0, MAX_CLASSES) if file else 0
 
 
 def declared_names(file: str) -> dict[int, str]:
@@ -131,6 +138,9 @@ class _Places:
     def __init__(self, export: Export, home: str, pictures: Sequence[str]) -> None:
         self._export, self._home, self._pictures = export, home, pictures
         self._lists = revised_lists(export)
+        # Darknet's lists are spelt another way, and stay for Darknet.
+        darknet = export.source and suffix(export.source.settings.get("config", "")) == ".data"
+        self._taken = {*export.files, *(self._lists if darknet else ())}
 
     def pictures_at(self, value: Any) -> set[str]:
         """What Ultralytics would find at a split's place or places."""
@@ -163,7 +173,7 @@ class _Places:
         if len(folders) <= _MOST_FOLDERS and self.pictures_at(folders) == set(wanted):
             return folders if len(folders) > 1 else folders[0]
         file = f"{split}.txt"
-        while posixpath.join(self._home, file) in self._export.files:
+        while posixpath.join(self._home, file) in self._taken:
             file = f"{file.removesuffix('.txt')}-pictures.txt"
         lines = "".join(f"./{self._from_home(picture)}\n" for picture in wanted)
         self._lists[posixpath.join(self._home, file)] = lines.encode()

@@ -1,20 +1,14 @@
 """Writing YOLO: in the source's layout where Ultralytics can read that, and otherwise in its usual one."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 
 from ada_gui.core.dataset import Id
-from ada_gui.core.errors import AdaError
 from ada_gui.core.splits import ROLES, split_role
-from ada_gui.core.words import listed
-from ada_gui.formats.files.contents import tidy_name
 from ada_gui.formats.files.paths import folded
 from ada_gui.formats.writing.plan import Export
 from ada_gui.formats.writing.roles import Roles, assign_roles
-from ada_gui.formats.writing.source_layout import label_files, revised_lists
 from ada_gui.formats.yolo import config
+from ada_gui.formats.yolo.in_place import revise_in_place
 from ada_gui.formats.yolo.rows import Rows
 from ada_gui.formats.yolo.ultralytics import LEAST_SIDE, label_file
 
@@ -25,7 +19,7 @@ def write(export: Export) -> None:
     indices, names = _number_classes(export)
     rows = Rows(export)
     if export.in_place:
-        _revise_in_place(export, rows, indices, names)
+        revise_in_place(export, rows, indices, names)
         return
     roles = assign_roles(export)
     pictures = _kept_pictures(export)
@@ -93,7 +87,9 @@ def _number_classes(export: Export) -> tuple[list[int], list[str]]:
     if source and not config.names_files(export) and numerals and not export.reordered:
         # With no names, the numbers are all that says what a class is.
         indices = list(map(int, dataset.classes))
-        names = list(map(str, range(max(indices, default=0) + 1)))
+        names = list(
+            map(str, range(max(config.declared_count(source.settings), max(indices, default=0) + 1)))
+        )
     elif export.in_place and not export.classes_changed:
         return [before[key] for key in dataset.class_ids], []
     else:
@@ -109,68 +105,3 @@ def _number_classes(export: Export) -> tuple[list[int], list[str]]:
     if source:
         export.list_renumbered([before.get(key, -1) for key in source.class_ids], indices)
     return indices, names
-
-
-def _revise_in_place(export: Export, rows: Rows, indices: list[int], names: list[str]) -> None:
-    assert export.source is not None
-    shifted = any(old is not None for _, old, _ in export.renumbered)
-    lists = {file: config.declared_names(file) for file in export.source.settings["names_files"]}
-    differing = len({tuple(each.items()) for each in lists.values()}) > 1
-    if export.classes_changed and differing:
-        raise AdaError(
-            f"{export.dataset.source}: its folders have differing lists of classes, which cannot be "
-            "changed in place. Export it, which makes them one."
-        )
-    if export.classes_changed:
-        _check_names_can_change(export, names, shifted)
-        config.write_names(export, names)
-    for image, file in zip(export.each_image(), label_files(export, ".txt", label_file), strict=False):
-        if not export.untouched(image) or (shifted and export.entry(image)):
-            own = _indices_in_nearest(export, lists, file, image) if differing else indices
-            export.write(export.name_of(file), rows.revised(image, own))
-    for name, lines in revised_lists(export).items():
-        export.write(name, lines)
-    _note_pictures_that_stay(export)
-    if shifted:
-        template = "Label files that were not read, and keep the old class indices: {:,}."
-        export.note(template, len(export.source.left_out))
-
-
-def _indices_in_nearest(export: Export, lists: dict[str, dict[int, str]], file: str, image: int) -> list[int]:
-    """Each class's index in the list of names that a label file is read by."""
-    nearest = max(lists, key=lambda each: (len(os.path.commonpath([each, file])), -len(each)))
-    known = {tidy_name(name): index for index, name in lists[nearest].items()}
-    for name in map(export.class_name, export.dataset.rows_of(image)):
-        if name not in known:
-            raise AdaError(
-                f"{nearest}: has no class {name!r}, which {file} needs. Add it, or export the dataset."
-            )
-    return [known.get(name, -1) for name in export.dataset.classes]
-
-
-def _check_names_can_change(export: Export, names: list[str], shifted: bool) -> None:
-    dataset, files = export.dataset, config.names_files(export)
-    if not files and names != list(map(str, range(len(names)))):
-        raise AdaError(
-            f"{dataset.source}: has no data.yaml or classes.txt to keep names in. Add one, or export it."
-        )
-    opened = Path(os.path.abspath(dataset.source))
-    outside = [file for file in files if not Path(file).is_relative_to(opened) and opened.is_dir()]
-    if shifted and files and (outside or (opened.is_file() and str(opened) not in files)):
-        raise AdaError(
-            f"{(outside or files)[0]}: may name the classes of labels that are not open, so their indices "
-            "cannot change. Open the whole dataset, or export this part."
-        )
-
-
-def _note_pictures_that_stay(export: Export) -> None:
-    """With no label file a picture would be trained on as empty, so only a list can leave it out."""
-    assert export.source is not None
-    source = export.source
-    lists = {name for each in source.split_lists if os.path.isfile(each.file) for name in each.names}
-    paths = [source.images[index].path for index in export.dropped_images]
-    if staying := [os.path.basename(path) for path in paths if path not in lists]:
-        export.tell(
-            "Dropped pictures that stay, as YOLO takes every picture in a folder and saving deletes none: "
-            f"{listed(staying)}. Delete them with their label files, or export the dataset."
-        )

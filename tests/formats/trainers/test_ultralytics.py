@@ -267,6 +267,29 @@ def test_a_layout_that_trains_is_kept_byte_for_byte(tmp_path, ultralytics, layou
     assert_loads_whole(ultralytics(tmp_path / "out", config="pets.yaml"), dataset)
 
 
+def test_darknet_keeps_its_own_files_and_gains_a_config(tmp_path, ultralytics):
+    for stem, split in zip("ab", ("train", "test"), strict=True):
+        picture(tmp_path / f"in/obj/{stem}.jpg")
+        write(tmp_path / f"in/obj/{stem}.txt", YOLO_ROW)
+        write(tmp_path / f"in/{split}.txt", f"data/obj/{stem}.jpg\n")
+    write(
+        tmp_path / "in/obj.data",
+        "classes = 1\ntrain = data/train.txt\nvalid = data/test.txt\nnames = data/obj.names",
+    )
+    dataset = open_dataset(write(tmp_path / "in/obj.names", "cat").parent)
+    write_dataset(dataset, tmp_path / "out")
+    assert files_under(tmp_path / "in").items() <= files_under(tmp_path / "out").items()
+    assert_loads_whole(ultralytics(tmp_path / "out"), dataset)
+
+
+def test_classes_with_no_names_keep_their_indices_and_their_count(tmp_path, ultralytics):
+    config = CONFIG.replace("names: [cat, dog, fox]", "nc: 4")
+    dataset = yolo(tmp_path / "in", {"train/a": f"2{YOLO_ROW[1:]}", "val/c": YOLO_ROW}, config)
+    write_dataset(dataset, tmp_path / "out")
+    found = ultralytics(tmp_path / "out")
+    assert (found["names"], found["train"][0]["classes"]) == (["0", "1", "2", "3"], ["2"])
+
+
 def test_an_export_never_leads_back_to_its_source(tmp_path, ultralytics):
     config = f"path: {tmp_path}/in\ntrain: {tmp_path}/in/images/train\nval: images/val\n"
     config += "names: [no, '007']\ndownload: |\n  exit()\n"

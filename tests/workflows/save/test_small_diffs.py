@@ -256,6 +256,18 @@ def test_new_class_indices_reach_every_label_file_and_every_list_of_names(tmp_pa
     }
 
 
+def test_label_files_outside_the_working_labels_get_the_new_indices_too(tmp_path):
+    picture(yolo_folder(tmp_path) / "images/train/dropped.jpg")
+    for stem in ("dropped", "no picture"):
+        write(tmp_path / f"labels/train/{stem}.txt", YOLO_ROW)
+    changed = saved(tmp_path, lambda d: with_classes(d, {"cat": "cat", "dog": "dog"}).subset([0]))
+    assert [text for name, text in changed.items() if name.endswith(".txt")] == [
+        f"1{YOLO_ROW[1:]}".encode()
+    ] * 3
+    with pytest.raises(AdaError, match="a class that would go"):
+        plan_files(with_classes(open_dataset(tmp_path), {"cat": "cat"}))
+
+
 def test_indices_that_labels_outside_the_opened_folder_share_cannot_change(tmp_path):
     picture(tmp_path / "train/a.jpg"), write(tmp_path / "train/a.txt", YOLO_ROW)
     write(tmp_path / "classes.txt", "dog\ncat\n")
