@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 from PIL import Image as Pillow
 from PIL import ImageFile
@@ -55,9 +54,8 @@ def open_picture(path: str | Path) -> Iterator[ImageFile.ImageFile]:
     """Pillow's view of a file, whatever its extension says. Any damage becomes an `ImageError`."""
     too_large = ImageError(f"{path}: has over {MAX_PIXELS // 10**6} megapixels. Cut it into tiles.")
     try:
-        # Given a name, Pillow maps a raw TIFF into memory, and scrambles it if it is turned.
-        with _LENIENCY, open(path, "rb") as stream:
-            file = _identify(stream)
+        with _LENIENCY, _identify(path) as file:
+            file.filename = ""  # or Pillow maps a raw TIFF into memory, and scrambles it if it is turned
             if file.width * file.height > MAX_PIXELS:
                 raise too_large
             yield file
@@ -71,14 +69,12 @@ def open_picture(path: str | Path) -> Iterator[ImageFile.ImageFile]:
         raise ImageError(f"{path}: cannot be read as a picture ({error}). Replace it.") from error
 
 
-def _identify(stream: BinaryIO) -> ImageFile.ImageFile:
+def _identify(path: str | Path) -> ImageFile.ImageFile:
     try:
-        return Pillow.open(stream, formats=_DECODERS)
+        return Pillow.open(path, formats=_DECODERS)
     except Pillow.UnidentifiedImageError:
         import pi_heif  # and not its Pillow plugin, which would be the host program's too
 
-        stream.seek(0)
-        if not pi_heif.is_supported(stream):
+        if not pi_heif.is_supported(path):
             raise
-        stream.seek(0)
-        return pi_heif.HeifImageFile(stream)
+        return pi_heif.HeifImageFile(path)

@@ -8,7 +8,7 @@ from mmap import ACCESS_READ, mmap
 
 from ada_gui.formats.files.class_lists import is_name_file
 from ada_gui.formats.files.contents import BadFile, read_head
-from ada_gui.formats.files.paths import is_picture, suffix
+from ada_gui.formats.files.paths import is_picture, suffix, with_suffix
 from ada_gui.formats.lists import LIST_FORMATS
 from ada_gui.formats.reading.pictures import folder_of
 from ada_gui.formats.tables import layout as tables
@@ -105,9 +105,8 @@ def kind_of_opened(file: str) -> str:
 def label_sets(files: list[str]) -> dict[str, list[str]]:
     """A folder's label files by kind, the preferred kind first."""
     groups = defaultdict(list)
-    for file in files:
-        if (extension := suffix(file)) in _ALONE or extension in CONFIG_SUFFIXES:
-            groups[folder_of(file), extension].append(file)
+    for file in with_suffix(files, *_ALONE, *CONFIG_SUFFIXES):
+        groups[folder_of(file), suffix(file)].append(file)
     found = defaultdict(list)
     for group in groups.values():
         kinds: dict[str, str | None] = {}

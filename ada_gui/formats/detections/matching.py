@@ -9,11 +9,12 @@ import numpy as np
 
 from ada_gui.core.arrays import Boxes, Indices, Vector
 from ada_gui.core.dataset import Dataset, Id
+from ada_gui.core.names import class_key
 from ada_gui.core.pairs import Grouped, overlapping_pairs
 from ada_gui.formats.coco.records import IdIndex
 from ada_gui.formats.detections.found import Column, Named, Stem
 from ada_gui.formats.files.contents import MAX_COORDINATE, tidy_name
-from ada_gui.formats.files.paths import folded, is_picture, parts
+from ada_gui.formats.files.paths import is_picture, parts
 from ada_gui.formats.files.text_rows import class_index
 from ada_gui.formats.reading.numbering import stem_id
 from ada_gui.formats.reading.pictures import Pool
@@ -37,7 +38,7 @@ class Finder:
         self.dataset = dataset
         self._image_ids = IdIndex((image.id, index) for index, image in enumerate(dataset.images))
         self._class_ids = IdIndex((key, label) for label, key in enumerate(dataset.class_ids))
-        self._classes = {folded(name): label for label, name in enumerate(dataset.classes)}
+        self._classes = {class_key(name): label for label, name in enumerate(dataset.classes)}
         self._classes.update((name, label) for label, name in enumerate(dataset.classes))
 
     @cached_property
@@ -70,7 +71,7 @@ class Finder:
         return self._paths[paths[0]] if len(paths) == 1 else -1
 
     def class_named(self, name: str) -> int:
-        return self._classes.get(name, self._classes.get(folded(tidy_name(name)), -1))
+        return self._classes.get(name, self._classes.get(class_key(tidy_name(name)), -1))
 
     def image_readings(self, column: Column) -> list[Reading]:
         def by_id(key: Any) -> int:

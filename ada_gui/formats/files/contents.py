@@ -18,8 +18,6 @@ MAX_BOXES_PER_IMAGE = 100_000
 MAX_CLASSES = 100_000
 MAX_FILES = 5_000_000
 MAX_COORDINATE = 1e9
-INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
-"""A byte-order mark and a zero-width space, which get into values when files are joined or text is pasted."""
 
 
 class BadFile(AdaError):
@@ -91,7 +89,7 @@ def read_utf8(file: str, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
 def read_text(file: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
     data = read_bytes(file, limit)
     with _decoding(file):
-        return data.decode(json.detect_encoding(data)).replace("\ufeff", "")
+        return visible(data.decode(json.detect_encoding(data)))
 
 
 def read_lines(file: str) -> list[str]:
@@ -99,17 +97,22 @@ def read_lines(file: str) -> list[str]:
     return [line for line in map(str.strip, read_text(file).splitlines()) if line]
 
 
+def visible(text: str) -> str:
+    """Without byte-order marks and zero-width spaces, which get in when files are joined or text pasted."""
+    return text.replace("\ufeff", "").replace("\u200b", "")
+
+
 def tidy_name(name: str) -> str:
     """One spelling for class names that look the same on the screen; nothing for a blank one."""
     name = name.encode(errors="replace").decode()  # a YAML escape can make half a character
-    return unicodedata.normalize("NFC", name).translate(INVISIBLE).replace("\xa0", " ").strip()
+    return unicodedata.normalize("NFC", visible(name)).replace("\xa0", " ").strip()
 
 
 def number(value: object) -> float:
     """`210`, `"210.0"` or `"210,5"` as a number; NaN for anything else."""
     try:
         if isinstance(value, str):
-            text = value if value.isascii() else value.translate(INVISIBLE)
+            text = value if value.isascii() else visible(value)
             return math.nan if "_" in text else float(text.replace(",", "."))
         return float(value) if isinstance(value, int | float) else math.nan
     except (ValueError, OverflowError):

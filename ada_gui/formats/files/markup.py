@@ -1,11 +1,12 @@
 """XML, as VOC and CVAT use it."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree
 
-from ada_gui.formats.files.contents import INVISIBLE, BadFile, read_bytes
+from ada_gui.formats.files.contents import BadFile, read_bytes, visible
 
 Element = Any
 """An lxml element."""
@@ -32,11 +33,16 @@ def children(element: Element) -> dict[str, Element]:
 
 
 def tag_of(element: Element) -> str:
-    return element.tag.rpartition("}")[2].lower() if isinstance(element.tag, str) else ""
+    return _plain_tag(element.tag)
+
+
+@lru_cache(maxsize=1024)
+def _plain_tag(tag: object) -> str:
+    return tag.rpartition("}")[2].lower() if isinstance(tag, str) else ""
 
 
 def text_of(tags: dict[str, Element], name: str) -> str:
-    return (tags[name].text or "").translate(INVISIBLE).strip() if name in tags else ""
+    return visible(tags[name].text or "").strip() if name in tags else ""
 
 
 def xml_text(value: object) -> str:

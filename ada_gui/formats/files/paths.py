@@ -24,11 +24,13 @@ def walk(folder: str, progress: Progress = silent, *, deep: bool = True) -> list
         progress(Step("Listing files", len(files)))
         for item in listing(current):
             visited += 1
-            if os.path.isdir(item) if item.is_symlink() else item.is_dir():
+            if item.is_file(follow_symlinks=False):
+                files.append(item.path)
+            elif os.path.isdir(item):
                 real = os.path.join(os.path.realpath(item), "")
                 if deep and not any(os.path.join(place, "").startswith(real) for place in above):
                     waiting.append((item.path, (*above, real)))
-            elif os.path.isfile(item) if item.is_symlink() else item.is_file():
+            elif os.path.isfile(item):
                 files.append(item.path)
         if visited > MAX_FILES:
             raise AdaError(f"{folder}: holds over {MAX_FILES:,} files. Open a folder inside it.")
@@ -96,7 +98,7 @@ def parts(path: str) -> list[str]:
 
 
 def with_suffix(files: Iterable[str], *suffixes: str) -> list[str]:
-    return [file for file in files if suffix(file) in suffixes]
+    return [file for file in files if file.lower().endswith(suffixes)]
 
 
 def split_in(file: str) -> str:

@@ -4,18 +4,18 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
+from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.dataset import Annotations, Dataset, Id, Image
 from ada_gui.core.errors import AdaError
-from ada_gui.formats.files.contents import MAX_BOXES_PER_IMAGE, MAX_COORDINATE
+from ada_gui.formats.files.contents import MAX_BOXES_PER_IMAGE
 from ada_gui.formats.files.paths import folder_split
 from ada_gui.formats.reading.box_layouts import settle_layout
+from ada_gui.formats.reading.boxes import numeric_rows, pixel_boxes
 from ada_gui.formats.reading.draft import Draft, Entry, Rows, SplitList, Stamp
 from ada_gui.formats.reading.frames import reach_of_boxes, settle_frames
 from ada_gui.formats.reading.members import Splits, follow_lists, pictured_entries, spare_pictures, unlabelled
@@ -73,7 +73,8 @@ def assemble(draft: Draft, conventions: Conventions, source: Path, *, thorough: 
     if rows["unsure"].any():
         sizes = np.array([(entry.width, entry.height) for entry in draft.entries], float)
         settle_layout(draft, rows, np.where(sizes > 0, sizes, np.nan))
-    usable = _numeric(draft, rows)
+    corners = rows["corners"].copy()  # side by side in memory, which makes each pass over them much faster
+    usable = numeric_rows(draft, rows, corners)
     guessed = _guess_absent_sizes(draft, kept, rows)
     kept = [index for index in kept if draft.entries[index].sized]
     entries = [draft.entries[index] for index in kept]
@@ -82,18 +83,19 @@ def assemble(draft: Draft, conventions: Conventions, source: Path, *, thorough: 
             entry.name = entry.name.encode(errors="replace").decode()  # file names need not be Unicode
     position = np.full(len(draft.entries), -1)
     position[kept] = np.arange(len(kept))
-    usable &= position[rows["entry"]] >= 0
+    image_of = position[rows["entry"]]
+    usable &= image_of >= 0
     if not usable.all():
-        rows = rows[usable]
+        rows, corners, image_of = rows[usable], corners[usable], image_of[usable]
 
     classes, class_ids, label_of = order_classes(draft, rows)
-    image_of = position[rows["entry"]]
-    frames = np.array([[entry.width for entry in entries], [entry.height for entry in entries]], float).T
+    frames = np.stack([[entry.width for entry in entries], [entry.height for entry in entries]], axis=1)
+    boxes = pixel_boxes(draft, rows, corners, frames.take(image_of, 0), from_one=conventions.counts_from_one)
     annotations = Annotations(
         annotation_ids(draft, usable, rows),
         image_of,
         label_of[rows["label"]],
-        _pixel_boxes(draft, conventions, rows, frames[image_of]),
+        boxes,
         rows["difficult"].copy(),
         rows["crowd"].copy(),
         np.arange(len(rows)),
@@ -172,12 +174,6 @@ def _choose_entries(draft: Draft, conventions: Conventions, rows: Rows, splits: 
     return [index for index in kept if index not in crowded]
 
 
-def _numeric(draft: Draft, rows: Rows) -> Mask:
-    usable = ~_either(~(np.abs(rows["corners"]) < MAX_COORDINATE))
-    _report(draft, rows[~usable], "Skipped a {!r} box in {}: a coordinate is absent or is not a number.")
-    return usable
-
-
 def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows) -> bool:
     """With no picture at all, labels in pixels still open, for scoring and comparing."""
     if not kept or draft.entries[kept[0]].path:
@@ -196,42 +192,6 @@ def _guess_absent_sizes(draft: Draft, kept: list[int], rows: Rows) -> bool:
         draft.source, "Images of unknown size, each taken to end at its boxes: {:,}.", unsized.sum()
     )
     return True
-
-
-def _pixel_boxes(draft: Draft, conventions: Conventions, rows: Rows, frames: Matrix) -> Boxes:
-    """The rows' boxes by ADA's convention. `frames` holds the size of each row's image."""
-    boxes = rows["corners"].copy()
-    relative = np.flatnonzero(rows["relative"])
-    boxes[relative] *= np.tile(frames[relative], 2)
-    low, high = boxes[:, :2], boxes[:, 2:]
-    dragged = np.flatnonzero(_either(high < low))
-    _report(draft, rows[dragged], "A {!r} box in {} has its corners in reverse order; they were swapped.")
-    boxes[dragged] = np.sort(boxes[dragged].reshape(-1, 2, 2), axis=1).reshape(-1, 4)
-    flat = "is only one pixel wide or high" if conventions.counts_from_one else "has no width or no height"
-    _report(draft, rows[_either(high == low)], f"A {{!r}} box in {{}} {flat}.")
-    if conventions.counts_from_one:
-        from_zero = (low >= 0) & (low < 1)
-        template = "A {!r} box in {} starts at pixel 0, where VOC counts from 1; it is put at the edge."
-        _report(draft, rows[_either(from_zero)], template)
-        low[:] = np.where(from_zero, 0, low - 1)
-    # Tools disagree by a pixel on where a picture ends, which is not worth a word.
-    beyond = np.flatnonzero(_either((low < -1) | (high > frames + 1)))
-    outside = _either((high[beyond] <= 0) | (low[beyond] >= frames[beyond]))
-    _report(draft, rows[beyond[outside]], "A {!r} box in {} lies outside the picture.")
-    _report(draft, rows[beyond[~outside]], "A {!r} box in {} reaches past the picture's edge.")
-    return boxes
-
-
-def _either(columns: Mask) -> Mask:
-    """`any(axis=1)`, which numpy does slowly over a few columns."""
-    return reduce(np.logical_or, columns.T)
-
-
-def _report(draft: Draft, rows: Rows, template: str) -> None:
-    names = list(draft.labels) if len(rows) else []
-    for index, label in zip(rows["entry"].tolist(), rows["label"].tolist(), strict=True):
-        entry = draft.entries[index]
-        draft.log.add(entry.file, template, names[label], entry.name)
 
 
 def _expected(entry: Entry, images: str | None) -> str:

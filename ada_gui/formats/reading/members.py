@@ -15,9 +15,14 @@ Splits = dict[str, list[int]]
 def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image: bool) -> list[int]:
     """The entries that have a picture of their own. Where no picture exists at all, every entry."""
     entries = draft.entries
-    if not any(entry.path for entry in entries):
+    paths = {entry.path for entry in entries}
+    plain = len(paths) == len(entries) and all(
+        entry.path and entry.path.endswith(entry.name) for entry in entries
+    )
+    if plain or not any(paths):
         for index, entry in enumerate(entries):
-            splits[entry.split].append(index)
+            if entry.split:
+                splits[entry.split].append(index)
         return list(range(len(entries)))
     order = list(range(len(entries)))
     if file_per_image:

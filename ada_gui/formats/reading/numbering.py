@@ -46,7 +46,7 @@ def annotation_ids(draft: Draft, usable: Mask, rows: Rows) -> NDArray[Any]:
     if not draft.annotation_ids:
         return np.arange(1, len(rows) + 1)
     ids = np.concatenate(draft.annotation_ids)[usable]
-    if ids.dtype != object and np.diff(np.sort(ids)).all():
+    if ids.dtype != object and ((ids[1:] > ids[:-1]).all() or np.diff(np.sort(ids)).all()):
         return ids
     unique = id_column(make_unique(ids.tolist()))
     if changed := int((unique != ids).sum()):

@@ -189,8 +189,9 @@ def _match(draft: Draft, entries: Sequence[Entry], pool: Pool, file_per_image: b
 
     groups: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
     for entry in entries:
-        label_place = folder_of(entry.file) if file_per_image else entry.file
-        groups[label_place, entry.name.replace("\\", "/").rpartition("/")[0], entry.split].append(entry)
+        label_place, name = folder_of(entry.file) if file_per_image else entry.file, entry.name
+        spelt_folder = slashed(name).rpartition("/")[0] if "/" in name or "\\" in name else ""
+        groups[label_place, spelt_folder, entry.split].append(entry)
     homes = {}
     for (label_place, spelt_folder, split), members in groups.items():
         counts: Counter[str] = Counter()

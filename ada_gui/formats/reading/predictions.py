@@ -4,7 +4,6 @@ import os
 import re
 
 from ada_gui.formats.files.paths import slashed
-from ada_gui.formats.reading.pictures import folder_of
 
 _OUTPUT = re.compile(
     r"""(?ix) (?:^|/)
@@ -12,12 +11,16 @@ _OUTPUT = re.compile(
       | predict(?:ed|ions?|[-_]?\d*) | preds? | det | dets | detections | detection[-_]results )
     (?=/|$)"""
 )
+_SETTINGS = ("args.yaml", "opt.yaml")
+"""What Ultralytics and YOLOv5 leave in the folder of a run."""
 
 
 def run_folders(files: list[str], root: str) -> set[str]:
     """The folders under the root that a trainer or a detector wrote, by their names and settings."""
-    runs = {folder_of(file) for file in files if file.endswith(("args.yaml", "opt.yaml"))} - {root}
-    for folder in set(map(folder_of, files)):
+    runs = set()
+    for folder in {file.rpartition(os.sep)[0] for file in files} - {root}:
+        if any(os.path.isfile(os.path.join(folder, name)) for name in _SETTINGS):
+            runs.add(folder)
         if match := _OUTPUT.search(slashed(folder[len(root) :])):
             runs.add(folder[: len(root) + match.end()])
     return {run for run in runs if not any(run.startswith(other + os.sep) for other in runs)}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
-from ada_gui.formats.files.contents import INVISIBLE, MAX_FILE_BYTES, BadFile, number, open_text, read_head
+from ada_gui.formats.files.contents import MAX_FILE_BYTES, BadFile, number, open_text, read_head, visible
 from ada_gui.formats.files.paths import child, is_picture
 from ada_gui.formats.files.shapes import (
     BOX_ROLES,
@@ -67,8 +67,7 @@ class Layout:
 
     def cell(self, row: list[str], role: str) -> str:
         column = self.columns.get(role, len(row))
-        cell = row[column] if column < len(row) else ""
-        return (cell if cell.isascii() else cell.translate(INVISIBLE)).strip()
+        return visible(row[column]).strip() if column < len(row) else ""
 
 
 def read_table(file: str) -> tuple[Layout, Iterator[list[str]]]:
