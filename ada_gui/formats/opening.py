@@ -103,12 +103,14 @@ def open_dataset(
 def _survey(folder: str, progress: Progress) -> tuple[list[str], dict[str, list[str]], list[str]]:
     """The folder's own files, its label files by kind, and the detectors' folders that were put aside."""
     everything = walk(folder, progress)
-    runs = sorted(run_folders(everything, folder))
-    inside = tuple(run + os.sep for run in runs)
-    files = [file for file in everything if not file.startswith(inside)] if runs else everything
-    sets = label_sets(files)
-    # Where the only pictures are in such a folder, it is what the user means.
-    if runs and not any(map(is_picture, files)) and (not sets or any(map(is_picture, everything))):
+    for doubtful in (True, False):
+        runs = sorted(run_folders(everything, folder, doubtful=doubtful))
+        inside = tuple(run + os.sep for run in runs)
+        files = [file for file in everything if not file.startswith(inside)] if runs else everything
+        if (sets := label_sets(files)) or not runs:
+            break
+    # Where there is nothing else, a detector's folder is what the user means.
+    if runs and not sets and not any(map(is_picture, files)):
         files, sets, runs = everything, label_sets(everything), []
     # YOLO's empty label files show no kind, but a list of class names does, unless it is for other labels.
     if not sets and any(map(is_name_file, files)) and not any(map(holds_masks, set(map(folder_of, files)))):

@@ -61,7 +61,7 @@ _NO_LABELS = re.compile(r"readme|licen[cs]e|captions_|image_info_", re.I)
 _TEXTS = (".json", ".jsonl", ".ndjson", ".xml", ".csv", ".tsv", ".txt")
 _BOXES = re.compile(
     r"(?im)b(oun|n)?d?(ing)?_?box|\b(box(es)?|x_?min|rect(angle)?s?|polygons?|regions?|annotations?)\b[\"'>,;]"
-    r"|^(?!\w+:).{0,300}?(-?\d[\d.]*[ ,;\t()\[\]]+){3}-?\d"
+    r"|^(?!\w+:).{0,300}?(-?\d[\d.]*[ ,;\t()\[\]\"]+){3}-?\d"
 )
 
 

@@ -30,7 +30,6 @@ from ada_gui.formats.coco.records import (
 from ada_gui.formats.files.contents import BadFile, bounds, flag, side
 from ada_gui.formats.files.large_json import Document, decode_items, decode_numbers
 from ada_gui.formats.files.shapes import around_turned
-from ada_gui.formats.files.text_rows import LARGEST_SHARE
 from ada_gui.formats.reading.assemble import Conventions
 from ada_gui.formats.reading.box_layouts import are_shares
 from ada_gui.formats.reading.draft import ROW, Checked, Draft, Entry, Rows
@@ -114,7 +113,7 @@ def _read_file(draft: Draft, file: str) -> None:
     labels = np.array(declare_categories(draft, file, categories.listed, used), np.int32)
     for block in blocks:
         block["label"] = labels[block["label"]]
-    if any(map(len, blocks)) and _are_shares(blocks):
+    if blocks and are_shares(np.concatenate([to_xywh(block["corners"][:50]) for block in blocks[:200]])):
         _take_as_shares(draft, file, blocks)
     names = dict(enumerate(draft.labels))
     name_of = {key: names.get(labels[position]) for key, position in categories.index.items()}
@@ -126,17 +125,12 @@ def _read_file(draft: Draft, file: str) -> None:
         entry.checked = Checked(None if image.neg_category_ids is None else absent, partly)
 
 
-def _are_shares(blocks: list[Rows]) -> bool:
-    small = not any((block["corners"] > LARGEST_SHARE).any() for block in blocks)
-    return small and are_shares(np.concatenate([to_xywh(block["corners"]) for block in blocks]))
-
-
 def _take_as_shares(draft: Draft, file: str, blocks: list[Rows]) -> None:
     for block in blocks:
         block["corners"], block["area"] = to_xywh(block["corners"]), np.nan
         block["relative"] = block["unsure"] = True
     draft.usual_layout, draft.revisable = "xywh", False
-    draft.log.add(file, "Its boxes are all within 0 to 1, so they are read as shares of their pictures.")
+    draft.log.add(file, "Its boxes are within 0 to 1, so they are read as shares of their pictures.")
 
 
 def _plain_rows(piece: bytes, entry_of: Lookup, label_of: Lookup) -> tuple[Rows, NDArray[Any]] | None:

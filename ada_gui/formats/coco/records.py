@@ -134,7 +134,7 @@ def boxes_of(items: Sequence[Boxed]) -> Boxes:
 
 
 def _layout(mode: object) -> str:
-    word = str(mode).lower()
+    word = str(mode).lower().removesuffix(".0")
     return (
         "xyxy" if "xyxy" in word else "centre" if re.search("xywha|cxcy", word) else _MODES.get(word, "xywh")
     )

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -26,11 +27,12 @@ def _read_file(draft: Draft, file: str) -> None:
     declare_labels(draft, root)
     tasks = root.findall("meta//task") or root.findall("meta/job") or [root.makeelement("task")]
     known = {task.findtext("id") for task in tasks}
-    first = 0
+    offsets: Counter[str | None] = Counter()
     for task in tasks:
-        # A project numbers the frames of all its tasks in one run.
-        frames = _frames(task, first)
-        first += len(frames)
+        # A project numbers the frames of each subset's tasks in one run.
+        frames = _frames(task, offsets[task.findtext("subset")])
+        if frames:
+            offsets[task.findtext("subset")] = frames[-1] + frames.step
         own = task.findtext("id")
         tracks = [
             track

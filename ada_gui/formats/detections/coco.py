@@ -58,7 +58,7 @@ def read_results(file: str) -> Found:
         _by_names(Column.of(classes), document.items("categories", Category)),
         boxes,
         scores[:, 0],
-        relative=are_shares(boxes[:1000]) and are_shares(boxes),
+        relative=are_shares(boxes[:: len(boxes) // 1000 + 1]),
     )
 
 

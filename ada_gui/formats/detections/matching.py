@@ -128,15 +128,25 @@ def overlaps(dataset: Dataset, images: Indices, boxes: Boxes) -> tuple[Indices, 
     return rows[found], dataset.annotations.label[near[true]]
 
 
-def choose(hits: list[int], strays: list[int]) -> int:
-    """Which reading to take, from how many detections each puts on annotations and how many keys it loses.
+def choose_classes(readings: list[Reading], column: Column, codes: Indices, true: Indices) -> int:
+    """Which reading to take, given the keys of the detections that lie on annotations, and those classes.
 
-    The first is what the format says. Choosing by agreement could flatter a poor detector, so another must be
-    right many times as often, or else be right more often and account for keys that the first cannot.
+    The first is what the format says. Choosing by agreement could flatter a poor detector, so another must
+    lose no more keys, and either account for all of them where the first cannot, or be right far more often.
     """
-    better = [
-        place
-        for place in range(1, len(hits))
-        if hits[place] >= 4 * hits[0] + 3 or (strays[place] == 0 < strays[0] and hits[place] > hits[0])
-    ]
-    return max(better, key=hits.__getitem__, default=0)
+    strays = [int((reading.targets < 0).sum()) for reading in readings]
+    right = [codes[reading.targets[codes] == true] for reading in readings]
+    hits = list(map(len, right))
+
+    def is_better(place: int) -> bool:
+        if strays[place] == 0 < strays[0] and hits[place] > hits[0]:
+            return True
+        # One class that is always taken for the next may just be a weakness of the detector.
+        enough = 2 if len(set(right[place].tolist())) > 1 else 10
+        return strays[place] <= strays[0] and hits[place] >= 4 * hits[0] + enough
+
+    numbers = [class_index(str(key)) for key in column.keys]
+    # With nothing to compare them with, a 0 that names no class still shows where the count starts.
+    if not any(hits) and 0 in numbers and readings[0].targets[numbers.index(0)] < 0 and 0 in strays:
+        return strays.index(0)
+    return max(filter(is_better, range(1, len(readings))), key=hits.__getitem__, default=0)

@@ -17,10 +17,9 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.files import write_bytes
 from ada_gui.formats.detections import text
 from ada_gui.formats.detections.found import Column, Found
-from ada_gui.formats.detections.matching import Finder, choose, overlaps, surest
+from ada_gui.formats.detections.matching import Finder, choose_classes, overlaps, surest
 from ada_gui.formats.detections.sources import read_found
 from ada_gui.formats.files.contents import MAX_COORDINATE, BadFile
-from ada_gui.formats.files.text_rows import class_index
 from ada_gui.formats.reading.box_layouts import guess_layout, to_corners
 from ada_gui.formats.sources import check_output
 
@@ -121,14 +120,7 @@ def _classify(source: str, found: Found, finder: Finder, images: Indices, boxes:
     readings = finder.class_readings(found.classes, by_id=found.by_id)
     rows = surest(found.scores)
     lying, true = overlaps(finder.dataset, images[rows], boxes[rows])
-    codes = found.classes.codes[rows[lying]]
-    hits = [len(set(lying[reading.targets[codes] == true])) for reading in readings]
-    strays = [int((reading.targets < 0).sum()) for reading in readings]
-    best = choose(hits, strays)
-    spelt = [class_index(str(key)) for key in found.classes.keys]
-    # With nothing to compare them with, a 0 that names no class still shows where the count starts.
-    if not len(lying) and 0 in spelt and readings[0].targets[spelt.index(0)] < 0 and 0 in strays:
-        best = strays.index(0)
+    best = choose_classes(readings, found.classes, found.classes.codes[rows[lying]], true)
     if best:
         found.problems.append(Problem(source, readings[best].note))
     return readings[best].targets[found.classes.codes]

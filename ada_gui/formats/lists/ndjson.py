@@ -10,8 +10,9 @@ from ada_gui.formats.lists.reader import ListFormat, Listing, Picture, Shape
 
 def _load(file: str) -> Listing:
     lines = list(read_json_lines(file))
-    header = lines.pop(0) if lines[0] and lines[0].get("type") == "dataset" else {}
-    names = header.get("class_names") or {}
+    headers = [line for line in lines if isinstance(line, dict) and line.get("type") == "dataset"]
+    lines = [line for line in lines if line not in headers]
+    names = (headers and headers[0].get("class_names")) or {}
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
     return Listing(lines, _picture, dict(sorted((int(index), str(name)) for index, name in pairs)))
 
@@ -30,8 +31,8 @@ def _shape(kind: str, row: Any) -> Shape:
         return Shape(row, None, kind)
     values = list(map(number, row[1:]))
     if kind in ("segments", "obb"):
-        return Shape(row[0], bounds(values[::2], values[1::2]), kind, relative=True)
-    return Shape(row[0], corners_of(values[:4], "centre") if values[3:] else NO_BOX, relative=True)
+        return Shape(number(row[0]), bounds(values[::2], values[1::2]), kind, relative=True)
+    return Shape(number(row[0]), corners_of(values[:4], "centre") if values[3:] else NO_BOX, relative=True)
 
 
 FORMAT = ListFormat(

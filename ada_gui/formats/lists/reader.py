@@ -110,7 +110,7 @@ def _add_shapes(draft: Draft, entry: int, picture: Picture, labels: dict[int, in
             if int(shape.label) not in labels:
                 draft.log.tally(file, "No name was found for a class, so its number is used.")
             label = draft.numbered_label(int(shape.label), labels)
-        elif shape.label in (None, ""):
+        elif shape.label in (None, "") or (isinstance(shape.label, float) and math.isnan(shape.label)):
             draft.log.tally(file, f"A shape has no class, so it is called {UNNAMED_CLASS!r}.")
             label = draft.label(UNNAMED_CLASS)
         else:

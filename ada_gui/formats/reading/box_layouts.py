@@ -8,6 +8,7 @@ from ada_gui.formats.files.contents import BadFile
 from ada_gui.formats.reading.draft import Draft, Rows
 
 WORDS = {"xywh": "a corner and a size", "xyxy": "two corners", "centre": "a centre and a size"}
+_LARGEST = 1.5
 
 
 def to_corners(values: Matrix, layout: str) -> Boxes:
@@ -18,9 +19,10 @@ def to_corners(values: Matrix, layout: str) -> Boxes:
 
 
 def are_shares(values: Matrix) -> bool:
-    """Whether these are shares of the picture: none is much past 1, and some are fractions."""
-    sound = values[np.isfinite(values)]
-    return bool(len(sound) and sound.max() <= 1.5 and (sound % 1).any())
+    """Whether (n, 4) numbers are shares of the picture: most boxes are under 1.5, and some not whole."""
+    small = values[(np.abs(values) <= _LARGEST).all(axis=1)]
+    drawn = np.isfinite(values).all(axis=1) & values.any(axis=1)
+    return bool(2 * small.any(axis=1).sum() > drawn.sum() and (small % 1).any())
 
 
 def guess_layout(values: Matrix, frames: Matrix, usual: str | None) -> str | None:

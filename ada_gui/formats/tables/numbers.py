@@ -1,20 +1,23 @@
 """The numbers in a table's cells, as spreadsheets and scripts write them."""
 
 import ast
-import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+
 from ada_gui.formats.files.contents import BadFile, number
 from ada_gui.formats.files.shapes import BOX_ROLES, NO_BOX, box_layout, named_box
+from ada_gui.formats.reading.box_layouts import are_shares
 from ada_gui.formats.tables.layout import Layout
 
 _GROUP_MARKS = ",.' \xa0\u202f"
 _GROUPED = re.compile(rf"-?[1-9]\d{{0,2}}([{_GROUP_MARKS}])\d{{3}}((?!\1)[.,]\d+)?")
 _FRACTION = re.compile(r"([.,])\d+$")
+_SAMPLE = 1000
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 
 
@@ -60,15 +63,14 @@ def survey(file: str, layout: Layout, rows: Iterator[list[str]]) -> Numbers:
     """`1,200` is read by how the file's other numbers mark their decimals, and refused if none does."""
     roles = [*coordinate_roles(layout), "width", "height"]
     doubtful: dict[str, tuple[int, str]] = {}
-    decimal, largest = set(), 0.0
+    decimal: set[str] = set()
+    boxes: list[Sequence[float]] = []
     for place, row in islice(enumerate(rows), layout.first_row, None):
-        if "box" in layout.columns:
-            values = [value for box in boxes_in_cell(layout.cell(row, "box"))[0] for value in box]
-            largest = max([largest, *(value for value in values if not math.isnan(value))])
-            decimal |= {"."} if any(value % 1 for value in values) else set()
-        for position, cell in enumerate(layout.cell(row, role) for role in roles):
-            if position < len(roles) - 2 and (value := number(cell)) > largest:
-                largest = value
+        cells = [layout.cell(row, role) for role in roles]
+        if len(boxes) < _SAMPLE and layout.cell(row, "image"):
+            in_one = "box" in layout.columns
+            boxes += boxes_in_cell(layout.cell(row, "box"))[0] if in_one else [list(map(number, cells[:4]))]
+        for cell in cells:
             if cell.isdigit():
                 continue
             if (grouped := _GROUPED.fullmatch(cell)) and not grouped[2]:
@@ -81,5 +83,5 @@ def survey(file: str, layout: Layout, rows: Iterator[list[str]]) -> Numbers:
         if mark in ",." and not decimal:
             cause = f"has {cell!r} in row {line}, which may be thousands or a decimal."
             raise BadFile(file, f"{cause} Save it with no thousands separator.")
-    relative = layout.format == "openimages" or (bool(decimal) and largest <= 1.01)
+    relative = layout.format == "openimages" or are_shares(np.reshape(boxes, (-1, 4)))
     return Numbers(relative, frozenset(decimal))

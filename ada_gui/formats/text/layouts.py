@@ -101,7 +101,7 @@ def rows_of(text: str) -> list[tuple[int, list[str]]]:
     rows = []
     for place, line in numbered_lines(text):
         cells: list[str] = []
-        for is_text, run in groupby(split_row(line), lambda word: math.isnan(number(word))):
+        for is_text, run in groupby(split_row(line.replace('"', "")), lambda word: math.isnan(number(word))):
             words = list(run)
             cells += [" ".join(words)] if is_text else words
         if not (_HEADING.match(line) and len(cells) != 5):
@@ -115,25 +115,29 @@ def signature(cells: list[str]) -> str:
 
 
 def find_layout(file: str, text: str, *, anywhere: bool = False) -> RowLayout | None:
-    """The layout that one of a file's first rows shows.
+    """The layout that most of a file's first rows show.
 
     Rows of numbers alone could be anything, so a video's count only by the file's name or beside its frames,
     unless they are to be taken `anywhere`.
     """
-    for _, cells in rows_of("\n".join(text.splitlines()[:20]))[:3]:
-        kinds, values = signature(cells), list(map(number, cells))
-        if not any(value > LARGEST_SHARE for value in values[1:]):
+    rows = rows_of("\n".join(text.splitlines()[:12]))
+    shown = [layout for _, cells in rows if (layout := _layout_of(file, cells, anywhere))]
+    return max(shown, key=shown.count) if shown and 3 * len(shown) >= len(rows) else None
+
+
+def _layout_of(file: str, cells: list[str], anywhere: bool) -> RowLayout | None:
+    kinds, values = signature(cells), list(map(number, cells))
+    if not any(value > LARGEST_SHARE for value in values[1:]):
+        return None
+    fitting = [layout for layout in LAYOUTS if re.fullmatch(layout.pattern, kinds)]
+    for layout in fitting:
+        row = dict(zip(layout.columns.split(), values, strict=False))
+        if layout.format == "visdrone" and not (row["class"] in _VISDRONE and row["score"] <= 1):
             continue
-        fitting = [layout for layout in LAYOUTS if re.fullmatch(layout.pattern, kinds)]
-        for layout in fitting:
-            row = dict(zip(layout.columns.split(), values, strict=False))
-            if layout.format == "visdrone" and not (row["class"] in _VISDRONE and row["score"] <= 1):
-                continue
-            if "t" in kinds or not layout.frame_folders or _is_for_video(file, layout):
-                return layout
-        if anywhere and len(cells) > 6 and (last := [layout for layout in fitting if layout.format == "mot"]):
-            return last[0]
-    return None
+        if "t" in kinds or not layout.frame_folders or _is_for_video(file, layout):
+            return layout
+    tracked = (layout for layout in fitting if layout.format == "mot")
+    return next(tracked, None) if anywhere and len(cells) > 6 else None
 
 
 def _is_for_video(file: str, layout: RowLayout) -> bool:

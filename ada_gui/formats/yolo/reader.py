@@ -59,7 +59,7 @@ def read(draft: Draft, files: list[str]) -> Conventions:
         folder: _Folder.of(members, governed[folder].keypoints if folder in governed else keypoints)
         for folder, members in grouped.items()
     }
-    for folder in _predicted(folders):
+    for folder in sorted(_predicted(folders, draft.root).difference(governed)):
         draft.log.add(folder, "Not read as labels: its rows are a detector's, on pictures that have labels.")
         draft.files = [file for file in draft.files if folder_of(file) != folder or not file.endswith(".txt")]
         del folders[folder]
@@ -78,16 +78,18 @@ def read(draft: Draft, files: list[str]) -> Conventions:
     return Conventions("yolo", file_per_image=True, unlabelled_is_empty=True)
 
 
-def _predicted(folders: dict[str, _Folder]) -> list[str]:
+def _predicted(folders: dict[str, _Folder], root: str) -> set[str]:
     """The folders whose rows have confidences, and are mostly for pictures that have plain labels too."""
     if not any(each.scored for each in folders.values()):
-        return []
+        return set()
     stems = {label_key(file) for each in folders.values() if not each.scored for file in each.files}
-    return [
+    return {
         folder
         for folder, each in folders.items()
-        if each.scored and 2 * sum(label_key(file) in stems for file in each.files) > len(each.files)
-    ]
+        if each.scored
+        and not folder_split(each.files[0], root)  # the splits of a video may well repeat their names
+        and 2 * sum(label_key(file) in stems for file in each.files) > len(each.files)
+    }
 
 
 def _declare(draft: Draft, lists: dict[str, ClassList], folders: dict[str, _Folder]) -> None:

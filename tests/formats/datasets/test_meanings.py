@@ -297,3 +297,23 @@ def test_lvis_scores_a_class_only_where_it_was_checked(tmp_path):
         return result.coco["AP50"], result.by_iou["ap"][8, 0]
 
     np.testing.assert_allclose([scores([1, 2]), scores([0]), scores([3])], [[1, 1], [2 / 3] * 2, [2 / 3] * 2])
+
+
+def test_one_stray_number_does_not_turn_shares_into_pixels(tmp_path):
+    picture(tmp_path / "a.jpg")
+    rows = "a.jpg,dog,0.1,0.1,0.6,0.6\n" * 2 + "a.jpg,dog,0.5,0.5,1.1,inf\n,Total,0.7,0.7,2.3,9"
+    assert boxes_of(open_dataset(write(tmp_path / "labels.csv", HEADER + rows))) == [DOG, DOG]
+
+
+def test_a_cvat_video_project_counts_its_frames_by_subset(tmp_path):
+    tasks, tracks = "", ""
+    for number, (subset, frame) in enumerate([("Test", 1), ("Train", 0), ("Train", 3)]):
+        span = "<start_frame>0</start_frame><stop_frame>1</stop_frame>"
+        tasks += f"<task><id>{number}</id><subset>{subset}</subset>{span}</task>"
+        box = f'<box frame="{frame}" xtl="20" ytl="10" xbr="120" ybr="60"/>'
+        tracks += f'<track label="dog" task_id="{number}">{box}</track>'
+    for subset, frame in [("Test", 0), ("Test", 1), *(("Train", n) for n in range(4))]:
+        picture(tmp_path / f"images/{subset}/frame_{frame:06}.PNG")
+    meta = f"<meta><project><tasks>{tasks}</tasks></project></meta>"
+    dataset = open_dataset(write(tmp_path / "annotations.xml", f"<annotations>{meta}{tracks}</annotations>"))
+    assert dataset.annotations.image.tolist() == [1, 2, 5] and len(dataset.images) == 6

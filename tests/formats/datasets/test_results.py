@@ -177,10 +177,18 @@ def test_coco_results_get_a_second_look(tmp_path, labelled, spell, note):
     assert note in complaints(found) and bool(note) == bool(found.problems)
 
 
-def test_a_poor_detector_is_not_made_right(tmp_path, labelled):
-    results = [result(1, 2, [40, 10, 30, 50]), result(2, 3, [80, 10, 30, 50]), result(3, 3, [0, 0, 9, 9])]
+@pytest.mark.parametrize(
+    "claims", [[(1, 2)] * 3, [(2, 1)] * 3, [(1, 2), (2, 1), (3, 3)] * 4, [(1, 1), (2, 3)]]
+)
+def test_a_poor_detector_is_not_made_right(tmp_path, labelled, claims):
+    results = [result(image, category, [40 * image, 10, 30, 50]) for image, category in claims]
     found = read_detections(write(tmp_path / "r.json", results), labelled)
-    assert (found.label.tolist(), found.problems) == ([1, 2, 2], ())
+    assert (found.label.tolist(), found.problems) == ([category - 1 for _, category in claims], ())
+
+
+def test_a_count_from_zero_shows_even_where_no_zero_is_used(tmp_path, labelled):
+    results = [result(n, n - 1, [40 * n, 10, 30, 50]) for n in (2, 3)]
+    assert read_detections(write(tmp_path / "r.json", results), labelled).label.tolist() == [1, 2]
 
 
 def test_an_id_of_zero_shows_a_count_from_zero_without_any_labels(tmp_path, labelled):

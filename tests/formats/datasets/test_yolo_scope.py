@@ -200,3 +200,17 @@ def test_label_studios_names_pair_with_the_originals(tmp_path, label, original, 
     picture(tmp_path / f"images/{original}.jpg")
     write(tmp_path / f"labels/{label}.txt", YOLO_ROW)
     assert (original in classes_by_stem(open_dataset(tmp_path))) == found
+
+
+def test_photos_beside_a_run_stay_photos_but_a_folder_of_detections_may_be_the_labels(tmp_path):
+    labelled(tmp_path, "a", 0, "images", "runs/detect/predict/labels")
+    assert open_dataset(tmp_path).format == "photos"
+    labelled(tmp_path, "a", 0, "images", "detections")
+    assert boxes_of(open_dataset(tmp_path)) == [("a", "0", *DOG[2:])]
+
+
+def test_a_tracked_split_is_no_detectors_output(tmp_path):
+    for split, ending in (("train", " 1"), ("val", "")):
+        picture(tmp_path / f"images/{split}/frame_0.jpg")
+        write(tmp_path / f"labels/{split}/frame_0.txt", YOLO_ROW + ending)
+    assert len(open_dataset(tmp_path).annotations) == 2
