@@ -9,6 +9,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from ada_gui.core.boxes import Box
 from ada_gui.core.errors import AdaError, explain
+from ada_gui.labels import editing
 from ada_gui.labels.decisions import Changes, Target
 
 if TYPE_CHECKING:
@@ -71,31 +72,21 @@ class EditHistory(QObject):
         return [review for review in self.reviews.values() if review.unsaved]
 
     def add(self, image: int, boxes: Iterable[Box], names: Iterable[str]) -> list[int]:
-        from ada_gui.labels.editing import add_boxes
-
-        changes = add_boxes(self.review, self._state.source_image(image), boxes, names)
+        changes = editing.add_boxes(self.review, self._state.source_image(image), boxes, names)
         self.decide(changes)
         return [target.at for target in changes]
 
     def move(self, boxes: Mapping[int, Box]) -> None:
-        from ada_gui.labels.editing import move_boxes
-
-        self.decide(move_boxes(self.review, boxes))
+        self.decide(editing.move_boxes(self.review, boxes))
 
     def relabel(self, keys: Iterable[int], name: str) -> None:
-        from ada_gui.labels.editing import relabel_boxes
-
-        self.decide(relabel_boxes(self.review, keys, name))
+        self.decide(editing.relabel_boxes(self.review, keys, name))
 
     def delete(self, keys: Iterable[int]) -> None:
-        from ada_gui.labels.editing import delete_boxes
-
-        self.decide(delete_boxes(self.review, keys))
+        self.decide(editing.delete_boxes(self.review, keys))
 
     def revert(self, image: int) -> None:
-        from ada_gui.labels.editing import revert_image
-
-        self.decide(revert_image(self.review, self._state.source_image(image)))
+        self.decide(editing.revert_image(self.review, self._state.source_image(image)))
 
     def is_changed(self, key: int) -> bool:
         decision = self.review.decisions.get(Target("box", int(key)))

@@ -20,6 +20,7 @@ from ada_gui.gui.jobs import Jobs, Lane
 from ada_gui.gui.selection import Selection
 from ada_gui.labels.decisions import Target
 from ada_gui.labels.findings import DEFAULT_THRESHOLD
+from ada_gui.labels.renumbering import class_names_now, per_box, renumbered
 
 if TYPE_CHECKING:
     from ada_gui.labels.review import Review
@@ -166,8 +167,6 @@ class State(QObject):
     @cached_property
     def ambiguity(self) -> Vector | None:
         """Per annotation; NaN where unknown."""
-        from ada_gui.labels.renumbering import per_box
-
         if self.given_ambiguity is None or self.dataset is None:
             return None
         return per_box(self.given_ambiguity, self._ambiguity_keys, self.dataset)
@@ -210,8 +209,6 @@ class State(QObject):
         if (now := self.dataset) is not None and now.images:
             self.selection = Selection.of(now, selection.image if again and selection else 0)
         if again and then and now and detections is not None:
-            from ada_gui.labels.renumbering import renumbered
-
             self.detections = renumbered(detections, then, then.classes, now)
             self._imported = self.detections, now
         else:
@@ -228,8 +225,6 @@ class State(QObject):
 
     def carried(self, detections: Detections, then: Dataset) -> Detections:
         """Detections made for earlier labels of this dataset, in the indices of those in use."""
-        from ada_gui.labels.renumbering import class_names_now, renumbered
-
         assert self.dataset is not None
         return renumbered(detections, then, class_names_now(self._review_in_use(), then), self.dataset)
 
@@ -311,14 +306,14 @@ class State(QObject):
         now = self.dataset = review.working
         self._pictures = review.pictures
         self._forget_ambiguity()
-        renumbered = now.images is not then.images or now.classes != then.classes or source_images is None
-        if self._imported and renumbered:
+        shifted = now.images is not then.images or now.classes != then.classes or source_images is None
+        if self._imported and shifted:
             self.detections = self.carried(*self._imported)
         row = None if key is None else now.annotations.row_of(key)
         image = int(np.searchsorted(self._pictures, picture))  # The next one, if that picture is gone.
         self.selection = selection = Selection.of(now, image, row) if now.images else None
         shown = (image for image in map(self.shown_image, source_images or ()) if image is not None)
-        self._announce(self.labels_changed, LabelChange(None if renumbered else frozenset(shown), renumbered))
+        self._announce(self.labels_changed, LabelChange(None if shifted else frozenset(shown), shifted))
         if selection is None or (self.source_image(selection.image), selection.key(now)) != (picture, key):
             self.selection_changed.emit()
 

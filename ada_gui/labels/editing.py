@@ -1,13 +1,16 @@
 """What the user does to the working labels, put as the changes to their decisions. Nothing here records."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ada_gui.core.boxes import Box, as_box
 from ada_gui.core.errors import AdaError
 from ada_gui.labels.decisions import CLASS_LIST, Changes, Decision, LabelledBox, Target, decision_between
-from ada_gui.labels.review import Review
+
+if TYPE_CHECKING:  # The window loads this module at start-up, and a review needs the formats.
+    from ada_gui.labels.review import Review
 
 
 def _rounded(box: Box) -> Box:
@@ -15,7 +18,7 @@ def _rounded(box: Box) -> Box:
     return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
 
 
-def _put(review: Review, boxes: Mapping[int, LabelledBox | None]) -> Changes:
+def _put(review: "Review", boxes: Mapping[int, LabelledBox | None]) -> Changes:
     """A box that is put back as it was read has no decision. One that is edited again keeps its finding."""
     changes = {}
     for key, box in boxes.items():
@@ -28,28 +31,28 @@ def _put(review: Review, boxes: Mapping[int, LabelledBox | None]) -> Changes:
     return changes
 
 
-def add_boxes(review: Review, image: int, boxes: Iterable[Box], names: Iterable[str]) -> Changes:
+def add_boxes(review: "Review", image: int, boxes: Iterable[Box], names: Iterable[str]) -> Changes:
     new = [LabelledBox(name, _rounded(box)) for name, box in zip(names, boxes, strict=True)]
     return _put(review, {review.new_key(image, *box): box for box in new})
 
 
-def move_boxes(review: Review, boxes: Mapping[int, Box]) -> Changes:
+def move_boxes(review: "Review", boxes: Mapping[int, Box]) -> Changes:
     now = ((int(key), review.as_decided(int(key)), as_box(box)) for key, box in boxes.items())
     return _put(
         review, {key: old._replace(box=_rounded(box)) for key, old, box in now if old and old.box != box}
     )
 
 
-def relabel_boxes(review: Review, keys: Iterable[int], name: str) -> Changes:
+def relabel_boxes(review: "Review", keys: Iterable[int], name: str) -> Changes:
     now = ((key, review.as_decided(key)) for key in map(int, keys))
     return _put(review, {key: old._replace(label=name) for key, old in now if old})
 
 
-def delete_boxes(review: Review, keys: Iterable[int]) -> Changes:
+def delete_boxes(review: "Review", keys: Iterable[int]) -> Changes:
     return _put(review, dict.fromkeys(map(int, keys)))
 
 
-def revert_image(review: Review, image: int) -> Changes:
+def revert_image(review: "Review", image: int) -> Changes:
     """Back to the source's boxes."""
     edited = (target for target, decision in review.decisions.items() if decision.edits)
     return {
@@ -57,27 +60,27 @@ def revert_image(review: Review, image: int) -> Changes:
     }
 
 
-def add_class(review: Review, name: str) -> Changes:
+def add_class(review: "Review", name: str) -> Changes:
     return _arrange(review, [*review.class_list.names, _unused(review, name)])
 
 
-def rename_class(review: Review, old: str, new: str) -> Changes:
+def rename_class(review: "Review", old: str, new: str) -> Changes:
     new = _unused(review, new)
     return _arrange(review, [new if name == old else name for name in review.class_list.names], {old: new})
 
 
-def merge_classes(review: Review, names: Iterable[str], into: str | None) -> Changes:
+def merge_classes(review: "Review", names: Iterable[str], into: str | None) -> Changes:
     """These classes leave the list. Their boxes go to another one, or are deleted if that is None."""
     gone = {name: into for name in names if name != into}
     return _arrange(review, [name for name in review.class_list.names if name not in gone], gone)
 
 
-def reorder_classes(review: Review, names: Sequence[str]) -> Changes:
+def reorder_classes(review: "Review", names: Sequence[str]) -> Changes:
     assert sorted(names) == sorted(review.class_list.names)
     return _arrange(review, names)
 
 
-def _unused(review: Review, name: str) -> str:
+def _unused(review: "Review", name: str) -> str:
     name = name.strip()
     if not name or not name.isprintable():
         raise AdaError("A class needs a name, on one line.")
@@ -86,7 +89,7 @@ def _unused(review: Review, name: str) -> str:
     return name
 
 
-def _arrange(review: Review, names: Sequence[str], becomes: Mapping[str, str | None] = {}) -> Changes:
+def _arrange(review: "Review", names: Sequence[str], becomes: Mapping[str, str | None] = {}) -> Changes:
     """One decision holds the whole list. The others speak of classes by name, and so are rewritten."""
     classes, source = review.class_list, review.dataset.classes
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from ada_gui.core.detections import Detections
 from ada_gui.core.names import find_labels
 from ada_gui.labels.decisions import CLASS_LIST, Decision
 from ada_gui.labels.identity import find_images
-from ada_gui.labels.review import Review
+
+if TYPE_CHECKING:  # The window loads this module at start-up, and a review needs the formats.
+    from ada_gui.labels.review import Review
 
 
-def class_names_now(review: Review, then: Dataset, names: Sequence[str] = ()) -> list[str | None]:
+def class_names_now(review: "Review", then: Dataset, names: Sequence[str] = ()) -> list[str | None]:
     """What the classes of earlier labels are called now, or None. `names` may go on past their own."""
     source, classes = review.dataset, review.class_list
     by_id: dict[Id | None, str | None] = dict(zip(source.class_ids, classes.of_source, strict=True))

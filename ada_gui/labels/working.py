@@ -82,12 +82,15 @@ class WorkingLabels:
         """The `label` column holds a source's class, or a number past those for a name in a decision."""
         self._wider: dict[Target, Decision] = {}
         """The edits of images and classes."""
+        self._last: Dataset | None = source
+        """The latest dataset, while only corners have changed since: the next can share its other columns."""
         self._grow(first_new_key)
 
     def set_box(self, key: int, image: int, decision: Decision | None) -> None:
         if key >= len(self._present):
             self._grow(key)
         columns, source = self._columns, self._source
+        was = self._present[key], columns["label"][key]
         row = None if key >= self._first_new_key else source.annotations.row_of(key)
         if row is not None:
             columns["label"][key] = source.annotations.label[row]
@@ -100,9 +103,12 @@ class WorkingLabels:
             columns["label"][key] = len(source.classes) + number
         if decision and decision.box:
             columns["boxes"][key] = decision.box
+        if was != (self._present[key], columns["label"][key]):
+            self._last = None
 
     def set_wider(self, target: Target, decision: Decision | None) -> None:
         self._wider.pop(target, None)
+        self._last = None
         if decision and decision.edits:
             self._wider[target] = decision
         if target.type == "image":
@@ -137,6 +143,16 @@ class WorkingLabels:
 
     def dataset(self, classes: WorkingClasses) -> Dataset:
         """Rows keep their order, ids and origin, and added boxes come last."""
+        if (last := self._last) is None:
+            self._last = self._gathered(classes)
+        else:
+            boxes = self._columns["boxes"].take(last.annotations.keys, 0)
+            self._last = replace(last, annotations=replace(last.annotations, boxes=boxes))
+        # They are slow to gather, and no edit of a box changes them.
+        vars(self._last)["image_sizes"] = self._pictures[0].image_sizes
+        return self._last
+
+    def _gathered(self, classes: WorkingClasses) -> Dataset:
         source, (frame, kept) = self._source, self._pictures
         given = (classes.merged.get(name, name) for name in self._names)
         label_of = find_labels(classes.names, [*classes.of_source, *given, None])
@@ -151,9 +167,7 @@ class WorkingLabels:
             present &= columns["image"] >= 0
         keys = np.flatnonzero(present)
         annotations = Annotations(**{name: each.take(keys, 0) for name, each in columns.items()}, keys=keys)
-        dataset = replace(frame, classes=classes.names, class_ids=classes.ids, annotations=annotations)
-        vars(dataset)["image_sizes"] = frame.image_sizes  # Slow to gather, and no edit of a box changes it.
-        return dataset
+        return replace(frame, classes=classes.names, class_ids=classes.ids, annotations=annotations)
 
     def _grow(self, key: int) -> None:
         old = len(self._present)
