@@ -6,7 +6,6 @@ visit. It learns from a few of voc's training images and is scored on others, so
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -14,33 +13,24 @@ import ada_gui as ada
 from ada_gui.core.arrays import Boxes, Indices
 from ada_gui.core.boxes import jitter, nms
 from ada_gui.core.progress import silent
-from ada_gui.vision.lift.fitting import Lesson, fit_lift
+from ada_gui.vision.lift.crops import Crops
+from ada_gui.vision.lift.fitting import fit_lift
 from ada_gui.vision.lift.scene import DenseScene
 from ada_gui.vision.patch_store import PatchStore
 from ada_gui.workflows.examples import JITTER_SPREAD
 from benchmarks.timing import data_parser, print_table
 
+WHOLE = ada.Recipe(patches=600)
+
 Draw = Callable[[Indices, np.random.Generator], Boxes]
 
 
 def score(learning: ada.Dataset, scoring: ada.Dataset, draw: Draw, seed: int) -> list[float]:
-    store, rng, annotations = PatchStore(ada.FAST), np.random.default_rng(seed), learning.annotations
-
-    def shares(index: int) -> Boxes:
-        return (draw(learning.rows_of(index), rng) / np.tile(learning.image_sizes[index], 2)).clip(0, 1)
-
-    lessons = [
-        Lesson(
-            partial(store.load, image),
-            partial(shares, index),
-            image.width / image.height,
-            annotations.label[rows],
-            learning.targets[rows],
-        )
-        for index, image in enumerate(learning.images)
-        for rows in [learning.rows_of(index)]
-    ]
-    lift, found = fit_lift(lessons, len(learning.classes), 0.7, seed, silent), []
+    store, rng = PatchStore(WHOLE), np.random.default_rng(seed)
+    lift, found = (
+        fit_lift(Crops(learning, store, silent, lambda rows: draw(rows, rng)), 0.7, seed, silent),
+        [],
+    )
     for index, image in enumerate(scoring.images):
         boxes, scores, _ = DenseScene(
             lift, store.load(image), np.array([0.0, 0, image.width, image.height])
@@ -62,9 +52,11 @@ def main() -> None:
     voc, results = ada.open_dataset(args.data / "voc", split="train"), {}
     for seed in range(args.seeds):
         order = np.random.default_rng(seed).permutation(len(voc.images))
-        learning, scoring = (ada.prepare(voc.subset(part)) for part in (order[: args.images], order[-500:]))
+        learning, scoring = (
+            ada.prepare(voc.subset(part), WHOLE) for part in (order[: args.images], order[-500:])
+        )
         model, usual = (
-            ada.train(learning, ada.TrainOptions(seed=seed, detection=False, effort=0.7)),
+            ada.train(learning, ada.TrainOptions(recipe=WHOLE, seed=seed, detection=False, effort=0.7)),
             ada.AugmentOptions(),
         )
         boxes = learning.annotations.boxes

@@ -16,28 +16,16 @@ import numpy as np
 
 import ada_gui as ada
 from ada_gui.core.dataset import Annotations
-from ada_gui.vision.extraction import Window
+from ada_gui.core.levels import tiles
 from ada_gui.vision.patch_store import PatchStore
-from ada_gui.workflows.audit.close_ups import choose_windows
 from benchmarks.timing import data_parser, print_table
-
-
-def cache_entries(voc: ada.Dataset) -> list[dict[Window | None, Path]]:
-    """Each picture's entries: the whole of it, and the close-ups that an audit takes."""
-    store, windows = PatchStore(ada.FAST), choose_windows(voc, voc.targets, ada.FAST.patches)
-    entries = []
-    for index, image in enumerate(voc.images):
-        views = {None, *map(windows.get, voc.rows_of(index).tolist())}
-        for view in views:
-            store.load(image, view)
-        entries.append({view: store.shelf.path(image, view) for view in views})
-    return entries
 
 
 def repeated(voc: ada.Dataset, count: int, folder: Path) -> ada.Dataset:
     """`count` distinct pictures, all of them in a cache under the folder."""
     shelf, originals = PatchStore(ada.FAST).shelf, np.arange(count) % len(voc.images)
-    entries = cache_entries(voc)
+    keys = [tiles(ada.FAST.seen_at[0], image)[0][:2] for image in voc.images]
+    entries = list(map(shelf.path, voc.images, keys))
     os.environ["ADA_CACHE_DIR"] = str(folder)
     images = []
     for index, original in enumerate(originals):
@@ -45,10 +33,9 @@ def repeated(voc: ada.Dataset, count: int, folder: Path) -> ada.Dataset:
         # Decoders ignore what follows a JPEG's end, but it makes the file another one.
         path.write_bytes(Path(source.path).read_bytes() + str(index).encode())
         images.append(msgspec.structs.replace(source, id=index, path=str(path)))
-        for view, entry in entries[original].items():
-            link = shelf.path(images[-1], view)
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(entry)
+        link = shelf.path(images[-1], keys[original])
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(entries[original])
     rows = [voc.rows_of(original) for original in originals]
     copied = voc.annotations.take(np.concatenate(rows))
     annotations = Annotations.of(

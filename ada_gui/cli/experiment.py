@@ -70,9 +70,8 @@ def run(args: argparse.Namespace) -> int:
     )
     dataset = dataset_from(args)
     with progress_bar() as progress:
-        count, size = extraction_needed(args.name, dataset, options, progress=progress)
-        if count:
-            note(f"Extracting features for {count} image(s), about {size / 1e6:,.0f} MB of cache")
+        if (cost := extraction_needed(args.name, dataset, options, progress=progress)).images:
+            note(f"{cost}.")
         tables = experiments(args.name, dataset, args.output, options, progress=progress)
     print("\n".join(as_markdown(table) for table in tables), end="")
     note(f"Wrote Markdown, LaTeX, CSV, JSON and plots to {args.output}")

@@ -2,28 +2,25 @@
 
 import argparse
 
-from tqdm import tqdm
-
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, note, progress_bar
 from ada_gui.cli.recipes import add_recipe_arguments, recipe_from
 from ada_gui.core.cache import cache_root
 from ada_gui.workflows.cluster import prepare_on_cluster
-from ada_gui.workflows.prepare import cache_estimate, prepare
+from ada_gui.workflows.prepare import extraction_cost, prepare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dataset_arguments(parser)
     add_recipe_arguments(parser)
     parser.add_argument(
-        "--estimate", action="store_true", help="only say how much would be added to the cache"
+        "--estimate", action="store_true", help="only say how much time and disk it would take"
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster")
 
 
 def run(args: argparse.Namespace) -> int:
     dataset, recipe = dataset_from(args), recipe_from(args)
-    absent, size = cache_estimate(dataset, recipe)
-    estimate = f"{absent} images to extract, about {tqdm.format_sizeof(size, 'B')}, into {cache_root()}"
+    estimate = f"{extraction_cost(dataset, recipe)}, in {cache_root()}"
     if args.estimate:
         print(estimate)
         return 0

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ada_gui.core.errors import AdaError
 from ada_gui.core.pinning import with_digest
-from ada_gui.core.recipe import FAST, PAPER, Recipe
+from ada_gui.core.recipe import DETAILS, FAST, PAPER, Recipe
 
 
 def positive(text: str) -> int:
@@ -24,9 +24,19 @@ def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
         default="fast",
         help="fast: DINOv2 and dense boxes (default); paper: VGG16 and EdgeBoxes",
     )
+    add(
+        "--detail",
+        choices=DETAILS,
+        help="how closely small objects are looked at: low takes half the time of normal, and high twice",
+    )
     add("--backbone", metavar="NAME", help="a timm model; the paper recipe also takes alexnet and resnet101")
     add("--weights", type=Path, metavar="FILE", help="the backbone's weights, in place of a download")
-    add("--patches", type=positive, metavar="N", help="resize each picture to about N patches")
+    add(
+        "--patches",
+        type=positive,
+        metavar="N",
+        help="see each picture whole at about N patches, whatever the sizes of its boxes",
+    )
     add("--proposals", metavar="SOURCE", help="dense, edgeboxes, or a file of COCO results")
     add("--proposal-count", type=positive, metavar="N", help=f"per image (default {PAPER.proposal_count})")
     add("--edge-model", type=Path, metavar="FILE", help="the structured forest's model.yml.gz, for EdgeBoxes")
@@ -45,7 +55,9 @@ def _existing(path: Path, flag: str, expected: str) -> str:
 
 
 def recipe_from(args: argparse.Namespace) -> Recipe:
-    given = {name: getattr(args, name) for name in ("backbone", "patches", "proposal_count", "pooling")}
+    given = {
+        name: getattr(args, name) for name in ("backbone", "detail", "patches", "proposal_count", "pooling")
+    }
     if args.backbone:
         given["backbone"] = args.backbone.removeprefix("timm/")
     if args.weights:
@@ -67,4 +79,8 @@ def recipe_from(args: argparse.Namespace) -> Recipe:
         raise AdaError(f"{args.edge_model}: only EdgeBoxes uses an edge model. Add --proposals edgeboxes.")
     if recipe.pooling == "crops" and recipe.name != "paper":
         raise AdaError("Only the paper recipe warps crops. Add --recipe paper, or drop --pooling.")
+    if args.detail and not recipe.chooses_levels:
+        raise AdaError(
+            "--detail is for the fast recipe's own choice of scale. Drop it, or --patches and --proposals."
+        )
     return with_digest(recipe)

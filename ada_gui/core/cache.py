@@ -65,14 +65,19 @@ class Shelf:
     def put(self, image: Image, arrays: Arrays, detail: object = None) -> None:
         write_arrays(self.path(image, detail), arrays, durable=False)
 
-    def fetch(self, image: Image, compute: Callable[[], Arrays], detail: object = None) -> Arrays:
-        """The entry, computed and stored first if it is absent or damaged."""
+    def get(self, image: Image, detail: object = None) -> Arrays | None:
+        """The entry, unless it is absent or damaged."""
         try:
             return read_arrays(self.path(image, detail))
         except (FileNotFoundError, DamagedArchive):
+            return None
+
+    def fetch(self, image: Image, compute: Callable[[], Arrays], detail: object = None) -> Arrays:
+        """The entry, computed and stored first if need be."""
+        if (arrays := self.get(image, detail)) is None:
             arrays = compute()
             self.put(image, arrays, detail)
-            return arrays
+        return arrays
 
 
 def cache_sizes() -> dict[str, int]:

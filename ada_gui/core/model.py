@@ -17,7 +17,9 @@ from ada_gui.core.loss import Loss
 from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST, Recipe
 from ada_gui.core.resources import resource
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 had no levels and no `architecture`: its `patches` and the defaults say the same."""
+ARCHITECTURE = "lift-1"
 SUFFIX = ".ada"
 
 Method = Literal["ada", "ssvm", "softmax", "svm"]
@@ -54,6 +56,8 @@ class _Header:
     decoder: Decoder
     """How a box is picked unless another way is asked for."""
     training: Training
+    architecture: str = field(default=ARCHITECTURE, kw_only=True)
+    """The lift's layers and the layout of phi."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +92,10 @@ def save_model(model: Model, path: str | Path) -> None:
 
 def load_model(path: str | Path) -> Model:
     header, arrays = read_document(Path(path), "model", FORMAT_VERSION, _Header)
+    if header.architecture != ARCHITECTURE:
+        raise AdaError(
+            f"{path}: its architecture, {header.architecture}, is from a newer ADA. Upgrade ADA to open it."
+        )
     sound = all(array.dtype.kind == "f" and np.isfinite(array).all() for array in arrays.values())
     theta, scorer = arrays.pop("theta", np.empty(0)), arrays.pop("scorer", None)
     if not (

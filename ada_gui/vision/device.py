@@ -27,6 +27,17 @@ def on_gpu() -> bool:
     return best_device().type != "cpu"
 
 
+@cache
+def has_bfloat16() -> bool:
+    """Whether the processor multiplies in bfloat16. Where that is emulated, it is slower than float32."""
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+
+
+def quick_products() -> torch.autocast:
+    """For the lift's wide layers: bfloat16 on a processor that has it. A GPU is limited by calls instead."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16() and not on_gpu())
+
+
 def half_precision() -> torch.autocast:
-    """Backbones run in it on a GPU. Most CPUs would only be slowed down."""
+    """Backbones run in it on a GPU."""
     return torch.autocast(best_device().type, torch.float16, enabled=on_gpu())

@@ -1,10 +1,13 @@
 """A frozen transformer's features, behind the cache. torch and timm are imported only on a miss."""
 
+import math
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image as Pillow
@@ -13,6 +16,7 @@ from ada_gui.core.arrays import Arrays, Pixels
 from ada_gui.core.cache import Shelf, file_digest
 from ada_gui.core.dataset import Image
 from ada_gui.core.errors import AdaError, ImageError
+from ada_gui.core.levels import Grid, Tile, tiles
 from ada_gui.core.pixels import read_pixels
 from ada_gui.core.progress import Progress, Step, warn
 from ada_gui.core.recipe import Recipe
@@ -20,22 +24,14 @@ from ada_gui.core.recipe import Recipe
 if TYPE_CHECKING:
     from ada_gui.vision.patches import PatchEncoder, Quantised
 
-T = TypeVar("T")
-
-CLOSE_UP_PATCHES = 200
 MOST_THREADS = 8
+DECODED_PIXELS = 100_000_000
+"""Pictures are decoded ahead of the backbone, as many as have no more pixels than this together."""
 STAGE = "Extracting features"
 
-Window = tuple[int, int, int, int]
-"""A part of a picture, in whole pixels."""
+Job = tuple[Image, Tile, Pixels]
 
 _encoders: dict[tuple[str, str | None, str | None], "PatchEncoder"] = {}
-
-
-def patch_grid(width: float, height: float, patches: int) -> tuple[int, int]:
-    """(columns, rows) of a grid of about that many patches, in the picture's shape."""
-    scale = (patches / (width * height)) ** 0.5
-    return min(max(round(width * scale), 1), patches), min(max(round(height * scale), 1), patches)
 
 
 def _encoder(recipe: Recipe, progress: Progress) -> "PatchEncoder":
@@ -52,15 +48,28 @@ def _encoder(recipe: Recipe, progress: Progress) -> "PatchEncoder":
     return encoder
 
 
-def _finished(futures: Mapping[int, Future[T]], progress: Progress) -> dict[int, T]:
-    """The results, without the pictures that could not be read, which are reported."""
-    results = {}
-    for index, future in futures.items():
-        try:
-            results[index] = future.result()
-        except ImageError as error:
-            warn(progress, str(error))
-    return results
+def patch_seconds(recipe: Recipe) -> float:
+    """How long this machine takes over a patch."""
+    from ada_gui.vision.patches import patch_seconds
+
+    return patch_seconds(recipe.backbone)
+
+
+def _decode(image: Image, wanted: Sequence[Tile], patch_size: int) -> Pillow.Image:
+    """Once for all tiles, at the finest one's scale. Enlarging is left to each tile, to save memory."""
+    columns, rows = max(tile.grid for tile in wanted)
+    size = columns * patch_size, rows * patch_size
+    return Pillow.fromarray(
+        read_pixels(image, size if math.prod(size) < image.width * image.height else None)
+    )
+
+
+def _cut_out(picture: Pillow.Image, tile: Tile, patch_size: int) -> Pixels:
+    left, top, right, bottom = (
+        np.array(tile.window) * np.tile(picture.size, 2) / np.tile(tile.grid, 2)
+    ).tolist()
+    size = tile.shape[0] * patch_size, tile.shape[1] * patch_size
+    return np.array(picture.resize(size, box=(left, top, right, bottom), reducing_gap=3))
 
 
 class Extractor(ABC):
@@ -71,6 +80,7 @@ class Extractor(ABC):
 
     def __init__(self, recipe: Recipe, shelf: Shelf, progress: Progress) -> None:
         self.recipe, self.shelf, self._progress = recipe, shelf, progress
+        self._blanks: dict[tuple[Grid, bytes], Quantised] = {}
 
     @abstractmethod
     def _blocks(self, depth: int) -> Sequence[int]: ...
@@ -78,72 +88,104 @@ class Extractor(ABC):
     @abstractmethod
     def _entry(self, image: Image, features: "Quantised") -> Arrays: ...
 
+    def absent_tiles(self, image: Image) -> list[Tile]:
+        every = (tile for level in self.recipe.seen_at for tile in tiles(level, image))
+        return [tile for tile in every if not self.shelf.has(image, tile[:2])]
+
     def is_cached(self, image: Image) -> bool:
-        return self.shelf.has(image)
+        return not self.absent_tiles(image)
 
     def prepare(self, images: Sequence[Image], progress: Progress) -> list[int]:
         """Extract what the cache lacks. Returns the indices of the readable images, and warns of the rest."""
-        cached: list[int] = []
-        absent: list[int] = []
+        absent: dict[int, list[Tile]] = {}
+        unreadable: set[int] = set()
+
+        def skip(index: int, error: ImageError) -> None:
+            unreadable.add(index)
+            warn(progress, str(error))
+
         for index, image in enumerate(images):
             progress(Step("Checking the cache", index, len(images)))
             try:
-                (cached if self.is_cached(image) else absent).append(index)
+                if wanted := self.absent_tiles(image):
+                    absent[index] = wanted
             except ImageError as error:
-                warn(progress, str(error))
-        return sorted(cached + self._fill(images, absent, progress)) if absent else cached
+                skip(index, error)
+        for index, failure in self._fill(images, absent, progress) if absent else ():
+            skip(index, failure)
+        return [index for index in range(len(images)) if index not in unreadable]
 
-    def _fetch(self, image: Image, window: Window | None = None) -> Arrays:
-        def extract() -> Arrays:
-            encoder = _encoder(self.recipe, self._progress)
-            (features,) = self._encode(encoder, [self._pixels(image, encoder.patch_size, window)])
-            return self._entry(image, features)
+    def _fetch(self, image: Image, tile: Tile) -> Arrays:
+        """A tile's entry. If it is absent, all that the picture lacks is extracted from one decoding."""
+        if (entry := self.shelf.get(image, tile[:2])) is None:
+            wanted = list(dict.fromkeys([tile, *self.absent_tiles(image)]))
+            for _, failure in list(self._fill([image], {0: wanted}, self._progress)):
+                raise failure
+            if (entry := self.shelf.get(image, tile[:2])) is None:
+                raise ImageError(f"{image.path}: it, or the cache, changed while it was read. Try again.")
+        return entry
 
-        return self.shelf.fetch(image, extract, window)
+    def _store(self, job: Job, features: "Quantised") -> None:
+        image, tile, _ = job
+        with suppress(ImageError):  # It has vanished since it was decoded, which its next reader will say.
+            self.shelf.put(image, self._entry(image, features), tile[:2])
 
-    def _pixels(self, image: Image, patch_size: int, window: Window | None = None) -> Pixels:
-        if window is None:
-            columns, rows = patch_grid(image.width, image.height, self.recipe.patches)
-            return read_pixels(image, (columns * patch_size, rows * patch_size))
-        left, top, right, bottom = window
-        columns, rows = patch_grid(right - left, bottom - top, CLOSE_UP_PATCHES)
-        whole = Pillow.fromarray(read_pixels(image))
-        return np.array(whole.resize((columns * patch_size, rows * patch_size), box=window))
-
-    def _encode(self, encoder: "PatchEncoder", pictures: Sequence[Pixels]) -> list["Quantised"]:
+    def _encode(self, encoder: "PatchEncoder", jobs: Sequence[Job]) -> list["Quantised"]:
+        """Tiles of one shape. Those of one flat colour, as outside a survey, share a pass."""
         from ada_gui.vision.patches import quantise
 
-        return quantise(encoder.encode(pictures, self._blocks(encoder.depth)), self.bits) if pictures else []
-
-    def _store(self, image: Image, features: "Quantised") -> None:
-        self.shelf.put(image, self._entry(image, features))
-
-    def _fill(self, images: Sequence[Image], absent: list[int], progress: Progress) -> list[int]:
-        """While the backbone works on a batch, threads decode the next one and store the last one."""
-        encoder, by_shape = _encoder(self.recipe, progress), defaultdict(list)
-        for index in absent:
-            by_shape[patch_grid(images[index].width, images[index].height, self.recipe.patches)].append(index)
-        size = encoder.batch_size
-        batches = [same[at : at + size] for same in by_shape.values() for at in range(0, len(same), size)]
-        stored: list[int] = []
-        storing: dict[int, Future[None]] = {}
-        with ThreadPoolExecutor(min(size, MOST_THREADS)) as pool:
-            decoding = (
-                {index: pool.submit(self._pixels, images[index], encoder.patch_size) for index in batch}
-                for batch in batches
+        def encode(pictures: list[Pixels]) -> list["Quantised"]:
+            return (
+                quantise(encoder.encode(pictures, self._blocks(encoder.depth)), self.bits) if pictures else []
             )
-            upcoming, done = next(decoding, None), 0
-            while upcoming:
-                progress(Step(STAGE, done, len(absent)))
-                current, upcoming = upcoming, next(decoding, None)
-                pictures = _finished(current, progress)
-                encoded = self._encode(encoder, list(pictures.values()))
-                stored += _finished(storing, progress)
-                storing = {
-                    index: pool.submit(self._store, images[index], features)
-                    for index, features in zip(pictures, encoded, strict=True)
-                }
-                done += len(current)
-            stored += _finished(storing, progress)
-        progress(Step(STAGE, done, len(absent)))
-        return stored
+
+        blanks = [(pixels[0] == pixels[0, 0]).all() and (pixels == pixels[0]).all() for *_, pixels in jobs]
+        fresh = iter(encode([job[2] for job, blank in zip(jobs, blanks, strict=True) if not blank]))
+        encoded = []
+        for (_, tile, pixels), blank in zip(jobs, blanks, strict=True):
+            key = tile.shape, pixels[0, 0].tobytes()
+            if blank and key not in self._blanks:
+                self._blanks[key] = encode([pixels])[0]
+            encoded.append(self._blanks[key] if blank else next(fresh))
+        return encoded
+
+    def _fill(
+        self, images: Sequence[Image], absent: dict[int, list[Tile]], progress: Progress
+    ) -> Iterator[tuple[int, ImageError]]:
+        """Yields the pictures that cannot be read. Threads decode and store while the backbone works."""
+        encoder = _encoder(self.recipe, progress)
+        largest = max(images[index].width * images[index].height for index in absent)
+        ahead = min(encoder.batch_size, max(DECODED_PIXELS // largest, 1))
+        total, seen = sum(map(len, absent.values())), 0
+        batches: dict[Grid, list[Job]] = defaultdict(list)
+        storing: list[Future[None]] = []
+
+        def run(jobs: list[Job]) -> None:
+            encoded = self._encode(encoder, jobs)
+            while storing:
+                storing.pop().result()
+            storing.extend(pool.submit(self._store, *pair) for pair in zip(jobs, encoded, strict=True))
+
+        with ThreadPoolExecutor(min(encoder.batch_size + 1, MOST_THREADS)) as pool:
+            upcoming = (pool.submit(_decode, images[at], absent[at], encoder.patch_size) for at in absent)
+            decoding = deque(islice(upcoming, ahead))
+            for done, (index, wanted) in enumerate(absent.items()):
+                decoding.extend(islice(upcoming, 1))
+                try:
+                    picture = decoding.popleft().result()
+                except ImageError as error:
+                    yield index, error
+                    continue
+                for tile in wanted:
+                    progress(Step(STAGE, done, len(absent), share=seen / total))
+                    seen += 1
+                    batches[tile.shape].append(
+                        (images[index], tile, _cut_out(picture, tile, encoder.patch_size))
+                    )
+                    if len(batches[tile.shape]) == encoder.batch_size:
+                        run(batches.pop(tile.shape))
+            for jobs in batches.values():
+                run(jobs)
+            for future in storing:
+                future.result()
+        progress(Step(STAGE, len(absent), len(absent)))

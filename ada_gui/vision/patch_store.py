@@ -1,6 +1,7 @@
-"""The fast recipe's patch features, as the cache holds them."""
+"""The fast recipe's patch features, as the cache holds them: an entry for each tile."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,15 +9,16 @@ import numpy as np
 from ada_gui.core.arrays import Arrays, Matrix
 from ada_gui.core.cache import Shelf, digest
 from ada_gui.core.dataset import Image
+from ada_gui.core.levels import Level, Tile, Window, tiles
 from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import DINOV2_DIGEST, Recipe
-from ada_gui.vision.extraction import Extractor, Window
+from ada_gui.vision.extraction import Extractor
 
 if TYPE_CHECKING:
     from ada_gui.vision.patches import Quantised
 
-FEATURE_VERSION = 1
+FEATURE_VERSION = 2
 """Part of every key. Raise it when the same recipe starts to give other numbers."""
 BLOCKS = (-1, 5)
 """The last block knows what things are, and a middle one where they end."""
@@ -28,35 +30,57 @@ def pack(features: "Quantised") -> Arrays:
     return {"levels": first << 4 | second, "range": np.stack([features.low, features.step])}
 
 
-def unpack(entry: Arrays) -> Matrix:
-    low, step = entry["range"]
-    features = np.concatenate([entry["levels"] >> 4, entry["levels"] & 15], axis=-1, dtype=np.float32)
-    features *= step
+def unpack(entry: Arrays, region: tuple[slice, ...] = (), out: Matrix | None = None) -> Matrix:
+    (low, step), codes = entry["range"], entry["levels"][region]
+    features = np.multiply(np.concatenate([codes >> 4, codes & 15], axis=-1), step, out=out)
     features += low
     return features
 
 
-def entry_bytes(recipe: Recipe) -> int:
-    """About how much one image adds to the cache."""
+def patch_bytes(recipe: Recipe) -> int:
+    """About how much one patch adds to the cache."""
     widths = {"tiny": 192, "small": 384, "base": 768, "large": 1024}
-    return (
-        (recipe.patches // 2 + 8)
-        * len(BLOCKS)
-        * widths.get(recipe.backbone.partition("_")[2].partition("_")[0], 1536)
-    )
+    return round(1.03 * widths.get(recipe.backbone.partition("_")[2].partition("_")[0], 1536))
+
+
+def _region(window: Sequence[int], origin: Sequence[int]) -> tuple[slice, slice]:
+    rows, columns = (slice(window[at] - origin[at], window[at + 2] - origin[at]) for at in (1, 0))
+    return rows, columns
 
 
 class PatchStore(Extractor):
     bits = 4
 
-    def __init__(self, recipe: Recipe, progress: Progress = silent) -> None:
+    def __init__(self, recipe: Recipe, progress: Progress = silent, kept_tiles: int = 0) -> None:
+        """`kept_tiles` stay in memory, for a reader that comes back to them."""
         weights = with_digest(recipe).weights_digest or DINOV2_DIGEST
-        key = digest(FEATURE_VERSION, recipe.backbone, weights, recipe.patches)
-        super().__init__(recipe, Shelf(f"fast-{key[:8]}"), progress)
+        super().__init__(
+            recipe, Shelf(f"fast-{digest(FEATURE_VERSION, recipe.backbone, weights)[:8]}"), progress
+        )
+        self._tile = lru_cache(kept_tiles)(self._fetch)
 
-    def load(self, image: Image, window: Window | None = None) -> Matrix:
-        """(rows, columns, channels) over the whole picture, or a close-up of a window of it."""
-        return unpack(self._fetch(image, window))
+    def load(self, image: Image, level: Level | None = None, window: Window | None = None) -> Matrix:
+        """(rows, columns, channels) of a level's map, or of a window of it. The coarsest level by default."""
+        level = level or self.recipe.seen_at[0]
+        window = window or (0, 0, *level.grid(image))
+        features = None
+        for tile, shared in self._pieces(image, level, window):
+            entry = self._tile(image, tile)
+            if features is None:
+                features = np.empty(
+                    (window[3] - window[1], window[2] - window[0], entry["range"].shape[1]), np.float32
+                )
+            unpack(entry, _region(shared, tile.window), features[_region(shared, window)])
+        assert features is not None
+        return features
+
+    @staticmethod
+    def _pieces(image: Image, level: Level, window: Window) -> list[tuple[Tile, list[int]]]:
+        """The tiles that make up a window, each with its share of it."""
+        return [
+            (tile, [*map(max, tile.core[:2], window[:2]), *map(min, tile.core[2:], window[2:])])
+            for tile in tiles(level, image, window)
+        ]
 
     def _blocks(self, depth: int) -> Sequence[int]:
         return BLOCKS

@@ -1,23 +1,23 @@
 """Patch features from one pass of a frozen vision transformer."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import timm
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ada_gui.core.arrays import Matrix, Pixels
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, silent
-from ada_gui.vision.device import best_device, half_precision, on_gpu
-from ada_gui.vision.weights import load_timm
+from ada_gui.vision.device import best_device, on_gpu
+from ada_gui.vision.engine import fastest_engine, seconds
+from ada_gui.vision.weights import load_timm, timm_name
 
-ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-"""Not cuDNN's, which spends 60 ms planning each new shape of batch."""
+TRIAL_PATCHES = 700
 
 
 class Quantised(NamedTuple):
@@ -37,45 +37,73 @@ def quantise(features: Tensor, bits: int) -> list[Quantised]:
     return list(map(Quantised, *(part.cpu().numpy() for part in (codes, low[:, 0, 0], step[:, 0, 0]))))
 
 
+def _check(backbone: str) -> None:
+    if not backbone.removeprefix("timm/").startswith("vit_"):
+        raise AdaError(f"{backbone}: not a vision transformer (vit_...). Use the paper recipe for it.")
+
+
+def _batch_size() -> int:
+    """Batches only spill a CPU's caches."""
+    return 32 if on_gpu() else 1
+
+
+@torch.inference_mode()
+def _trial(block: torch.nn.Module, width: int) -> None:
+    block(torch.ones(_batch_size(), TRIAL_PATCHES, width, device=best_device())).cpu()
+
+
+@cache
+def patch_seconds(backbone: str) -> float:
+    """About how long this machine takes over a patch, from one block with no trained weights."""
+    _check(backbone)
+    with torch.device("meta"):
+        network: Any = timm.create_model(timm_name(backbone))
+    block = network.blocks[0].to_empty(device=best_device()).requires_grad_(False).eval()
+    for weights in block.state_dict().values():
+        weights.fill_(0.01)
+    trial = partial(_trial, block, network.embed_dim)
+    return seconds(fastest_engine(trial), trial) * len(network.blocks) / (_batch_size() * TRIAL_PATCHES)
+
+
 class PatchEncoder:
     """A vision transformer that takes pictures of any multiple of its patch size."""
 
     def __init__(self, backbone: str, weights: str | None = None, progress: Progress = silent) -> None:
-        if not backbone.removeprefix("timm/").startswith("vit_"):
-            raise AdaError(f"{backbone}: not a vision transformer (vit_...). Use the paper recipe for it.")
+        _check(backbone)
         self.network = load_timm(backbone, weights, progress, dynamic_img_size=True)
         self.patch_size: int = self.network.patch_embed.patch_size[0]
-        # Batches only spill a CPU's caches.
-        self.batch_size = 32 if on_gpu() else 1
-        self.depth = len(self.network.blocks)
+        self.batch_size, self.depth = _batch_size(), len(self.network.blocks)
         self._mean, self._std = (
             255 * torch.tensor(self.network.pretrained_cfg[key], device=best_device())
             for key in ("mean", "std")
         )
         # timm resamples its position embedding on every call, though few shapes ever occur.
         self._positions = cache(self._resample_positions)
+        self._engine = fastest_engine(partial(_trial, self.network.blocks[0], self.network.embed_dim))
 
-    def _resample_positions(self, rows: int, columns: int) -> Any:
-        return self.network._pos_embed(
-            torch.zeros(1, rows, columns, self.network.embed_dim, device=best_device())
-        )
+    def _resample_positions(self, rows: int, columns: int) -> tuple[Tensor, dict[str, Tensor]]:
+        """What is added to the patches, and what each block is told: DINOv3 turns its queries and keys."""
+        blank = torch.zeros(1, rows, columns, self.network.embed_dim, device=best_device())
+        embedded = self.network._pos_embed(blank)
+        return (embedded[0], {"rope": embedded[1]}) if isinstance(embedded, tuple) else (embedded, {})
 
     @torch.inference_mode()
     def encode(self, pictures: Sequence[Pixels], blocks: Sequence[int] = (-1,)) -> Tensor:
         """(pictures, rows, columns, channels): the blocks' outputs side by side, each of unit variance.
 
-        The pictures share one shape, a multiple of `patch_size`. A GPU computes in half precision.
+        The pictures share one shape, a multiple of `patch_size`.
         """
         device, wanted = best_device(), [block % self.depth for block in blocks]
         batch = (torch.from_numpy(np.stack(pictures)).to(device) - self._mean) / self._std
-        with half_precision(), sdpa_kernel(ATTENTION_KERNELS):
-            patches = self.network.patch_embed(batch.permute(0, 3, 1, 2))
-            count, rows, columns, _ = patches.shape
-            tokens = self._positions(rows, columns).repeat(count, 1, 1)
-            tokens[:, -rows * columns :] += patches.flatten(1, 2)
+        patches = self.network.patch_embed(batch.permute(0, 3, 1, 2))
+        count, rows, columns, _ = patches.shape
+        positions, told = self._positions(rows, columns)
+        tokens = positions.repeat(count, 1, 1)
+        tokens[:, -rows * columns :] += patches.flatten(1, 2)
+        with self._engine():
             tokens, outputs = self.network.norm_pre(tokens), {}
             for index, block in enumerate(self.network.blocks[: max(wanted) + 1]):
-                tokens = block(tokens)
+                tokens = block(tokens, **told)
                 if index in wanted:
                     outputs[index] = tokens[:, -rows * columns :]
         stacked = torch.stack([outputs[index] for index in wanted], dim=2).float()

@@ -79,13 +79,18 @@ def _fetch(name: str, revision: str, again: bool, progress: Progress) -> Path:
         ) from error
 
 
-def load_timm(name: str, weights: str | None, progress: Progress = silent, **settings: Any) -> Any:
-    """A frozen timm model on the best device. `settings` go to `timm.create_model`."""
+def timm_name(name: str) -> str:
     name = name.removeprefix("timm/")
     if not timm.is_model(name):
         raise AdaError(
             f"timm has no backbone called {name!r}. See https://huggingface.co/timm for the names."
         )
+    return name
+
+
+def load_timm(name: str, weights: str | None, progress: Progress = silent, **settings: Any) -> Any:
+    """A frozen timm model on the best device. `settings` go to `timm.create_model`."""
+    name = timm_name(name)
     if weights is not None and not Path(weights).is_file():
         raise AdaError(f"{weights}: no such weights file. Put it back, or pick it where it is now.")
     if "." not in name and weights is None:

@@ -90,12 +90,10 @@ def adversarial_boxes(
     readable = training[readable_images(dataset.subset(training), model.recipe, progress)]
     describer = describer_of(model, progress)
     for index in track(readable.tolist(), "Solving the games", progress):
-        rows = [
-            row for row in dataset.rows_of(index) if dataset.targets[row] and annotations.label[row] in thetas
-        ]
+        rows = dataset.rows_of(index)
+        rows = rows[dataset.targets[rows] & np.isin(annotations.label[rows], list(thetas))]
         try:
-            scene = describer.scene(dataset.images[index])
-            for row, boxes, features in games_of(scene, dataset, rows, keep=True):
+            for row, boxes, features in games_of(describer, dataset, rows, keep=True) if len(rows) else ():
                 psi = features @ thetas[annotations.label[row]]
                 played[row] = _adversary(annotations.boxes[row], boxes, psi, model.loss, options)
         except ImageError as error:

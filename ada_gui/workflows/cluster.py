@@ -9,13 +9,14 @@ from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import AdaError, ImageError
 from ada_gui.core.progress import Progress, Step, silent, warn
 from ada_gui.core.recipe import FAST, Recipe
-from ada_gui.workflows.prepare import feature_store
+from ada_gui.workflows.levels import settled
+from ada_gui.workflows.scenes import open_features
 
 IMAGES_PER_TASK = 32
 TASKS_AT_LEAST = 16
 CONNECT_SECONDS = 10
 
-_worker_store = lru_cache(maxsize=1)(feature_store)
+_worker_store = lru_cache(maxsize=1)(open_features)
 
 
 def _extract(images: list[Image], recipe: Recipe, cache: Path) -> list[str]:
@@ -34,7 +35,8 @@ def prepare_on_cluster(
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:
         raise AdaError('A cluster needs Dask. In ADA\'s folder, run: pip install ".[cluster]"') from error
-    store = feature_store(recipe)
+    recipe = settled(recipe, dataset)
+    store = open_features(recipe)
 
     def cached(image: Image) -> bool:
         try:

@@ -5,12 +5,11 @@ import re
 import numpy as np
 
 from ada_gui.core.arrays import Indices, Mask, Vector
-from ada_gui.core.boxes import clip, iou, jitter, sizes
+from ada_gui.core.boxes import clip, intersection, iou, jitter, sizes
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import BadArgument
 from ada_gui.core.recipe import Scene
 from ada_gui.solver.objectives import Example, Instance
-from ada_gui.workflows.games import boxes_near
 
 AUGMENTATIONS = ("none", "t50", "t60", "t70", "t75", "t80", "top1", "top2", "top4", "top8", "jitter")
 """The usual choices. Any `tNN` or `topK` works."""
@@ -18,7 +17,7 @@ JITTER_COPIES = 4
 JITTER_SPREAD = 0.07
 NEGATIVE_IOU = 0.3
 MOST_NEAR_BOXES = 160
-"""In a picture, shared among its annotations."""
+"""In a scene, shared among its annotations."""
 
 
 def check_augmentation(name: str) -> None:
@@ -39,19 +38,23 @@ def _augmented(augmentation: str, overlaps: Vector, scores: Vector) -> Indices:
 
 
 class Lesson:
-    """One picture's boxes and features, from which an example for any augmentation is cut cheaply.
+    """One scene's boxes and features, from which an example for any augmentation is cut cheaply.
 
     The rows are the proposals, the annotations, and then boxes near those.
     """
 
-    def __init__(self, scene: Scene, dataset: Dataset, index: int, jittered: bool) -> None:
+    def __init__(self, scene: Scene, dataset: Dataset, index: int, targets: Indices, jittered: bool) -> None:
+        """`targets` are the annotations of picture `index` that this scene is to teach."""
         image, rows = dataset.images[index], dataset.rows_of(index)
-        self._dataset, self._rows, self._targets = dataset, rows, rows[dataset.targets[rows]]
-        self._scores, annotations = scene.proposal_scores, dataset.framed_boxes[self._targets]
+        covered = np.r_[scene.proposals[:, :2].min(axis=0), scene.proposals[:, 2:].max(axis=0)]
+        self.rows: Indices = np.union1d(rows[intersection(covered, dataset.framed_boxes[rows]) > 0], targets)
+        """Every annotation in sight."""
+        self._dataset, self.targets = dataset, targets
+        self._scores, annotations = scene.proposal_scores, dataset.framed_boxes[self.targets]
         stride = 1 + len(annotations) * 40 // MOST_NEAR_BOXES
         extra = [
             annotations,
-            *(boxes_near(scene, box)[at % stride :: stride] for at, box in enumerate(annotations)),
+            *(scene.boxes_near(box)[at % stride :: stride] for at, box in enumerate(annotations)),
         ]
         self._jitter_start = len(scene.proposals) + sum(map(len, extra))
         if jittered:
@@ -73,8 +76,8 @@ class Lesson:
     def example(self, augmentation: str) -> Example:
         if augmentation not in self._examples:
             labels, annotated = (
-                self._dataset.annotations.label[self._rows],
-                self._dataset.framed_boxes[self._rows],
+                self._dataset.annotations.label[self.rows],
+                self._dataset.framed_boxes[self.rows],
             )
             overlaps = iou(annotated, self.boxes)
             best = {int(label): overlaps[labels == label].max(axis=0) for label in np.unique(labels)}
@@ -82,13 +85,13 @@ class Lesson:
             # A box plays for the instance that it fits best. Sharing `best` keeps a crowd from costing n³.
             instances = [
                 self._instance(at, overlaps[place] >= best[labels[place]], augmentation)
-                for at, place in enumerate(np.flatnonzero(self._dataset.targets[self._rows]))
+                for at, place in enumerate(np.searchsorted(self.rows, self.targets))
             ]
             self._examples[augmentation] = Example(self.boxes, self.features, instances, background)
         return self._examples[augmentation]
 
     def _instance(self, at: int, playing: Mask, augmentation: str) -> Instance:
-        row, own = int(self._targets[at]), self.proposal_count + at
+        row, own = int(self.targets[at]), self.proposal_count + at
         proposals = np.flatnonzero(playing[: self.proposal_count])
         overlaps = iou(self.boxes[[own]], self.boxes[proposals])[0]
         further = proposals[_augmented(augmentation, overlaps, self._scores[proposals])]

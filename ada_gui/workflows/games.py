@@ -1,29 +1,20 @@
 """Which boxes are in an annotation's game."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ada_gui.core.arrays import Boxes, Mask, Matrix, Vector
-from ada_gui.core.boxes import as_boxes, iou, paired_iou
+from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
+from ada_gui.core.boxes import as_boxes, intersection, iou, paired_iou, shift_sides
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.recipe import Scene
+from ada_gui.core.recipe import Describer, Scene
+from ada_gui.workflows.scenes import parts_holding
 
 OVERLAP_IOU = 0.1
 """Below this a box is about something else. Over the whole picture, p strays to the background."""
+REACH = np.array([-1, -1, 1, 1]) / OVERLAP_IOU
 GAMES_AT_ONCE = 32
-
-
-@runtime_checkable
-class _Dense(Protocol):
-    def boxes_near(self, box: Vector) -> Boxes: ...
-
-
-def boxes_near(scene: Scene, box: Vector) -> Boxes:
-    """More boxes around an annotation, where the recipe can describe any box cheaply; else none."""
-    return scene.boxes_near(box) if isinstance(scene, _Dense) else np.empty((0, 4))
 
 
 def rivals_of(dataset: Dataset, row: int) -> Boxes:
@@ -47,7 +38,9 @@ def annotation_games(
     owned, proposed = [], []
     for box, rivals in annotations:
         annotation, others = as_boxes(box)[0], as_boxes(rivals)
-        near = boxes_near(scene, annotation)
+        # A box in the game is under ten times the annotation's size, so distant rivals cannot claim it.
+        others = others[intersection(shift_sides(annotation, REACH), others) > 0]
+        near = scene.boxes_near(annotation)
         owned.append(np.vstack([annotation, near[_playing(near, annotation, others)]]))
         proposed.append(_playing(scene.proposals, annotation, others))
     described = np.split(scene.features(np.vstack(owned), keep=keep), np.cumsum(list(map(len, owned))))
@@ -58,11 +51,20 @@ def annotation_games(
 
 
 def games_of(
-    scene: Scene, dataset: Dataset, rows: Sequence[int], *, keep: bool = False
+    describer: Describer, dataset: Dataset, rows: Indices, *, keep: bool = False
 ) -> Iterator[tuple[int, Boxes, Matrix]]:
-    """The games of some of one picture's annotations, a few at a time so that a crowd fits in memory."""
+    """The games of some of one picture's annotations, each in its own part of the picture."""
+    image = dataset.images[dataset.annotations.image[rows[0]]]
+    for part, own in parts_holding(describer.recipe, image, dataset.framed_boxes[rows]):
+        yield from games_in(describer.scene(image, part), dataset, rows[own], keep=keep)
+
+
+def games_in(
+    scene: Scene, dataset: Dataset, rows: Indices, *, keep: bool = False
+) -> Iterator[tuple[int, Boxes, Matrix]]:
+    """A few at a time, so that a crowd fits in memory."""
     for start in range(0, len(rows), GAMES_AT_ONCE):
-        batch = rows[start : start + GAMES_AT_ONCE]
+        batch = rows[start : start + GAMES_AT_ONCE].tolist()
         annotations = [(dataset.framed_boxes[row], rivals_of(dataset, row)) for row in batch]
         for row, game in zip(batch, annotation_games(scene, annotations, keep=keep), strict=True):
             yield row, *game

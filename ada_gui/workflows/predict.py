@@ -1,31 +1,29 @@
 """Run a model on a dataset's pictures. No prediction depends on the dataset's boxes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
-from ada_gui.core.arrays import Boxes, Indices, Vector
-from ada_gui.core.boxes import as_boxes, iou
+from ada_gui.core.arrays import Boxes, Indices, Mask, Vector
+from ada_gui.core.boxes import as_boxes, intersection, iou
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError, BadArgument, ImageError
+from ada_gui.core.levels import Cut
 from ada_gui.core.model import Decoder, Model
 from ada_gui.core.names import match_classes
-from ada_gui.core.progress import Progress, silent, track, warn
+from ada_gui.core.progress import Progress, Step, silent, track, warn
 from ada_gui.core.recipe import Scene
 from ada_gui.core.words import listed
-from ada_gui.solver.decoding import blend, decode, peaks
+from ada_gui.solver.decoding import decode
+from ada_gui.workflows.detecting import Found, detect_objects, detection_scores, merged
 from ada_gui.workflows.prepare import readable_images
 from ada_gui.workflows.scenes import describer_of
 
 Task = Literal["localize", "detect"]
-
-LOWEST_SCORE = 0.002
-MOST_DETECTIONS = 100
-"""Per picture and class."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +39,11 @@ class ModelRun:
     """The images that were skipped, each with a warning."""
 
 
-class _Collector:
-    def __init__(self) -> None:
-        self._rows: list[tuple[int, int, Vector, float]] = []
-
-    def add(self, image: int, label: int, box: Vector, score: float) -> None:
-        self._rows.append((image, label, box, score))
-
-    def detections(self) -> Detections:
-        images, labels, boxes, scores = zip(*self._rows, strict=True) if self._rows else [()] * 4
-        return Detections(
-            np.array(images, np.intp), np.array(labels, np.intp), as_boxes(boxes), np.array(scores, float)
-        )
+def _table(found: Mapping[int, Found]) -> Detections:
+    """From each image's boxes."""
+    boxes, labels, scores = Found.joined(list(found.values()))
+    images = np.repeat(np.array(list(found), np.intp), [len(one.scores) for one in found.values()])
+    return Detections(images, labels, boxes, scores)
 
 
 def matched_labels(model: Model, dataset: Dataset) -> Indices:
@@ -66,18 +57,32 @@ def matched_labels(model: Model, dataset: Dataset) -> Indices:
     return labels
 
 
-def _scores(model: Model, scene: Scene, potentials: Vector) -> Vector:
-    """(classes, proposals). A model that only localises has nothing better than its potential."""
-    if model.scorer is None:
-        return expit(potentials)
-    return expit(model.scorer[:, :-1] @ scene.proposal_features.T + model.scorer[:, -1:])
+class _Pass:
+    """What one model makes of one picture, gathered part by part. Labels are the model's."""
 
+    def __init__(self, model: Model, localised: Indices, detected: Mask) -> None:
+        self._model, self._localised, self._detected = model, localised, detected
+        self._best: dict[int, tuple[float, Boxes, Vector]] = {}
+        self.parts: list[Found] = []
 
-def detect_class(boxes: Boxes, overlaps: Vector, psi: Vector, scores: Vector) -> tuple[Boxes, Vector]:
-    """One class's detections: the potential's peaks, each blended with its neighbours."""
-    plausible = np.flatnonzero(scores >= LOWEST_SCORE)
-    kept = plausible[peaks(overlaps[np.ix_(plausible, plausible)], psi[plausible], MOST_DETECTIONS)]
-    return blend(boxes, overlaps[kept], psi, kept), scores[kept]
+    def look(self, scene: Scene, answers_for: Callable[[Boxes], Mask]) -> None:
+        model, boxes, features = self._model, scene.proposals, scene.proposal_features
+        if model.theta.shape[1] != features.shape[1]:
+            raise AdaError("The model's weights do not fit its recipe's features. Train it again.")
+        potentials, scores = (model.theta @ features.T).astype(np.float64), detection_scores(model, features)
+        if len(self._localised) and len(own := np.flatnonzero(answers_for(boxes))):
+            for label in self._localised.tolist():
+                score = scores[label, own[potentials[label, own].argmax()]]
+                if label not in self._best or score > self._best[label][0]:
+                    self._best[label] = score, boxes[own], potentials[label, own]
+        if self._detected.any():
+            found = detect_objects(boxes, potentials, scores * self._detected[:, None])
+            self.parts.append(found.take(np.flatnonzero(answers_for(found.boxes))))
+
+    def localized(self, decoder: Decoder) -> Found:
+        best = self._best.values()
+        boxes = as_boxes([decode(boxes, psi, decoder, self._model.loss) for _, boxes, psi in best])
+        return Found(boxes, np.array(list(self._best), np.intp), np.array([score for score, *_ in best]))
 
 
 def run_models(
@@ -94,52 +99,54 @@ def run_models(
     `decoders` defaults to each model's own. `annotated_only` localises a class only in the pictures that are
     labelled with it, which is all that top-1 accuracy reads.
     """
-    labels = matched_labels(models[0], dataset)
-    localized = [
-        {name: _Collector() for name in ([model.decoder] if decoders is None else decoders)}
-        for model in models
+    labels, recipe = matched_labels(models[0], dataset), models[0].recipe
+    localized: list[dict[Decoder, dict[int, Found]]] = [
+        {name: {} for name in ([model.decoder] if decoders is None else decoders)} for model in models
     ]
-    detected = [_Collector() if detect and model.scorer is not None else None for model in models]
+    detected: list[dict[int, Found] | None] = [
+        {} if detect and model.scorer is not None else None for model in models
+    ]
     best_iou = np.zeros(len(dataset.annotations))
-    readable = set(readable_images(dataset, models[0].recipe, progress))
-    describer, unreadable = describer_of(models[0], progress), []
-    for index, image in enumerate(track(dataset.images, "Predicting", progress)):
-        if index not in readable:
-            unreadable.append(index)
-            continue
+    readable = readable_images(dataset, recipe, progress)
+    describer, unreadable = describer_of(models[0], progress), set(range(len(dataset.images))) - set(readable)
+
+    def relabelled(found: Found) -> Found:
+        return found._replace(labels=labels[found.labels])
+
+    for done, index in enumerate(track(readable, "Predicting", progress)):
+        image, rows = dataset.images[index], dataset.rows_of(index)
+        wanted = np.isin(labels, dataset.annotations.label[rows]) if annotated_only else labels >= 0
+        passes = [
+            _Pass(model, np.flatnonzero(wanted & bool(by_decoder)), (labels >= 0) & (found is not None))
+            for model, by_decoder, found in zip(models, localized, detected, strict=True)
+        ]
+        cut = Cut(recipe.seen_at, image)
         try:
-            scene = describer.scene(image)
+            for owner, part in enumerate(cut.parts):
+                scene = describer.scene(image, part)
+                near = rows[intersection(cut.frame(part), dataset.annotations.boxes[rows]) > 0]
+                reached = iou(dataset.annotations.boxes[near], scene.proposals).max(axis=1)
+                best_iou[near] = np.maximum(best_iou[near], reached)
+                for one in passes:
+                    one.look(scene, partial(cut.answers_for, owner))
+                progress(
+                    Step("Predicting", done, len(readable))
+                )  # A large picture must not hold up a cancel.
         except ImageError as error:
             warn(progress, str(error))
-            unreadable.append(index)
+            unreadable.add(index)
             continue
-        boxes, rows = scene.proposals, dataset.rows_of(index)
-        overlaps = iou(boxes, boxes) if detect else boxes[:0]
-        best_iou[rows] = iou(dataset.annotations.boxes[rows], boxes).max(axis=1)
-        present = set(dataset.annotations.label[rows].tolist())
-        for model, by_decoder, found in zip(models, localized, detected, strict=True):
-            if model.theta.shape[1] != scene.proposal_features.shape[1]:
-                raise AdaError("The model's weights do not fit its recipe's features. Train it again.")
-            potentials = (model.theta @ scene.proposal_features.T).astype(np.float64)
-            for label, psi, scores in zip(
-                labels.tolist(), potentials, _scores(model, scene, potentials), strict=True
-            ):
-                if label < 0:
-                    continue
-                if label in present or not annotated_only:
-                    for decoder, collector in by_decoder.items():
-                        collector.add(
-                            index, label, decode(boxes, psi, decoder, model.loss), scores[psi.argmax()]
-                        )
-                if found and scores.max() >= LOWEST_SCORE:
-                    for box, score in zip(*detect_class(boxes, overlaps, psi, scores), strict=True):
-                        found.add(index, label, box, score)
+        for one, by_decoder, found in zip(passes, localized, detected, strict=True):
+            for decoder, by_image in by_decoder.items():
+                by_image[index] = relabelled(one.localized(decoder))
+            if found is not None:
+                found[index] = relabelled(merged(one.parts))
     return [
         ModelRun(
-            {name: rows.detections() for name, rows in by_decoder.items()},
-            found.detections() if found else None,
+            {name: _table(by_image) for name, by_image in by_decoder.items()},
+            None if found is None else _table(found),
             best_iou,
-            tuple(unreadable),
+            tuple(sorted(unreadable)),
         )
         for by_decoder, found in zip(localized, detected, strict=True)
     ]

@@ -1,26 +1,35 @@
-"""From a recipe or a model to the describer that turns pictures into scenes."""
+"""From a recipe to its features, and from a picture to its scenes."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from numpy.typing import NDArray
+import numpy as np
 
+from ada_gui.core.arrays import Boxes, Indices
+from ada_gui.core.dataset import Image
+from ada_gui.core.levels import Cut, Part
 from ada_gui.core.model import Model
+from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress, silent
-from ada_gui.core.recipe import Describer, Recipe
+from ada_gui.core.recipe import Describer, Features, Recipe
+from ada_gui.vision.fast import FastFeatures
 from ada_gui.vision.paper import PaperDescriber
 
 
-def open_describer(
-    recipe: Recipe, lift: Mapping[str, NDArray[Any]], progress: Progress = silent
-) -> Describer:
-    if recipe.name == "paper":
-        return PaperDescriber(recipe, progress)
-    from ada_gui.vision.lift.describer import FastDescriber
-
-    return FastDescriber(recipe, lift, progress)
+def open_features(recipe: Recipe, progress: Progress = silent) -> Features:
+    """The one place where workflows tell the recipes apart."""
+    recipe = with_digest(recipe)
+    return PaperDescriber(recipe, progress) if recipe.name == "paper" else FastFeatures(recipe, progress)
 
 
 def describer_of(model: Model, progress: Progress = silent) -> Describer:
     """The features that a model was trained on, and no others."""
-    return open_describer(model.recipe, model.lift, progress)
+    return open_features(model.recipe, progress).describer(model.lift)
+
+
+def parts_holding(recipe: Recipe, image: Image, boxes: Boxes) -> Iterator[tuple[Part, Indices]]:
+    """The parts of a picture in which these boxes are best seen, each with the positions of its boxes."""
+    cut = Cut(recipe.seen_at, image)
+    owners = cut.owners(boxes)
+    for owner in np.unique(owners).tolist():
+        own = np.flatnonzero(owners == owner)
+        yield cut.around(owner, boxes[own]), own

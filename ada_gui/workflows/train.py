@@ -72,9 +72,10 @@ def _best_decoder(data: TrainingSet, theta: Matrix, options: TrainOptions, progr
     """By mean IoU on the validation images."""
     dataset, results = data.dataset, []
     for index in track(data.validation.tolist(), "Choosing the decoder", progress):
-        lesson, rows = data.lesson(index, options.augmentation), dataset.rows_of(index)
+        lesson = data.lesson(index, options.augmentation)
+        rows = lesson.rows
         boxes, features = lesson.boxes[: lesson.proposal_count], lesson.features[: lesson.proposal_count]
-        for label in np.unique(dataset.annotations.label[rows[dataset.targets[rows]]]):
+        for label in np.unique(dataset.annotations.label[lesson.targets]):
             psi = features @ theta[label]
             guesses = np.array([decode(boxes, psi, decoder, options.loss) for decoder in DECODERS])
             results.append(
@@ -87,17 +88,19 @@ def _best_decoder(data: TrainingSet, theta: Matrix, options: TrainOptions, progr
 
 
 def _candidates(
-    data: TrainingSet, images: Indices, theta: Matrix, augmentation: str, progress: Progress
+    data: TrainingSet, scenes: Indices, theta: Matrix, augmentation: str, progress: Progress
 ) -> tuple[Matrix, Indices, Mask]:
     """The top boxes after NMS: each one's class's features, that class, and whether it finds an object."""
     dataset, columns, rng = data.dataset, data.layout.columns, np.random.default_rng(0)
     # With many classes or long features, each picture serves as background for only some classes.
-    absent_share = SCORER_BYTES / (4 * columns.size * SPARE_PEAKS * max(len(images), 1))
+    absent_share = SCORER_BYTES / (4 * columns.size * SPARE_PEAKS * max(len(scenes), 1))
     views, labels, correct = [np.empty((0, columns.shape[1]), np.float32)], [], []
-    for index in track(images.tolist(), "Collecting detections", progress):
-        lesson, rows = data.lesson(index, augmentation), dataset.rows_of(index)
+    for index in track(scenes.tolist(), "Collecting detections", progress):
+        lesson = data.lesson(index, augmentation)
+        rows = lesson.rows
         boxes, features = lesson.boxes[: lesson.proposal_count], lesson.features[: lesson.proposal_count]
         overlaps, potentials = iou(boxes, boxes), theta @ features.T
+        answered = data.answers_for(index, boxes)
         for label, psi in enumerate(potentials):
             own = rows[dataset.annotations.label[rows] == label]
             if not len(own) and rng.random() > absent_share:
@@ -105,7 +108,7 @@ def _candidates(
             kept = peaks(overlaps, psi, len(own) + SPARE_PEAKS)
             found = iou(boxes[kept], dataset.framed_boxes[own]) >= CORRECT_IOU
             hits = (found & (found.cumsum(axis=0) == 1))[:, dataset.targets[own]].any(axis=1)
-            counted = hits | ~found[:, ~dataset.targets[own]].any(axis=1)
+            counted = answered[kept] & (hits | ~found[:, ~dataset.targets[own]].any(axis=1))
             views.append(features[kept[counted]][:, columns[label]])
             labels += [label] * counted.sum()
             correct += hits[counted].tolist()

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ada_gui.core.arrays import Arrays, Indices
+from ada_gui.core.arrays import Arrays, Boxes, Indices, Mask
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.errors import AdaError, BadArgument
+from ada_gui.core.errors import AdaError, BadArgument, ImageError
+from ada_gui.core.levels import Cut
 from ada_gui.core.loss import Loss, checked_loss
 from ada_gui.core.model import METHODS, Method, Model
-from ada_gui.core.pinning import with_digest
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import FAST, Describer, Recipe
 from ada_gui.core.seeded import picture_keys, seeded_share
@@ -19,14 +19,15 @@ from ada_gui.solver.learning import Layout
 from ada_gui.workflows.examples import Lesson, check_augmentation
 from ada_gui.workflows.head_start import head_start
 from ada_gui.workflows.holdout import training_images
+from ada_gui.workflows.levels import settled
 from ada_gui.workflows.prepare import prepare
-from ada_gui.workflows.scenes import open_describer
+from ada_gui.workflows.scenes import open_features
 
 DESCRIBING = "Describing boxes"
 VALIDATION_SHARE, MOST_VALIDATION, FEWEST_TO_VALIDATE = 0.1, 200, 30
 """Part of the training images is kept from the learners, to pick the decoder and calibrate the scores."""
-LIFTED_IMAGES = 500
-"""On the fast recipe theta has few weights, and this many images are enough for it."""
+LIFTED_SCENES = 500
+"""On the fast recipe theta has few weights, and this many scenes are enough for it."""
 MEMORY_BYTES = 1_500_000_000
 """Examples past this are rebuilt from the cache at each visit."""
 
@@ -79,7 +80,7 @@ class TrainingSet:
         progress: Progress = silent,
         *,
         validate: bool = True,
-        theta_images: int = LIFTED_IMAGES,
+        theta_scenes: int = LIFTED_SCENES,
         lift: Arrays | None = None,
         start: Model | None = None,
     ) -> None:
@@ -99,57 +100,80 @@ class TrainingSet:
             column[dataset.targets] for column in (dataset.annotations.image, dataset.annotations.label)
         )
         held[images[~np.isin(labels, labels[~held[images]])]] = False
-        self.validation: Indices = np.flatnonzero(held)
-        self.learning: Indices = np.flatnonzero(~held)
+        features = open_features(self.recipe, progress)
+        self.lift: Arrays = lift or features.learn(
+            dataset.subset(np.flatnonzero(~held)), options.effort, options.seed, start.lift if start else {}
+        )
+        self.describer: Describer = features.describer(self.lift)
 
-        self.lift: Arrays = {}
-        if self.recipe.name == "fast":
-            from ada_gui.vision.lift.describer import learn_lift
+        # Scenes are numbered through all the parts of all the pictures.
+        self._cuts = [Cut(self.recipe.seen_at, image) for image in dataset.images]
+        self._first = np.cumsum([0, *(len(cut.parts) for cut in self._cuts)])
+        self._image_of = np.repeat(np.arange(len(held)), np.diff(self._first))
+        self._scene_of = self._first[dataset.annotations.image]
+        for index in np.flatnonzero(np.diff(self._first) > 1).tolist():
+            rows = dataset.rows_of(index)
+            self._scene_of[rows] += self._cuts[index].owners(dataset.framed_boxes[rows])
+        learning: Indices = np.flatnonzero(~held[self._image_of])
+        validation = np.flatnonzero(held[self._image_of])
+        validation = np.sort(np.random.default_rng(options.seed).permutation(validation)[:MOST_VALIDATION])
+        if self.lift:
+            owners = self._scene_of[dataset.targets]
+            learning = balanced_sample(learning, owners, labels, theta_scenes, options.seed)
 
-            self.lift = lift or learn_lift(
-                dataset.subset(self.learning),
-                self.recipe,
-                options.effort,
-                options.seed,
-                progress,
-                start.lift if start else {},
-            )
-            self.learning = balanced_sample(dataset, self.learning, theta_images, options.seed)
-        self.describer: Describer = open_describer(self.recipe, self.lift, progress)
         self._lessons: dict[tuple[int, bool], Lesson] = {}
-        self._bytes = 0
-        for index in track([*self.learning, *self.validation], DESCRIBING, progress):
-            if self._bytes < MEMORY_BYTES:
-                self.lesson(index, options.augmentation)
+        self._bytes, lost = 0, set()
+        for scene in track([*learning, *validation], DESCRIBING, progress):
+            try:
+                if self._bytes < MEMORY_BYTES and self._image_of[scene] not in lost:
+                    self.lesson(scene, options.augmentation)
+            except ImageError as error:
+                lost.add(self._image_of[scene])
+                warn(progress, str(error))
+        self.learning: Indices = learning[~np.isin(self._image_of[learning], list(lost))]
+        self.validation: Indices = validation[~np.isin(self._image_of[validation], list(lost))]
+        if not len(self.learning):
+            raise AdaError(f"{dataset.source}: none of its pictures can be read any more. Restore them.")
         size = self.lesson(self.learning[0], options.augmentation).features.shape[1]
+        columns = self.describer.columns
         every_column = np.broadcast_to(np.arange(size), (len(dataset.classes), size))
-        self.layout = Layout(getattr(self.describer, "columns", every_column), size, shared=bool(self.lift))
+        self.layout = Layout(every_column if columns is None else columns, size, shared=columns is not None)
 
-    def lesson(self, index: int, augmentation: str) -> Lesson:
+    def answers_for(self, scene: int, boxes: Boxes) -> Mask:
+        index = self._image_of[scene]
+        return self._cuts[index].answers_for(scene - self._first[index], boxes)
+
+    def lesson(self, scene: int, augmentation: str) -> Lesson:
         jittered = augmentation == "jitter"
-        if lesson := self._lessons.get((index, True)) or self._lessons.get((index, jittered)):
+        if lesson := self._lessons.get((scene, True)) or self._lessons.get((scene, jittered)):
             return lesson
-        lesson = Lesson(self.describer.scene(self.dataset.images[index]), self.dataset, index, jittered)
-        if plain := self._lessons.pop((index, False), None):
+        dataset, index = self.dataset, self._image_of[scene]
+        rows = dataset.rows_of(index)
+        targets = rows[dataset.targets[rows] & (self._scene_of[rows] == scene)]
+        part = self._cuts[index].around(scene - self._first[index], dataset.framed_boxes[targets])
+        lesson = Lesson(self.describer.scene(dataset.images[index], part), dataset, index, targets, jittered)
+        if plain := self._lessons.pop((scene, False), None):
             self._bytes -= plain.features.nbytes
         if self._bytes < MEMORY_BYTES:
-            self._lessons[index, jittered] = lesson
+            self._lessons[scene, jittered] = lesson
             self._bytes += lesson.features.nbytes
         return lesson
 
 
-def balanced_sample(dataset: Dataset, images: Indices, count: int, seed: int) -> Indices:
-    """At most `count` images, from each class in turn, or more if a class would be left out."""
-    rng, annotations = np.random.default_rng(seed), dataset.annotations
-    usable = dataset.targets & np.isin(annotations.image, images)
-    turn = np.full(len(dataset.images), np.inf)
-    for label in range(len(dataset.classes)):
-        holding = rng.permutation(np.unique(annotations.image[usable & (annotations.label == label)]))
+def balanced_sample(among: Indices, owners: Indices, labels: Indices, count: int, seed: int) -> Indices:
+    """At most `count` pictures or scenes, from each class in turn, or more if a class would be left out.
+
+    `owners` says in which of them each of the `labels` is found.
+    """
+    rng, usable = np.random.default_rng(seed), np.isin(owners, among)
+    turn = np.full(among.max(initial=0) + 1, np.inf)
+    for label in np.unique(labels):
+        holding = rng.permutation(np.unique(owners[usable & (labels == label)]))
         turn[holding] = np.minimum(turn[holding], np.arange(len(holding)))
     # Pictures of nothing take a turn as a class does: they are what teaches the scorer to say no.
-    background = rng.permutation(images[np.isinf(turn[images])])
+    background = rng.permutation(among[np.isinf(turn[among])])
     turn[background] = 1 + np.arange(len(background))
-    return np.sort(images[np.argsort(turn[images], kind="stable")][: max(count, (turn == 0).sum())])
+    return np.sort(among[np.argsort(turn[among], kind="stable")][: max(count, (turn == 0).sum())])
 
 
 def learnable_labels(dataset: Dataset) -> Indices:
@@ -165,7 +189,7 @@ def _relevant_images(dataset: Dataset, seed: int) -> Indices:
 
 def training_set(dataset: Dataset, options: TrainOptions, *, progress: Progress = silent) -> TrainingSet:
     """Everything that does not depend on the method, loss, augmentation, l2 or passes."""
-    options = replace(options, recipe=with_digest(options.recipe))
+    options = replace(options, recipe=settled(options.recipe, dataset))
     wanted = (
         dataset.labels_of(dict.fromkeys(options.classes or ()))
         if options.classes

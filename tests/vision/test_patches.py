@@ -3,22 +3,30 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import huggingface_hub
 import numpy as np
 import pytest
+import timm
 import torch
+from PIL import Image as Pillow
 
-from ada_gui.core.cache import file_digest
+from ada_gui.core.cache import cache_sizes, file_digest
 from ada_gui.core.dataset import Image
 from ada_gui.core.errors import AdaError, Cancelled
+from ada_gui.core.levels import Level
 from ada_gui.core.pinning import with_digest
-from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST, Recipe
+from ada_gui.core.pixels import read_pixels
+from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST, Cost, Recipe
+from ada_gui.vision import engine, extraction, patches
 from ada_gui.vision.extraction import STAGE
-from ada_gui.vision.patch_store import PatchStore, entry_bytes, pack, unpack
+from ada_gui.vision.patch_store import PatchStore, pack, unpack
 from ada_gui.vision.patches import PatchEncoder, quantise
 from ada_gui.vision.segment.features import FeatureMaps
 from ada_gui.vision.weights import download_weights, load_timm
+from ada_gui.workflows.prepare import extraction_cost, prepare
+from tests.segments import ColourEncoder, use_small_models
 
 RECIPE = Recipe(patches=20)
 
@@ -28,16 +36,23 @@ def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("ADA_CACHE_DIR", str(tmp_path / "cache"))
 
 
-def test_the_real_backbone_gives_what_timm_gives():
-    encoder = PatchEncoder(DINOV2)
-    pixels = np.random.default_rng(0).integers(0, 256, (42, 70, 3), np.uint8)
+@pytest.mark.parametrize("bfloat16", [False, True])
+@pytest.mark.parametrize("backbone", [DINOV2, "vit_small_patch16_dinov3", "vit_small_patch14_reg4_dinov2"])
+def test_a_backbone_gives_what_timm_gives(backbone, bfloat16, monkeypatch, sample_dataset):
+    if bfloat16 and not engine.has_bfloat16():
+        pytest.skip("this processor has no bfloat16")
+    monkeypatch.setattr(engine, "has_bfloat16", lambda: bfloat16)
+    if backbone != DINOV2:  # Only their layouts matter, so nothing is downloaded.
+        network = timm.create_model(backbone, dynamic_img_size=True, init_values=0.5, depth=2)
+        monkeypatch.setattr(patches, "load_timm", lambda *_, **__: network.eval().requires_grad_(False))
+    encoder = PatchEncoder(backbone)
+    pixels = read_pixels(sample_dataset.images[0], (7 * encoder.patch_size, 5 * encoder.patch_size))
     settings = encoder.network.pretrained_cfg
     batch = (torch.tensor(pixels) / 255 - torch.tensor(settings["mean"])) / torch.tensor(settings["std"])
-    (last,) = encoder.network.cpu().forward_intermediates(
-        batch.permute(2, 0, 1)[None], 1, intermediates_only=True
-    )
-    expected = torch.nn.functional.layer_norm(last.permute(0, 2, 3, 1), (384,), eps=1e-6).numpy()
-    np.testing.assert_allclose(PatchEncoder(DINOV2).encode([pixels]).cpu(), expected, atol=0.05)
+    (last,) = encoder.network.forward_intermediates(batch.permute(2, 0, 1)[None], 1, intermediates_only=True)
+    expected = torch.nn.functional.layer_norm(last.permute(0, 2, 3, 1), (384,), eps=1e-6)
+    cosines = torch.cosine_similarity(encoder.encode([pixels]), expected, -1)
+    assert cosines.mean() > (0.998 if bfloat16 else 0.99999)
 
 
 def test_packing_keeps_each_channel_to_a_thirtieth_of_its_range():
@@ -64,7 +79,33 @@ def test_extraction_resumes_and_skips_unreadable_pictures(sample_dataset, tmp_pa
         "bad.jpg",
         "gone.jpg",
     ]
-    assert store.shelf.path(images[0]).stat().st_size == pytest.approx(entry_bytes(RECIPE), rel=0.1)
+
+
+def test_tiles_are_stitched_into_one_map_from_one_decoding(tmp_path, monkeypatch):
+    use_small_models(monkeypatch, tmp_path / "cache")
+    colours = np.random.default_rng(0).integers(0, 256, (37, 61, 3), np.uint8)
+    colours[:, :30] = 0
+    Pillow.fromarray(colours.repeat(4, 0).repeat(4, 1)).save(tmp_path / "a.png")
+    image, fine = Image(1, "a.png", str(tmp_path / "a.png"), 244, 148), Level(pixels=4, margin=(3, 3))
+    decodings, passes = Mock(wraps=extraction.read_pixels), Mock(wraps=ColourEncoder().encode)
+    monkeypatch.setattr(extraction, "read_pixels", decodings)
+    monkeypatch.setattr(ColourEncoder, "encode", passes)
+    store = PatchStore(Recipe(levels=(Level(100), fine)))
+    stitched = store.load(image, fine)
+    assert store.is_cached(image) and decodings.call_count == 1
+    # The whole picture, four tiles, and one pass for the two that are all black.
+    assert sum(len(call.args[0]) for call in passes.call_args_list) == 6
+    np.testing.assert_allclose(stitched, passes([read_pixels(image)], ())[0], atol=0.07)
+    np.testing.assert_array_equal(store.load(image, fine, (17, 9, 50, 30)), stitched[9:30, 17:50])
+
+
+def test_the_cost_is_told_before_extracting(sample_dataset):
+    few, recipe = sample_dataset.subset([0, 1]), Recipe(patches=300)
+    cost = extraction_cost(few, recipe)
+    prepare(few, recipe)
+    assert cost.images == 2 and cost.seconds > 0
+    assert cost.bytes == pytest.approx(sum(cache_sizes().values()), rel=0.1)
+    assert extraction_cost(few, recipe) == Cost()
 
 
 def test_a_copy_of_the_weights_gives_the_same_features_and_cache(sample_dataset, tmp_path, monkeypatch):

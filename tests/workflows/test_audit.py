@@ -13,9 +13,11 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import silent
 from ada_gui.labels.findings import KINDS
 from ada_gui.workflows.audit import audit
-from ada_gui.workflows.audit.evidence import Claims, Opinion, Scored, consult
-from ada_gui.workflows.audit.examination import Brief
-from ada_gui.workflows.audit.gathering import assign_folds
+from ada_gui.workflows.audit.cases import Claims, Opinion
+from ada_gui.workflows.audit.evidence import consult
+from ada_gui.workflows.audit.examination import Setting
+from ada_gui.workflows.audit.gathering import assign_folds, picture_groups
+from ada_gui.workflows.detecting import Found
 
 PLANTED = {
     **dict.fromkeys(("06.jpg", "22.jpg", "39.jpg"), "misplaced"),
@@ -80,12 +82,10 @@ def test_every_box_is_listed_once_under_each_kind(result, dataset):
     assert 0 <= scores[-1] <= scores[0] <= 1
 
 
-def test_rare_classes_and_difficult_boxes_are_not_judged(result):
-    assert list(result.not_judged) == ["yak"]
-    unjudged = [found for found in result.findings if found.annotation in (0, 1)]
-    assert {(found.score, found.reason[:10]) for found in unjudged} == {(0, "Not judged")}
-    assert np.isnan(result.ambiguity[:2]).all()
-    assert ((result.ambiguity[2:] >= 0) & (result.ambiguity[2:] < 1)).all()
+def test_a_lone_box_of_a_class_is_judged_and_a_difficult_one_is_not(result):
+    assert [found.reason[:10] for found in result.findings if found.annotation == 1] == ["Not judged"] * 3
+    assert np.flatnonzero(np.isnan(result.ambiguity)).tolist() == [1]
+    assert 0 <= np.nanmin(result.ambiguity) <= np.nanmax(result.ambiguity) < 1
 
 
 def test_too_few_pictures_get_no_verdicts_and_no_boxes_get_a_message(dataset, quick_options):
@@ -104,7 +104,10 @@ def test_identical_pictures_share_a_fold_and_each_class_reaches_every_fold(sampl
         replace(sample_dataset, images=[*sample_dataset.images, *copies]),
         sample_dataset.annotations,
     )
-    folds = assign_folds(Brief(doubled, doubled.targets, {}, None, np.ones(4), 0), np.arange(120), silent)
+    folds = assign_folds(
+        Setting(doubled, doubled.targets, None, np.ones(4), 0),
+        picture_groups(doubled, np.arange(120), 0, silent),
+    )
     assert folds[:60].tolist() == folds[60:].tolist()
     assert len(set(zip(folds[annotations.image], annotations.label, strict=True))) == 12
 
@@ -112,10 +115,10 @@ def test_identical_pictures_share_a_fold_and_each_class_reaches_every_fold(sampl
 def test_a_detector_lends_its_box_and_class_but_not_a_neighbours_box():
     drawn = np.array([[0, 0, 10, 14], [4, 0, 14, 10], [50, 50, 60, 60.0]])
     found = np.array([[0, 0, 10, 10], [50, 50, 60, 60.0]])
-    annotations = Scored(np.vstack([found[:1], drawn[1:]]), np.zeros(3, int), np.ones(3))
-    opinion = Opinion(np.empty((3, 0)), drawn, np.ones((3, 4)), np.zeros((3, 2)))
+    annotations = Found(np.vstack([found[:1], drawn[1:]]), np.zeros(3, int), np.ones(3))
+    opinion = Opinion({}, drawn, np.zeros((3, 2)))
     claims = Claims(drawn, np.zeros(3, int), np.arange(3))
-    advised = consult(Scored(found, np.array([0, 1]), np.full(2, 0.9)), claims, annotations, opinion)
+    advised = consult(Found(found, np.array([0, 1]), np.full(2, 0.9)), claims, annotations, opinion)
     assert advised.boxes.tolist() == [found[0].tolist(), *drawn[1:].tolist()]
     assert advised.classes[2].argmax() == 1
 

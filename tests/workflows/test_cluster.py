@@ -9,7 +9,7 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.recipe import Recipe
 from ada_gui.vision.patch_store import PatchStore
 from ada_gui.workflows.cluster import prepare_on_cluster
-from ada_gui.workflows.prepare import cache_estimate
+from ada_gui.workflows.prepare import extraction_cost
 
 RECIPE = Recipe(patches=30)
 
@@ -30,7 +30,7 @@ def test_a_cluster_fills_the_cache_though_a_worker_is_killed(sample_dataset, tmp
         address = cluster.scheduler_address
     assert not victims
     assert len(ready.images) == 60
-    assert cache_estimate(sample_dataset, RECIPE) == (0, 0)
+    assert extraction_cost(sample_dataset, RECIPE).images == 0
 
     remote = PatchStore(RECIPE).load(sample_dataset.images[0])
     monkeypatch.setenv("ADA_CACHE_DIR", str(tmp_path / "local"))

@@ -149,7 +149,7 @@ def test_senseless_options_are_refused(setting):
 def test_a_sample_of_images_has_every_class_and_some_background(sample_dataset):
     annotations = sample_dataset.annotations
     dataset = replace(sample_dataset, annotations=annotations.take(annotations.image < 40))
-    chosen = balanced_sample(dataset, np.arange(60), 12, 0)
+    chosen = balanced_sample(np.arange(60), dataset.annotations.image, dataset.annotations.label, 12, 0)
     assert len(chosen) == 12
     assert len(set(dataset.subset(chosen).annotations.label)) == 4
     assert 1 <= (chosen >= 40).sum() <= 4

@@ -12,6 +12,7 @@ from ada_gui.core.cache import file_digest
 from ada_gui.core.dataset import Annotations
 from ada_gui.core.model import load_model, save_model
 from ada_gui.core.recipe import Recipe
+from ada_gui.vision.paper import PaperDescriber
 from ada_gui.vision.patch_store import PatchStore
 from ada_gui.workflows import training_set as training_set_module
 from ada_gui.workflows.examples import Lesson
@@ -32,20 +33,24 @@ def scene():
 
     boxes = random_boxes(40, 0)
     return SimpleNamespace(
-        proposals=boxes, proposal_scores=np.ones(40), proposal_features=features(boxes), features=features
+        proposals=boxes,
+        proposal_scores=np.ones(40),
+        proposal_features=features(boxes),
+        features=features,
+        boxes_near=lambda box: boxes[:0],
     )
 
 
 @pytest.fixture
 def pets(tmp_path, monkeypatch):
-    monkeypatch.setattr(PatchStore, "is_cached", lambda store, image: True)
+    monkeypatch.setattr(PatchStore, "absent_tiles", lambda store, image: [])
     return make(tmp_path)
 
 
 def test_in_a_crowd_each_box_plays_for_the_instance_that_it_fits_best(pets, scene):
     crowd = Annotations.of(np.zeros(200), np.arange(200) % 2, random_boxes(200, 1))
     dataset = replace(pets, annotations=replace(crowd, difficult=np.arange(200) % 7 == 0))
-    example = Lesson(scene, dataset, 0, False).example("none")
+    example = Lesson(scene, dataset, 0, np.flatnonzero(dataset.targets), False).example("none")
     for row, instance in zip(np.flatnonzero(dataset.targets), example.instances, strict=True):
         playing = belongs_to(example.boxes, dataset.framed_boxes[row], rivals_of(dataset, row))
         assert instance.members.tolist() == np.flatnonzero(playing).tolist()
@@ -54,9 +59,8 @@ def test_in_a_crowd_each_box_plays_for_the_instance_that_it_fits_best(pets, scen
 def test_options_from_a_script_give_a_model_that_opens_and_knows_its_weights(
     pets, scene, tmp_path, monkeypatch
 ):
-    describer = SimpleNamespace(scene=lambda image: scene)
     monkeypatch.setattr(training_set_module, "prepare", lambda dataset, recipe, progress: dataset)
-    monkeypatch.setattr(training_set_module, "open_describer", lambda *_: describer)
+    monkeypatch.setattr(PaperDescriber, "scene", lambda *_: scene)
     (weights := tmp_path / "mine.pth").write_bytes(b"weights")
     recipe = Recipe("paper", weights=weights)
     options = TrainOptions(recipe=recipe, loss="0.7", l2=np.float64(0.01), seed=np.int64(1), passes=1)

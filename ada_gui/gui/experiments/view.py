@@ -16,9 +16,10 @@ from ada_gui.gui.experiments.settings import SettingsForm
 from ada_gui.gui.following import FollowLabels
 from ada_gui.gui.shell.status import JobBar
 from ada_gui.gui.state import State
+from ada_gui.gui.widgets.cache_note import cost_note
 from ada_gui.gui.widgets.empty import EmptyState
 from ada_gui.gui.widgets.layout import button, card, column, panel, row, splitter
-from ada_gui.gui.widgets.text import ElidedLabel, Label, count, file_size
+from ada_gui.gui.widgets.text import ElidedLabel, Label
 from ada_gui.workflows import experiment as workflow
 from ada_gui.workflows.experiment.designs import DESIGNS
 from ada_gui.workflows.experiment.export import as_latex, as_markdown
@@ -113,10 +114,7 @@ class ExperimentsView(QDialog):
         name, options = self.form.name, self.form.options()
 
         def describe(progress: Progress) -> str:
-            pinned = replace(options, recipe=with_digest(options.recipe))
-            absent, size = workflow.extraction_needed([name], dataset, pinned, progress=progress)
-            adding = f"This adds {count(absent, 'image')} to the feature cache, about {file_size(size)}."
-            return adding if absent else "Nothing needs adding to the feature cache."
+            return cost_note(workflow.extraction_needed([name], dataset, options, progress=progress))
 
         self._lane.request(describe, self.note.setText, on_error=lambda why: self.note.setText(why.message))
 

@@ -5,13 +5,14 @@ from PySide6.QtWidgets import QWidget
 from ada_gui.core.cache import cache_root, cache_sizes, clear_cache
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
+from ada_gui.core.words import file_size
 from ada_gui.gui import dialogs
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.cache_note import CacheNote
 from ada_gui.gui.widgets.dialog import Dialog
 from ada_gui.gui.widgets.layout import button
 from ada_gui.gui.widgets.recipe_form import RecipeForm
-from ada_gui.gui.widgets.text import Label, count, file_size
+from ada_gui.gui.widgets.text import Label, count
 
 PREPARING = "Features are extracted whenever they are needed. Doing it now makes every later step quick."
 

@@ -2,9 +2,10 @@
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from ada_gui.core.words import duration
 from ada_gui.gui.jobs import Jobs, fraction_done
 from ada_gui.gui.widgets.layout import button, row
-from ada_gui.gui.widgets.text import ElidedLabel, duration
+from ada_gui.gui.widgets.text import ElidedLabel
 
 
 class JobBar(QWidget):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, Step
-from ada_gui.core.words import listed
+from ada_gui.core.words import duration, listed
 from ada_gui.gui.evaluate.runs import Runs
 from ada_gui.gui.following import FollowLabels
 from ada_gui.gui.jobs import Job
@@ -18,7 +18,7 @@ from ada_gui.gui.train.curves import TrainingCurves
 from ada_gui.gui.train.options import METHODS, OptionsForm, augmentation_name
 from ada_gui.gui.widgets.cache_note import CacheNote
 from ada_gui.gui.widgets.layout import button, card, column, panel, row, splitter
-from ada_gui.gui.widgets.text import ElidedLabel, Label, count, duration
+from ada_gui.gui.widgets.text import ElidedLabel, Label, count
 from ada_gui.workflows.inspect.rules import loss_name
 from ada_gui.workflows.train import train
 

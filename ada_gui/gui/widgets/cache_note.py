@@ -1,11 +1,9 @@
-"""What a recipe would add to the feature cache, said before it is built."""
-
-import numpy as np
+"""The time and the disk that extracting would take, said before it starts."""
 
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.recipe import Recipe
+from ada_gui.core.recipe import Cost, Recipe
 from ada_gui.gui.state import State
-from ada_gui.gui.widgets.text import Label, count, file_size
+from ada_gui.gui.widgets.text import Label
 
 MOST_LOOKED_AT = 1000
 """Finding a picture in the cache means reading it, so a larger dataset is judged from an even sample."""
@@ -26,16 +24,11 @@ class CacheNote(Label):
             )
 
 
-def _describe(dataset: Dataset, recipe: Recipe) -> str:
-    from ada_gui.workflows.prepare import cache_estimate
+def cost_note(cost: Cost) -> str:
+    return f"{cost}." if cost.images else "Nothing needs adding to the feature cache."
 
-    stride = -(-len(dataset.images) // MOST_LOOKED_AT) or 1
-    sample = dataset.subset(np.arange(0, len(dataset.images), stride))
-    absent, size = cache_estimate(sample, recipe)
-    if not absent:
-        return "Nothing needs adding to the feature cache."
-    factor = len(dataset.images) / len(sample.images)
-    return (
-        f"Features are not cached for {'about ' * (stride > 1)}{count(round(absent * factor), 'image')}. "
-        f"They take about {file_size(size * factor)} on disk."
-    )
+
+def _describe(dataset: Dataset, recipe: Recipe) -> str:
+    from ada_gui.workflows.prepare import extraction_cost
+
+    return cost_note(extraction_cost(dataset, recipe, MOST_LOOKED_AT))

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
-from ada_gui.core.recipe import DINOV2, FAST, PAPER, Recipe
+from ada_gui.core.recipe import DINOV2, FAST, PAPER, WHOLE_PATCHES, Recipe
 from ada_gui.gui.widgets.fields import FileField, whole_number
 from ada_gui.gui.widgets.layout import choice, form
 
@@ -15,6 +15,15 @@ BACKBONES = {
 }
 WEIGHT_FILES = "Weights (*.safetensors *.pth *.pt *.bin);;All files (*)"
 PROPOSALS = (("Dense", "dense"), ("EdgeBoxes", "edgeboxes"), ("From a file", "file"))
+
+
+def detail_choice() -> QComboBox:
+    box = choice(
+        [("Low: half the time", "low"), ("Normal", "normal"), ("High: twice the time", "high")],
+        tip="How closely small objects are looked at. ADA chooses the scale from the sizes of the boxes.",
+    )
+    box.setCurrentIndex(box.findData(FAST.detail))
+    return box
 
 
 class RecipeForm(QWidget):
@@ -31,8 +40,9 @@ class RecipeForm(QWidget):
         self.backbone = choice(tip="The network that describes each picture. Any timm name can be typed.")
         self.backbone.setEditable(True)
         self.weights = FileField("From the hub", WEIGHT_FILES)
+        self.detail = detail_choice()
         self.patches = whole_number(
-            FAST.patches, 50, 6400, "More patches see smaller objects, and take longer.", 100
+            WHOLE_PATCHES, 50, 6400, "Each picture is seen whole, at about this many.", 100
         )
         self.proposals = choice(tip="Where the boxes that the players choose from come from")
         self.count = whole_number(PAPER.proposal_count, 1, 10_000, "How many proposals a picture gets", 50)
@@ -44,6 +54,7 @@ class RecipeForm(QWidget):
         )
         self.rows = form(
             ("Recipe", self.name),
+            ("Detail", self.detail),
             ("Backbone", self.backbone),
             ("Weights", self.weights),
             ("Patches", self.patches),
@@ -58,6 +69,7 @@ class RecipeForm(QWidget):
         self.name.currentIndexChanged.connect(self._start_from_recipe)
         for signal in (
             self.backbone.currentTextChanged,
+            self.detail.currentIndexChanged,
             self.patches.valueChanged,
             self.proposals.currentIndexChanged,
             self.count.valueChanged,
@@ -75,7 +87,8 @@ class RecipeForm(QWidget):
             usual,
             backbone=self.backbone.currentText().strip().removeprefix("timm/") or usual.backbone,
             weights=self.weights.path,
-            patches=self.patches.value(),
+            detail=self.detail.currentData() if proposals == "dense" else usual.detail,
+            patches=None if proposals == "dense" else self.patches.value(),
             pooling=usual.pooling if fast else self.pooling.currentData(),
             proposals=proposals,
             proposal_count=usual.proposal_count if proposals == "dense" else self.count.value(),
@@ -103,6 +116,8 @@ class RecipeForm(QWidget):
     def _refresh(self) -> None:
         fast, proposals = self.name.currentData() == "fast", self.proposals.currentData()
         for field, shown in (
+            (self.detail, proposals == "dense"),
+            (self.patches, proposals != "dense"),
             (self.pooling, not fast),
             (self.count, proposals != "dense"),
             (self.proposal_file, proposals == "file"),

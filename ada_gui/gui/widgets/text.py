@@ -61,13 +61,3 @@ def bulleted(lines: Sequence[str]) -> str:
 def literal(text: str) -> str:
     """For a menu, button or tab, where `&` would otherwise mark a shortcut."""
     return text.replace("&", "&&")
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(1, round(seconds))} s"
-    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
-def file_size(size: float) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.{int(size < 1e7)}f} MB"

@@ -1,7 +1,6 @@
 """The fast recipe: cached patch features, read through a lift that was fitted to the user's annotations."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,16 +10,20 @@ from numpy.typing import NDArray
 from ada_gui.core.arrays import Arrays, Indices
 from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import AdaError
+from ada_gui.core.levels import Part
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import Recipe
 from ada_gui.vision.device import best_device
-from ada_gui.vision.extraction import Window
-from ada_gui.vision.lift.fitting import Lesson, fit_lift
+from ada_gui.vision.lift.crops import Crops
+from ada_gui.vision.lift.fitting import fit_lift
 from ada_gui.vision.lift.network import Lift
 from ada_gui.vision.lift.scene import DenseScene, class_columns
 from ada_gui.vision.paper import Proposer
 from ada_gui.vision.patch_store import PatchStore
 from ada_gui.vision.threads import serial_blas_during
+
+KEPT_TILES = 2500
+"""In memory while a lift is fitted: about 1 GB with the usual backbone."""
 
 
 def _tensors(weights: Mapping[str, NDArray[Any]]) -> dict[str, torch.Tensor]:
@@ -36,14 +39,8 @@ def learn_lift(
     start: Mapping[str, NDArray[Any]],
 ) -> Arrays:
     """The weights of a lift fitted to every image and class of the dataset, from `start` if not empty."""
-    store, lessons = PatchStore(recipe, progress), []
-    shares = dataset.framed_boxes / np.tile(dataset.image_sizes[dataset.annotations.image], 2)
-    for index, image in enumerate(dataset.images):
-        rows = dataset.rows_of(index)
-        patches, boxes = partial(store.load, image), partial(shares.__getitem__, rows)
-        labels, targets = dataset.annotations.label[rows], dataset.targets[rows]
-        lessons.append(Lesson(patches, boxes, image.width / image.height, labels, targets))
-    lift = fit_lift(lessons, len(dataset.classes), effort, seed, progress, _tensors(start))
+    crops = Crops(dataset, PatchStore(recipe, progress, KEPT_TILES), progress)
+    lift = fit_lift(crops, effort, seed, progress, _tensors(start))
     return {name: value.cpu().numpy().astype(np.float16) for name, value in lift.state_dict().items()}
 
 
@@ -53,7 +50,7 @@ class FastDescriber:
     def __init__(
         self, recipe: Recipe, weights: Mapping[str, NDArray[Any]], progress: Progress = silent
     ) -> None:
-        self._store = PatchStore(recipe, progress)
+        self.recipe, self._store = recipe, PatchStore(recipe, progress)
         self._proposer = None if recipe.proposals == "dense" else Proposer(recipe)
         try:
             with torch.device("meta"):
@@ -65,12 +62,12 @@ class FastDescriber:
         self.columns: Indices = class_columns(lift.patch_classes.out_features)
         serial_blas_during(self)
 
-    def scene(self, image: Image) -> DenseScene:
-        patches, frame = self._store.load(image), np.array([0.0, 0.0, image.width, image.height])
+    def scene(self, image: Image, part: Part | None = None) -> DenseScene:
+        level = self.recipe.seen_at[part.level if part else 0]
+        grid = level.grid(image)
+        window = part.window if part else (0, 0, *grid)
+        frame = np.array(window) * np.tile([image.width / grid[0], image.height / grid[1]], 2)
+        given = self._proposer.propose(image) if self._proposer else None
         return DenseScene(
-            self._lift, patches, frame, self._proposer.propose(image) if self._proposer else None
+            self._lift, self._store.load(image, level, window), frame, given, level.is_cut(image)
         )
-
-    def close_up(self, image: Image, window: Window) -> DenseScene:
-        """A second look at a part of the picture, through finer patches."""
-        return DenseScene(self._lift, self._store.load(image, window), np.array(window, np.float64))

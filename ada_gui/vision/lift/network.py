@@ -72,7 +72,8 @@ class _Block(nn.Module):
         self.expand, self.contract = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
 
     def forward(self, x: Tensor, inside: Tensor) -> Tensor:
-        mixed = x + self.mix((x * inside).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        with torch.autocast("cpu", enabled=False):  # In bfloat16, this gradient is now and then not a number.
+            mixed = x + self.mix((x * inside).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         return x + self.contract(functional.relu(self.expand(self.norm(mixed))))
 
 
@@ -152,19 +153,19 @@ class Lift(nn.Module):
         local, semantic = functional.linear(patches, *(stem or (self.stem.weight, self.stem.bias))).chunk(
             2, -1
         )
-        local = local.contiguous()
+        local, semantic = local.float().contiguous(), semantic.float()
         for block in self.blocks:
             local = block(local, mask)
         local = self.norm(local)
         content = torch.cat([local, semantic], -1).flatten(1, 2)
-        reach, cells, keys, offsets = self.patch_outputs(local).split(self.splits, -1)
+        reach, cells, keys, offsets = self.patch_outputs(local).float().split(self.splits, -1)
         boxes = centres + patches.new_tensor(OUTWARD) * (reach.flatten(1, 2) + 1.3).clamp(max=5).exp()
         return Maps(
             (rows, columns),
             extents,
             inside,
             centres,
-            self.patch_classes(content),
+            self.patch_classes(content).float(),
             torch.minimum(boxes.clamp(min=0), extents.repeat(1, 2)[:, None]),
             content,
             cells * mask,

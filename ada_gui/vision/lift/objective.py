@@ -10,8 +10,8 @@ from ada_gui.vision.lift.network import Lift, Maps, paired_iou
 
 PATCHES_PER_OBJECT = 10
 MOST_BOOST = 30
-JITTERED, PROPOSED = 28, 20
-"""Boxes per picture that the reader learns from: near annotations, and from the patches."""
+JITTERED, PROPOSED = 112, 80
+"""Boxes per batch that the reader learns from: near annotations, and from the patches."""
 
 
 class Truth(NamedTuple):
@@ -90,17 +90,20 @@ def _sample_boxes(maps: Maps, truth: Truth, random: torch.Generator) -> Tensor:
     def draw(weights: Tensor, count: int) -> Tensor:
         return torch.multinomial(weights.cpu(), count, True, generator=random).to(weights.device)
 
-    crowd = int(truth.targets.sum() / len(truth.targets))
+    crops = len(truth.targets)
+    jittered, proposed = (
+        count // max(crops, 4) + 1 for count in (JITTERED + min(int(truth.targets.sum()), JITTERED), PROPOSED)
+    )
     confidence = (maps.logits.amax(-1).sigmoid() + 0.003) * maps.inside
     boxes = torch.cat(
         [
-            _pick(truth.boxes, draw(truth.targets + 1e-9, min(JITTERED + crowd, 2 * JITTERED))),
-            _pick(maps.boxes, draw(confidence, PROPOSED)),
+            _pick(truth.boxes, draw(truth.targets + 1e-9, jittered)),
+            _pick(maps.boxes, draw(confidence, proposed)),
         ],
         1,
     )
     spread = 0.3 * torch.rand((*boxes.shape[:2], 1), generator=random)
-    spread[:, -PROPOSED:] *= 0.3
+    spread[:, -proposed:] *= 0.3
     shifts = (spread * torch.randn(boxes.shape, generator=random)).clamp(-0.45, 0.45).to(boxes.device)
     moved = boxes + shifts * (boxes[..., 2:] - boxes[..., :2]).repeat(1, 1, 2)
     return torch.minimum(moved.clamp(min=0), maps.extents.repeat(1, 2)[:, None])

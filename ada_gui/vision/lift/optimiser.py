@@ -9,6 +9,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from ada_gui.vision.device import has_bfloat16
+
 MATRIX_RATE, ADAM_RATE = 0.01, 3e-3
 DECAY = 0.05
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.98
@@ -19,6 +21,7 @@ def _orthogonalised(update: Tensor) -> Tensor:
     """The matrix with its singular values pushed towards one, by a few Newton-Schulz steps."""
     tall = len(update) > update.shape[1]
     x = (update.T if tall else update) / (update.norm() + 1e-12)
+    x = x.bfloat16() if has_bfloat16() and x.is_cpu else x
     for _ in range(4):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

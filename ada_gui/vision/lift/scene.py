@@ -8,6 +8,7 @@ import torch
 
 from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
 from ada_gui.core.boxes import as_boxes, iou, nms, shift_sides, sizes
+from ada_gui.vision.device import quick_products
 from ada_gui.vision.lift.network import SUMMARY_WIDTH, Lift, Maps, coverage
 from ada_gui.vision.patch_store import BLOCKS
 
@@ -15,6 +16,7 @@ COMMON_FEATURES = SUMMARY_WIDTH + 2
 CLASS_FEATURES = 4
 FEWEST_SEEDS, MOST_SEEDS, SEED_SCORE = 48, 256, 0.15
 """How many patches' boxes are followed up: those above the score, within these limits."""
+FAINT_SCORE = 0.03
 CLOUD_OBJECTS = 6
 SMALLEST_SIDE = 0.1
 """In patches."""
@@ -72,19 +74,25 @@ class DenseScene:
     """A `Scene` over a frame of the picture, which is the whole of it except for a close-up."""
 
     def __init__(
-        self, lift: Lift, patches: Matrix, frame: Vector, given: tuple[Boxes, Vector] | None = None
+        self,
+        lift: Lift,
+        patches: Matrix,
+        frame: Vector,
+        given: tuple[Boxes, Vector] | None = None,
+        cut: bool = False,
     ) -> None:
         """`given` is a label space, with its scores, to use in place of the dense one."""
         self._lift, self._device, self._given = lift, lift.stem.weight.device, given
         self._extent = np.array(patches.shape[1::-1], np.float64)
         self.patch_size: Vector = np.tile(sizes(frame) / self._extent, 2)
         self._origin = np.tile(frame[:2], 2)
-        self._patches = self._tensor(patches)
+        self._patches, self.frame, self._cut = self._tensor(patches), frame, cut
 
     @cached_property
     @torch.inference_mode()
     def _maps(self) -> Maps:
-        return self._lift(self._patches, self._tensor(self._extent))
+        with quick_products():
+            return self._lift(self._patches, self._tensor(self._extent))
 
     def _tensor(self, array: Matrix) -> torch.Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self._device)[None]
@@ -122,9 +130,10 @@ class DenseScene:
     def _voting(self) -> tuple[Votes, Measures]:
         scores = self._maps.logits[0].sigmoid().cpu().numpy()
         best = scores.max(axis=1)
-        seeds = np.argsort(-best, kind="stable")[
-            : np.clip((best > SEED_SCORE).sum(), FEWEST_SEEDS, MOST_SEEDS)
-        ]
+        # Most parts of a large picture are empty ground, which is not worth a search for faint objects.
+        fewest = np.clip((best > FAINT_SCORE).sum(), 1, FEWEST_SEEDS) if self._cut else FEWEST_SEEDS
+        most = len(best) if self._cut else MOST_SEEDS
+        seeds = np.argsort(-best, kind="stable")[: np.clip((best > SEED_SCORE).sum(), fewest, most)]
         coarse = self._in_pixels(self._maps.boxes[0].cpu().numpy()[seeds])
         boxes = self.measure(coarse).boxes
         checked = self.measure(boxes)

@@ -1,6 +1,6 @@
 """The paper's recipe: a few hundred proposals per picture, each described by an image classifier."""
 
-from ada_gui.vision.paper.describer import PaperDescriber, entry_bytes
+from ada_gui.vision.paper.describer import PaperDescriber
 from ada_gui.vision.paper.proposals import Proposer
 
-__all__ = ["PaperDescriber", "Proposer", "entry_bytes"]
+__all__ = ["PaperDescriber", "Proposer"]

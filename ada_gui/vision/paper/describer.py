@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ada_gui.core.arrays import Arrays, Boxes, Matrix, Vector
+from ada_gui.core.arrays import Arrays, Boxes, Indices, Matrix, Vector
 from ada_gui.core.boxes import as_box, as_boxes
 from ada_gui.core.cache import Shelf, digest
-from ada_gui.core.dataset import Image
+from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import ImageError
+from ada_gui.core.levels import Part
 from ada_gui.core.pixels import read_pixels
 from ada_gui.core.progress import Progress, Step, silent, warn
-from ada_gui.core.recipe import Recipe
+from ada_gui.core.recipe import Cost, Recipe, Weights
 from ada_gui.vision.paper.proposals import Proposer
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ def entry_bytes(recipe: Recipe) -> int:
     from ada_gui.vision.paper.networks import hollow_network
     from ada_gui.vision.paper.pooling import output_sizes
 
-    cropped, pooled, plane = output_sizes(hollow_network(recipe.backbone), recipe.patches)
+    cropped, pooled, plane = output_sizes(hollow_network(recipe.backbone), recipe.whole_patches)
     count = recipe.proposal_count
     halves = count * cropped if recipe.pooling == "crops" else count * pooled + plane
     return 2 * halves + count * BYTES_PER_PROPOSAL
@@ -60,16 +62,24 @@ class PaperScene:
             features[new] = self.describer.box_features(self.image, boxes[new], keep)
         return features
 
+    def boxes_near(self, box: Vector) -> Boxes:
+        return np.empty((0, 4))
+
 
 class PaperDescriber:
-    """A `Describer`. An image's map, its proposals' features and each kept box are separate entries."""
+    """`Features` that learn nothing, and so their own `Describer`. Pictures are always seen whole.
+
+    An image's map, its proposals' features and each kept box are separate entries.
+    """
+
+    columns: Indices | None = None
 
     def __init__(self, recipe: Recipe, progress: Progress = silent) -> None:
         self.recipe = recipe
         self.proposer = Proposer(recipe)
         self._progress = progress
         self._step = Step("Describing boxes")
-        resolution = recipe.patches if recipe.pooling == "shared" else None
+        resolution = recipe.whole_patches if recipe.pooling == "shared" else None
         key = digest(FEATURE_VERSION, recipe.backbone, recipe.weights_digest or recipe.weights, resolution)
         name = re.sub(r"[^\w.]", "_", recipe.backbone)
         self.shelf = Shelf(f"paper-{name}-{recipe.pooling}-{key[:8]}")
@@ -98,7 +108,20 @@ class PaperDescriber:
         """Whether `prepare` has nothing to do for this image. Nothing is computed."""
         return self.proposer.is_ready(image) and self.shelf.has(image, _key(self.proposer.propose(image)[0]))
 
-    def scene(self, image: Image) -> PaperScene:
+    def cost(self, images: Sequence[Image]) -> Cost:
+        absent = 0
+        for image in images:
+            with suppress(ImageError):
+                absent += not self.is_cached(image)
+        return Cost(absent, absent and absent * entry_bytes(self.recipe))
+
+    def learn(self, dataset: Dataset, effort: float, seed: int, start: Weights) -> Arrays:
+        return {}
+
+    def describer(self, learned: Weights) -> "PaperDescriber":
+        return self
+
+    def scene(self, image: Image, part: Part | None = None) -> PaperScene:
         boxes, scores = self.proposer.propose(image)
         features = self._proposal_entry(image, boxes)["features"]
         return PaperScene(self, image, boxes, scores, features.astype(np.float32))
@@ -139,7 +162,7 @@ class PaperDescriber:
             return features.astype(np.float16)
 
         def whole_map() -> Arrays:
-            size = pooling.map_input_size(self._network, image.width, image.height, self.recipe.patches)
+            size = pooling.map_input_size(self._network, image.width, image.height, self.recipe.whole_patches)
             return {"map": pooling.feature_map(self._network, read_pixels(image, size))}
 
         plane = self.shelf.fetch(image, whole_map, "map")["map"]

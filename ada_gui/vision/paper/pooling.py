@@ -10,8 +10,8 @@ from torchvision.ops import roi_align
 
 from ada_gui.core.arrays import Boxes, Matrix, Pixels
 from ada_gui.core.boxes import shift_sides
+from ada_gui.core.levels import patch_grid
 from ada_gui.vision.device import best_device, half_precision, on_gpu
-from ada_gui.vision.extraction import patch_grid
 from ada_gui.vision.paper.networks import Network
 
 PATCH = 16

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ada_gui.core.arrays import Arrays, Matrix, Pixels
 from ada_gui.core.cache import Shelf, digest
 from ada_gui.core.dataset import Image
+from ada_gui.core.levels import tiles
 from ada_gui.core.pinning import with_digest
 from ada_gui.core.pixels import read_pixels
 from ada_gui.core.progress import Progress, silent
@@ -47,11 +48,11 @@ class FeatureMaps(Extractor):
     bits = 8
 
     def __init__(self, recipe: Recipe, progress: Progress = silent) -> None:
-        key = digest(recipe.backbone, with_digest(recipe).weights_digest, recipe.patches)
+        key = digest(recipe.backbone, with_digest(recipe).weights_digest, recipe.whole_patches)
         super().__init__(recipe, Shelf(f"segment-{key}"), progress)
 
     def of(self, image: Image) -> FeatureMap:
-        return FeatureMap(**self._fetch(image))
+        return FeatureMap(**self._fetch(image, *tiles(self.recipe.seen_at[0], image)))
 
     def _blocks(self, depth: int) -> Sequence[int]:
         return [depth * (quarter + 1) // DEPTHS - 1 for quarter in range(DEPTHS)]

@@ -2,25 +2,24 @@
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Mask, Vector
+from ada_gui.core.arrays import Indices, Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError, BadArgument
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import FAST, Recipe
-from ada_gui.core.seeded import picture_keys
 from ada_gui.labels.findings import Finding, Findings
 from ada_gui.vision.threads import serial_blas_during
-from ada_gui.workflows.audit.close_ups import choose_windows
-from ada_gui.workflows.audit.examination import Brief, Cases
-from ada_gui.workflows.audit.gathering import FOLDS, Gathered, assign_folds, gather
+from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.examination import Gathered, Setting
+from ada_gui.workflows.audit.gathering import FOLDS, assign_folds, gather, picture_groups
 from ada_gui.workflows.audit.reasons import annotation_findings, missing_findings, unjudged_findings
 from ada_gui.workflows.audit.verdicts import class_trust, judge_annotations, judge_candidates, unexplained
+from ada_gui.workflows.levels import settled
 from ada_gui.workflows.prepare import readable_images
 from ada_gui.workflows.train import TrainOptions
 
-FEWEST_BOXES, FEWEST_PICTURES = 10, 2 * FOLDS
-"""A class with fewer is reported as not judged."""
+FEWEST_PICTURES = 2 * FOLDS
 LOW_TRUST = 0.7
 EFFORT = 0.7
 """Each fold's lift is fitted for less long than a model's: it has noisy labels not to memorise."""
@@ -37,57 +36,40 @@ def audit(
     """Score every annotation with a model that never saw its picture, and look for objects with no box."""
     if recipe.name != "fast" or recipe.proposals != "dense":
         raise BadArgument("An audit needs the fast recipe with its dense label space.")
-    options = TrainOptions(recipe=recipe, passes=4, seed=seed, effort=EFFORT, detection=False)
     if not dataset.targets.any():
         raise AdaError(f"{dataset.source}: has no boxes to audit. Open a labelled dataset.")
-    readable = readable_images(dataset, recipe, progress)
-    usable = dataset.targets & np.isin(dataset.annotations.image, readable)
-    not_judged = _rare_classes(dataset, usable, progress)
-    judged = (
-        usable & np.array([name not in not_judged for name in dataset.classes])[dataset.annotations.label]
-    )
+    recipe = settled(recipe, dataset)
+    options = TrainOptions(recipe=recipe, passes=4, seed=seed, effort=EFFORT, detection=False)
+    readable = np.array(readable_images(dataset, recipe, progress))
+    groups, annotations = picture_groups(dataset, readable, seed, progress), dataset.annotations
+    judged = dataset.targets & (groups[annotations.image] >= 0)
     findings: list[Finding] = []
     doubted: dict[str, str] = {}
     ambiguity: Vector = np.full(len(judged), np.nan)
-    if judged.any():
-        counts = np.bincount(dataset.annotations.label[judged], minlength=len(dataset.classes))
+    if (pictures := len(np.unique(groups[annotations.image[judged]]))) >= FEWEST_PICTURES:
+        counts = np.bincount(annotations.label[judged], minlength=len(dataset.classes))
         # A wrong class is as often a slip in a list of names as a fall back on a common class.
         class_weights = (counts / counts.sum() + (counts > 0) / (counts > 0).sum()) / 2
-        brief = Brief(
-            dataset, judged, choose_windows(dataset, judged, recipe.patches), detections, class_weights, seed
-        )
-        serial_blas_during(brief)  # The judges alternate between the pools of numpy and scipy.
-        folds = assign_folds(brief, np.array(readable), progress)
-        gathered = gather(brief, folds, options, progress)
+        setting = Setting(dataset, judged, detections, class_weights, seed)
+        serial_blas_during(setting)  # The judges alternate between the pools of numpy and scipy.
+        folds = assign_folds(setting, groups)
+        gathered = gather(setting, groups, folds, options, progress)
         findings, doubted = _weigh(dataset, gathered, folds, progress)
-        ambiguity = gathered.ambiguity
+        ambiguity[list(gathered.ambiguity)] = list(gathered.ambiguity.values())
+        why = "its picture cannot be read"
+    else:
+        why = f"an audit needs {FEWEST_PICTURES} distinct labelled pictures, and there are {pictures}"
+        doubted = {dataset.classes[label]: why for label in np.unique(annotations.label)}
     for row in np.flatnonzero(np.isnan(ambiguity)).tolist():
-        findings += unjudged_findings(dataset, row, _why_unjudged(dataset, row, not_judged))
-    return Findings.of(dataset, findings, ambiguity=ambiguity, not_judged=not_judged | doubted)
+        findings += unjudged_findings(dataset, row, _why_unjudged(dataset, row) or why)
+    return Findings.of(dataset, findings, ambiguity=ambiguity, not_judged=doubted)
 
 
-def _rare_classes(dataset: Dataset, usable: Mask, progress: Progress) -> dict[str, str]:
-    pictures = np.unique(picture_keys(dataset.images, progress), return_inverse=True)[1][
-        dataset.annotations.image
-    ]
-    labels, rare = dataset.annotations.label, {}
-    for label in np.unique(labels):
-        own = pictures[usable & (labels == label)]
-        if len(own) < FEWEST_BOXES or len(np.unique(own)) < FEWEST_PICTURES:
-            rare[dataset.classes[label]] = (
-                f"its class has {len(own)} usable box(es) in {len(np.unique(own))} picture(s), "
-                f"and needs {FEWEST_BOXES} in {FEWEST_PICTURES}"
-            )
-    return rare
-
-
-def _why_unjudged(dataset: Dataset, row: int, not_judged: dict[str, str]) -> str:
+def _why_unjudged(dataset: Dataset, row: int) -> str:
     annotations = dataset.annotations
     if annotations.difficult[row] or annotations.crowd[row]:
         return "it is marked as difficult or as a crowd"
-    if not dataset.targets[row]:
-        return "it is empty or outside its picture"
-    return not_judged.get(dataset.classes[annotations.label[row]], "its picture cannot be read")
+    return "" if dataset.targets[row] else "it is empty or outside its picture"
 
 
 def _weigh(

@@ -1,6 +1,6 @@
 """Boxes to be judged: a picture's annotations, and copies of them made wrong on purpose."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ SPURIOUS_IOU = 0.15
 TRIES = 12
 
 
-@dataclass(frozen=True)
-class Queries:
+class Queries(NamedTuple):
     """One annotation and its decoys, the annotation first."""
 
     boxes: Boxes

@@ -1,27 +1,31 @@
 """Gather the evidence on one picture: on its annotations, their decoys, and objects that may lack a box."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
-from ada_gui.core.boxes import area, intersection, iou, nms, paired_iou, sizes
+from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
+from ada_gui.core.boxes import area, intersection, iou, nms, sizes
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
+from ada_gui.core.levels import Cut
+from ada_gui.core.progress import Progress, Step
 from ada_gui.solver.decoding import NMS_IOU
 from ada_gui.solver.game import solve_game
-from ada_gui.vision.extraction import Window
+from ada_gui.workflows.audit.cases import Cases, Claims, Opinion
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, with_decoys
-from ada_gui.workflows.audit.evidence import Claims, Examiner, Opinion, Scored, consult, examine, surroundings
-from ada_gui.workflows.games import games_of
+from ada_gui.workflows.audit.evidence import compare, consult, examine, second_opinion, surroundings
+from ada_gui.workflows.audit.likeness import Exemplars
+from ada_gui.workflows.detecting import Found
+from ada_gui.workflows.games import games_in
 
 if TYPE_CHECKING:
+    from ada_gui.vision.lift.describer import FastDescriber
     from ada_gui.vision.lift.scene import DenseScene
 
-DECOY_PARENTS = 6000
+DECOY_PARENTS = 4000
 """About how many times a set of decoys is drawn, however large or small the dataset."""
 MOST_COPIES = 8
 CANDIDATE_SCORE = 0.15
@@ -31,181 +35,193 @@ ANNOTATED = 1
 
 
 @dataclass(frozen=True)
-class Cases:
-    """Claims with their evidence, one row each."""
-
-    image: Indices
-    row: Indices
-    """The annotation that the claim is, or was made from; -1 for none."""
-    label: Indices
-    source: Indices
-    evidence: Matrix
-    shape: Matrix
-    """(n, 2) logarithms of the aspect ratio and of the share of the picture."""
-    suggested_box: Boxes
-    suggested_label: Indices
-
-    @staticmethod
-    def joined(parts: Sequence["Cases"]) -> "Cases":
-        return Cases(
-            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(Cases))
-        )
-
-
-@dataclass(frozen=True)
-class Brief:
+class Setting:
     """What stays the same for every picture of an audit."""
 
     dataset: Dataset
     judged: Mask
-    windows: Mapping[int, Window]
     detections: Detections | None
     class_weights: Vector
-    """How often a decoy takes each class; zero for a class that is not judged."""
+    """How often a decoy takes each class; zero for a class with no box to judge."""
     seed: int
 
 
+@dataclass(frozen=True)
+class Witnesses:
+    """None of them has learned from the picture that it is asked about."""
+
+    describer: "FastDescriber"
+    theta: Matrix
+    exemplars: Exemplars
+    starter: "FastDescriber | None"
+    """It knows where objects end, and has none of this dataset's habits."""
+
+
+@dataclass(frozen=True)
+class Gathered:
+    annotations: list[Cases] = field(default_factory=list)
+    candidates: list[Cases] = field(default_factory=list)
+    ambiguity: dict[int, float] = field(default_factory=dict)
+    """Each judged annotation's expected loss at its equilibrium."""
+
+
 class Examination:
-    """One picture before a model that never saw it."""
+    """One picture before the witnesses, part by part."""
 
-    def __init__(self, brief: Brief, index: int, examiner: Examiner) -> None:
-        dataset = brief.dataset
-        self._brief, self._index, self._examiner = brief, index, examiner
-        self._image, self._rows = dataset.images[index], dataset.rows_of(index)
-        self._scene = examiner.describer.scene(self._image)
-        boxes, labels = dataset.framed_boxes[self._rows], dataset.annotations.label[self._rows]
-        self._annotations = Scored(
-            boxes, labels, self._scene.measure(boxes).fit if len(boxes) else np.empty(0)
-        )
-        self._detector = None
-        if (found := brief.detections) is not None:
+    def __init__(self, setting: Setting, index: int, witnesses: Witnesses) -> None:
+        self._setting, self._index, self._witnesses = setting, index, witnesses
+        self._dataset, self._image = setting.dataset, setting.dataset.images[index]
+        self._cut = Cut(witnesses.describer.recipe.seen_at, self._image)
+        self._scene = lru_cache(4)(lambda part: witnesses.describer.scene(self._image, part))
+        self._rng, self._taken = np.random.default_rng([setting.seed, index]), Found.joined([])
+        self._fellows, self._detector = witnesses.exemplars.fellows(index), None
+        if (found := setting.detections) is not None:
             rows = found.rows_of(index)
-            framed = found.boxes[rows].clip(0, np.tile(dataset.image_sizes[index], 2))
-            sound = (sizes(framed) > 0).all(axis=1)
-            self._detector = Scored(
-                framed[sound], found.label[rows[sound]], found.scores[rows[sound]].clip(0, 1)
+            framed = found.boxes[rows].clip(0, np.tile(self._dataset.image_sizes[index], 2))
+            self._detector = Found(framed, found.label[rows], found.scores[rows].clip(0, 1)).take(
+                np.flatnonzero((sizes(framed) > 0).all(axis=1))
             )
 
-    def ambiguity(self) -> dict[int, float]:
-        """Each judged annotation's expected loss at its equilibrium."""
-        dataset, theta = self._brief.dataset, self._examiner.theta
-        judged = self._rows[self._brief.judged[self._rows]].tolist()
-        return {
-            row: solve_game(boxes, features @ theta[dataset.annotations.label[row]]).expected_loss
-            for row, boxes, features in games_of(self._scene, dataset, judged)
+    def gather(self, progress: Progress, step: Step) -> Gathered:
+        dataset, cut, gathered = self._dataset, self._cut, Gathered()
+        rows = dataset.rows_of(self._index)
+        boxes = dataset.framed_boxes[rows]
+        owners = np.where(self._setting.judged[rows], cut.owners(boxes), -1)
+        for owner in range(len(cut.parts)):
+            progress(step)
+            part = cut.around(owner, boxes[owners == owner])
+            scene, near = self._scene(part), rows[intersection(cut.frame(part), boxes) > 0]
+            drawn = dataset.framed_boxes[near]
+            fits = scene.measure(drawn).fit if len(near) else np.empty(0)
+            annotations = Found(drawn, dataset.annotations.label[near], fits)
+            starter = self._witnesses.starter.scene(self._image, part) if self._witnesses.starter else None
+            if len(own := rows[owners == owner]):
+                claims, parents, source = self._with_decoys(
+                    annotations, np.searchsorted(near, own), scene.frame
+                )
+                opinion = examine(scene, self._witnesses.theta, claims, annotations)
+                if len(cut.levels) > 1:
+                    opinion = self._at_another_level(part.level, claims, annotations, parents, opinion)
+                gathered.annotations.append(
+                    self._cases(scene, starter, claims, annotations, opinion, near[parents], source)
+                )
+                for row, played, features in games_in(scene, dataset, own):
+                    psi = features @ self._witnesses.theta[dataset.annotations.label[row]]
+                    gathered.ambiguity[row] = solve_game(played, psi).expected_loss
+            gathered.candidates.extend(self._candidates(owner, scene, starter, annotations, near))
+        return gathered
+
+    def _with_decoys(
+        self, annotations: Found, places: Indices, frame: Vector
+    ) -> tuple[Claims, Indices, Indices]:
+        """The claims, the annotation that each was made from, and its source."""
+        setting, rng = self._setting, self._rng
+        copies = min(DECOY_PARENTS / setting.judged.sum(), MOST_COPIES)
+        queries = [
+            with_decoys(
+                box, label, frame, annotations.boxes, setting.class_weights, int(copies + rng.random()), rng
+            )
+            for box, label in zip(annotations.boxes[places], annotations.labels[places], strict=True)
+        ]
+        parents = np.repeat(places, [len(query.source) for query in queries])
+        boxes, labels, source = map(np.concatenate, zip(*queries, strict=True))
+        return Claims(boxes, labels, np.where(source == SPURIOUS, -1, parents)), parents, source
+
+    def _at_another_level(
+        self, level: int, claims: Claims, annotations: Found, parents: Indices, opinion: Opinion
+    ) -> Opinion:
+        """With what the next finer level says, or else the next coarser."""
+        cut, other = self._cut, level + 1 if level + 1 < len(self._cut.levels) else level - 1
+        owners = cut.owners(claims.boxes, np.full(len(parents), other))
+        groups = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
+        said = [
+            second_opinion(
+                self._scene(cut.around(owners[own[0]], claims.boxes[own])),
+                claims.take(own),
+                opinion.boxes[own],
+            )
+            for own in groups
+        ]
+        back = np.argsort(np.concatenate(groups))
+        evidence = {
+            f"other level's {name}": np.concatenate([one.evidence[name] for one in said])[back]
+            for name in said[0].evidence
         }
+        evidence["level"] = np.full(len(back), level)
+        classes = opinion.classes + np.concatenate([one.classes for one in said])[back]
+        return Opinion({**opinion.evidence, **evidence}, opinion.boxes, classes)
 
-    def annotations(self) -> Cases | None:
-        """The judged annotations and their decoys. A decoy is seen in the same view as its annotation."""
-        brief, annotations = self._brief, self._annotations
-        places = np.flatnonzero(brief.judged[self._rows])
-        if not len(places):
-            return None
-        rng, queries, by_window = np.random.default_rng([brief.seed, self._index]), [], defaultdict(list)
-        copies = min(DECOY_PARENTS / brief.judged.sum(), MOST_COPIES)
-        for place in places:
-            window = brief.windows.get(self._rows[place])
-            frame = np.array(window or (0, 0, self._image.width, self._image.height), np.float64)
-            box, label, count = (
-                annotations.boxes[place],
-                annotations.labels[place],
-                int(copies + rng.random()),
-            )
-            queries.append(with_decoys(box, label, frame, annotations.boxes, brief.class_weights, count, rng))
-            if window:
-                by_window[window].append(place)
-        parent = np.repeat(places, [len(query.source) for query in queries])
-        boxes, labels, source = (
-            np.concatenate([getattr(q, name) for q in queries]) for name in ("boxes", "labels", "source")
-        )
-        claims = Claims(boxes, labels, np.where(source == SPURIOUS, -1, parent))
-
-        whole = examine(self._scene, self._examiner, claims, annotations)
-        closer, suggested, classes = whole.evidence.copy(), whole.boxes.copy(), whole.classes.copy()
-        for window, members in by_window.items():
-            rows = np.flatnonzero(np.isin(parent, members))
-            close = examine(
-                self._examiner.describer.close_up(self._image, window),
-                self._examiner,
-                claims.take(rows),
-                annotations,
-            )
-            closer[rows], suggested[rows] = (
-                close.evidence,
-                _merged(whole.boxes[rows], whole.doubt[rows], close),
-            )
-            classes[rows] = (classes[rows] + close.classes) / 2
-        both = Opinion(np.c_[whole.evidence, closer - whole.evidence], suggested, whole.doubt, classes)
-        return self._cases(claims, both, self._rows[parent], source)
-
-    def candidates(self) -> Cases | None:
+    def _candidates(
+        self, owner: int, scene: "DenseScene", starter: "DenseScene | None", annotations: Found, rows: Indices
+    ) -> list[Cases]:
         """Every object that the model or the detector sees, whether or not it has an annotation."""
-        dataset, annotations = self._brief.dataset, self._annotations
-        found = _objects(self._scene, self._detector, self._brief.class_weights > 0)
+        found = self._objects(owner, scene)
         same = found.labels[:, None] == annotations.labels
         overlaps = iou(found.boxes, annotations.boxes) * same
         within = (
             intersection(found.boxes[:, None], annotations.boxes[None]) / area(found.boxes)[:, None] * same
         )
-        crowded = ((within >= MATCH_IOU) & dataset.annotations.crowd[self._rows]).any(axis=1)
+        crowded = ((within >= MATCH_IOU) & self._dataset.annotations.crowd[rows]).any(axis=1)
         # Hiding an annotation that is not judged would make no decoy, and its object does not lack a box.
-        excused = crowded | ((overlaps >= MATCH_IOU) & ~self._brief.judged[self._rows]).any(axis=1)
+        excused = crowded | ((overlaps >= MATCH_IOU) & ~self._setting.judged[rows]).any(axis=1)
         match = np.c_[np.full(len(overlaps), MATCH_IOU - 1e-9), overlaps].argmax(axis=1) - 1
-        kept = np.flatnonzero(~excused)
-        if not len(kept):
-            return None
+        if not len(kept := np.flatnonzero(~excused)):
+            return []
         claims = Claims(found.boxes, found.labels, match).take(kept)
         # With no neighbours to avoid, a candidate gets the same opinion with or without its annotation.
-        alone = Scored(np.empty((0, 4)), np.empty(0, np.intp), np.empty(0))
-        opinion = examine(self._scene, self._examiner, claims, alone)
-        opinion = Opinion(
-            np.c_[opinion.evidence, found.scores[kept]], claims.boxes, opinion.doubt, opinion.classes
-        )
-        rows = np.r_[self._rows, -1][claims.replaces]
-        return self._cases(claims, opinion, rows, np.where(rows >= 0, ANNOTATED, REAL))
+        opinion = examine(scene, self._witnesses.theta, claims, Found.joined([]))
+        opinion = Opinion({**opinion.evidence, "score": found.scores[kept]}, claims.boxes, opinion.classes)
+        matched = np.r_[rows, -1][claims.replaces]
+        source = np.where(matched >= 0, ANNOTATED, REAL)
+        return [self._cases(scene, starter, claims, annotations, opinion, matched, source)]
 
-    def _cases(self, claims: Claims, opinion: Opinion, rows: Indices, source: Indices) -> Cases:
-        if self._detector:
-            opinion = consult(self._detector, claims, self._annotations, opinion)
-        frame, size = np.array([self._image.width, self._image.height]), sizes(claims.boxes)
-        shape = np.log(np.c_[size[:, 0] / size[:, 1], size.prod(axis=1) / frame.prod()])
-        evidence = np.c_[opinion.evidence, surroundings(claims, self._annotations)].astype(np.float32)
-        allowed = (self._brief.class_weights > 0) & (
-            np.arange(len(self._examiner.theta)) != claims.labels[:, None]
+    def _objects(self, owner: int, scene: "DenseScene") -> Found:
+        """Distinct objects that no earlier part has reported: means of votes, or the detector's boxes."""
+        votes, scores, _ = scene.votes
+        labels = scores.argmax(axis=1)
+        weights = (iou(votes, votes) > 0.6) * scores[:, labels].T.astype(np.float64) ** 2 + 1e-30 * np.eye(
+            len(votes)
         )
+        found = Found(weights @ votes / weights.sum(axis=1, keepdims=True), labels, scores.max(axis=1))
+        found = Found.joined([found, *filter(None, [self._detector])])
+        plausible = (found.scores >= CANDIDATE_SCORE) & (self._setting.class_weights[found.labels] > 0)
+        found = found.take(np.flatnonzero(plausible & self._cut.answers_for(owner, found.boxes)))
+        # Moving each class to a place of its own keeps suppression within classes.
+        apart = found.boxes + found.labels[:, None] * (found.boxes.max(initial=0) + 1)
+        found = found.take(nms(apart, found.scores, NMS_IOU))
+        earlier = self._taken.take(np.flatnonzero(intersection(scene.frame, self._taken.boxes) > 0))
+        repeated = (iou(found.boxes, earlier.boxes) > NMS_IOU) & (found.labels[:, None] == earlier.labels)
+        found = found.take(np.flatnonzero(~repeated.any(axis=1)))
+        self._taken = Found.joined([self._taken, found])
+        return found
+
+    def _cases(
+        self,
+        scene: "DenseScene",
+        starter: "DenseScene | None",
+        claims: Claims,
+        annotations: Found,
+        opinion: Opinion,
+        rows: Indices,
+        source: Indices,
+    ) -> Cases:
+        likeness = self._witnesses.exemplars.likeness(scene.appearance(claims.boxes), self._index)
+        opinion = compare(likeness, self._fellows, claims, opinion)
+        if self._detector:
+            opinion = consult(self._detector, claims, annotations, opinion)
+        size, evidence = sizes(claims.boxes), {**opinion.evidence, **surroundings(claims, annotations)}
+        evidence["aspect"] = np.log(size[:, 0] / size[:, 1])
+        evidence["size"] = np.log(size.prod(axis=1) / self._cut.patch_sizes[0, :2].prod())
+        if starter:
+            said = second_opinion(
+                starter, Claims(claims.boxes, 0 * claims.labels - 1, claims.replaces), opinion.boxes
+            )
+            evidence |= {f"starter's {name}": values for name, values in said.evidence.items()}
+        allowed = (self._setting.class_weights > 0) & (np.arange(likeness.shape[1]) != claims.labels[:, None])
         other = np.where(
             allowed.any(axis=1), np.where(allowed, opinion.classes, -np.inf).argmax(axis=1), claims.labels
         )
-        images = np.full(len(rows), self._index)
-        return Cases(images, rows, claims.labels, source, evidence, shape, opinion.boxes, other)
-
-
-def _merged(boxes: Boxes, doubt: Matrix, close: Opinion) -> Boxes:
-    """Two views' suggestions: a mean weighted by precision where they agree, and else the surer one."""
-    share = doubt**2 / (doubt**2 + close.doubt**2)
-    share = np.where(
-        paired_iou(boxes, close.boxes)[:, None] > 0.4, share, share.mean(axis=1, keepdims=True) > 0.5
-    )
-    mean = share * close.boxes + (1 - share) * boxes
-    return np.where((sizes(mean) > 0).all(axis=1, keepdims=True), mean, close.boxes)
-
-
-def _objects(scene: "DenseScene", detector: Scored | None, judged_classes: Mask) -> Scored:
-    """Distinct objects, each a mean of the votes for it, or the detector's box where that is surer."""
-    votes, scores, _ = scene.votes
-    labels, best = scores.argmax(axis=1), scores.max(axis=1)
-    weights = (iou(votes, votes) > 0.6) * scores[:, labels].T.astype(np.float64) ** 2 + 1e-30 * np.eye(
-        len(votes)
-    )
-    boxes = weights @ votes / weights.sum(axis=1, keepdims=True)
-    if detector:
-        boxes, labels, best = (
-            np.r_[boxes, detector.boxes],
-            np.r_[labels, detector.labels],
-            np.r_[best, detector.scores],
+        compact = {name: values.astype(np.float32) for name, values in evidence.items()}
+        return Cases(
+            np.full(len(rows), self._index), rows, claims.labels, source, opinion.boxes, other, compact
         )
-    plausible = np.flatnonzero((best >= CANDIDATE_SCORE) & judged_classes[labels])
-    # Moving each class to a place of its own keeps suppression within classes.
-    apart = boxes[plausible] + labels[plausible, None] * (boxes.max() + 1)
-    kept = plausible[nms(apart, best[plausible], NMS_IOU)]
-    return Scored(boxes[kept], labels[kept], best[kept])

@@ -1,47 +1,40 @@
 """Split a dataset into folds, and put each picture before a model trained on the others."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.arrays import Indices
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import ImageError
-from ada_gui.core.progress import Progress, Step, track, warn
+from ada_gui.core.progress import Progress, Step, warn
 from ada_gui.core.seeded import picture_keys, seeded_groups
-from ada_gui.workflows.audit.evidence import Examiner
-from ada_gui.workflows.audit.examination import Brief, Cases, Examination
+from ada_gui.vision.fast import FastFeatures
+from ada_gui.workflows.audit.examination import Examination, Gathered, Setting, Witnesses
 from ada_gui.workflows.audit.likeness import Exemplars
 from ada_gui.workflows.head_start import head_start
 from ada_gui.workflows.train import TrainingSet, TrainOptions, fit
 from ada_gui.workflows.training_set import DESCRIBING
 
-if TYPE_CHECKING:
-    from ada_gui.vision.lift.describer import FastDescriber
-
 FOLDS = 3
-THETA_IMAGES = 200
+THETA_SCENES = 150
 EXAMINING = "Examining"
 
 
-@dataclass(frozen=True)
-class Gathered:
-    annotations: list[Cases]
-    candidates: list[Cases]
-    ambiguity: Vector
-
-
-def assign_folds(brief: Brief, readable: Indices, progress: Progress) -> Indices:
-    """Each image's fold, or -1 if unreadable. Identical pictures share one, and rare classes are spread."""
-    dataset = brief.dataset
+def picture_groups(dataset: Dataset, readable: Indices, seed: int, progress: Progress) -> Indices:
+    """A number for each image that its copies share, in a seeded order; -1 if it is unreadable."""
     groups = np.full(len(dataset.images), -1)
     groups[readable] = seeded_groups(
-        picture_keys([dataset.images[index] for index in readable], progress), brief.seed
+        picture_keys([dataset.images[index] for index in readable], progress), seed
     )
-    images, labels = dataset.annotations.image[brief.judged], dataset.annotations.label[brief.judged]
+    return groups
+
+
+def assign_folds(setting: Setting, groups: Indices) -> Indices:
+    """Each image's fold, or -1 if unreadable. A group shares one, and rare classes are spread."""
+    annotations = setting.dataset.annotations
+    images, labels = annotations.image[setting.judged], annotations.label[setting.judged]
     rank = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
     rarest = np.full(groups.max() + 1, len(rank))
     np.minimum.at(rarest, groups[images], rank[labels])
@@ -72,33 +65,36 @@ def _fold_costs(others: Dataset, examined: int, effort: float, warm: bool) -> di
 
     picture = 0.2 + 0.04 * len(others.annotations) / max(len(others.images), 1)
     return {
-        fitting.STAGE: fitting.step_count(len(others.images), effort, warm),
-        DESCRIBING: picture * min(len(others.images), THETA_IMAGES),
+        fitting.STAGE: fitting.step_count(len(others.images), len(others.annotations), effort, warm),
+        DESCRIBING: picture * min(len(others.images), THETA_SCENES),
         EXAMINING: 2 * picture * examined,
     }
 
 
-def gather(brief: Brief, folds: Indices, options: TrainOptions, progress: Progress) -> Gathered:
-    gathered = Gathered([], [], np.full(len(brief.judged), np.nan))
-    start = head_start(brief.dataset, options.recipe, progress)
+def gather(
+    setting: Setting, groups: Indices, folds: Indices, options: TrainOptions, progress: Progress
+) -> Gathered:
+    dataset, gathered, exemplars = setting.dataset, Gathered(), None
+    features, start = FastFeatures(options.recipe, progress), head_start(dataset, options.recipe, progress)
+    starter = features.describer(start.lift) if start else None
     for fold in range(FOLDS):
-        others = brief.dataset.subset(np.flatnonzero((folds >= 0) & (folds != fold)))
+        others = dataset.subset(np.flatnonzero((folds >= 0) & (folds != fold)))
         own = np.flatnonzero(folds == fold).tolist()
         report = _in_fold(progress, fold, _fold_costs(others, len(own), options.effort, start is not None))
         data = TrainingSet(
-            others, options, "", report, validate=False, theta_images=THETA_IMAGES, start=start
+            others, options, "", report, validate=False, theta_scenes=THETA_SCENES, start=start
         )
-        theta, describer = fit(data, options, progress=report).theta, cast("FastDescriber", data.describer)
-        examiner = Examiner(describer, theta, Exemplars(others, describer, report))
-        for index in track(own, EXAMINING, report):
+        theta, describer = fit(data, options, progress=report).theta, features.describer(data.lift)
+        exemplars = exemplars or Exemplars(dataset, setting.judged, groups, describer, report)
+        witnesses = Witnesses(describer, theta, exemplars, starter)
+        for done, index in enumerate(own):
             try:
-                examination = Examination(brief, index, examiner)
-                annotations, candidates = examination.annotations(), examination.candidates()
+                one = Examination(setting, index, witnesses).gather(report, Step(EXAMINING, done, len(own)))
             except ImageError as error:
                 warn(progress, str(error))
                 continue
-            gathered.annotations.extend(filter(None, [annotations]))
-            gathered.candidates.extend(filter(None, [candidates]))
-            for row, ambiguity in examination.ambiguity().items():
-                gathered.ambiguity[row] = ambiguity
+            gathered.annotations.extend(one.annotations)
+            gathered.candidates.extend(one.candidates)
+            gathered.ambiguity.update(one.ambiguity)
+        report(Step(EXAMINING, len(own), len(own)))
     return gathered

@@ -8,8 +8,8 @@ from ada_gui.core.arrays import Matrix, Vector
 from ada_gui.core.boxes import as_box, paired_iou, sizes
 from ada_gui.core.dataset import Dataset
 from ada_gui.labels.findings import KINDS, Finding
+from ada_gui.workflows.audit.cases import Cases
 from ada_gui.workflows.audit.decoys import REAL
-from ada_gui.workflows.audit.examination import Cases
 
 SIDES = ("left", "top", "right", "bottom")
 LIKELY = 0.2

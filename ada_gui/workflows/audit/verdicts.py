@@ -11,10 +11,12 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
 from ada_gui.labels.findings import Finding
 from ada_gui.solver.contrast import fit_contrast, regroup
+from ada_gui.workflows.audit.cases import Cases
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, WRONG_CLASS
-from ada_gui.workflows.audit.evidence import CLASS, LIKENESS, RECOGNITION_COLUMNS, SUPPORT
-from ada_gui.workflows.audit.examination import MATCH_IOU, Cases
+from ada_gui.workflows.audit.examination import MATCH_IOU
 
+RECOGNITION, SHAPE = ("fit", "class", "support", "likeness"), ("aspect", "size")
+"""The evidence whose usual values differ by class."""
 MOST_ROWS = 60_000
 """A judge has few weights, and learns nothing more from further rows."""
 CLASS_PRIOR_ROWS = 10
@@ -26,13 +28,13 @@ TRUSTED_IOU = (0.5, 0.72)
 
 def _with_class_norms(cases: Cases, typical: Mask) -> Matrix:
     """The evidence, and what is usual for each claim's class: a hard class must not look like a wrong one."""
-    traits = np.c_[cases.evidence[:, RECOGNITION_COLUMNS], cases.shape]
+    traits = cases.table(*RECOGNITION, *SHAPE)
     sums = np.zeros((cases.label.max() + 1, traits.shape[1]))
     np.add.at(sums, cases.label[typical], traits[typical])
     counts = np.bincount(cases.label[typical], minlength=len(sums))[:, None]
     usual = ((sums + CLASS_PRIOR_ROWS * traits.mean(axis=0)) / (counts + CLASS_PRIOR_ROWS))[cases.label]
-    recognition, shape = np.split(usual, [len(RECOGNITION_COLUMNS)], axis=1)
-    return np.c_[cases.evidence, cases.shape, recognition, np.abs(cases.shape - shape)].astype(np.float32)
+    recognition, shape = np.split(usual, [len(RECOGNITION)], axis=1)
+    return np.c_[cases.table(), recognition, np.abs(cases.table(*SHAPE) - shape)].astype(np.float32)
 
 
 def _cross_fitted(
@@ -54,7 +56,7 @@ def judge_annotations(cases: Cases, fold_of_image: Indices, progress: Progress) 
     evidence = _with_class_norms(cases, cases.source == REAL)
     posterior = _cross_fitted(evidence, cases.source, fold_of_image[cases.image], 3, progress)
     # However odd its size or company, a box in which the model plainly sees its class holds such an object.
-    posterior[:, [WRONG_CLASS, SPURIOUS]] *= 1 - np.exp(2 * cases.evidence[:, [CLASS]]).clip(0, 1)
+    posterior[:, [WRONG_CLASS, SPURIOUS]] *= 1 - np.exp(2 * cases.table("class")).clip(0, 1)
     return posterior
 
 
@@ -63,7 +65,7 @@ def _face_value(dataset: Dataset, cases: Cases, rows: Indices, bar: float) -> Ve
 
     `bar` is the quantile of the annotated objects' clarity that earns full marks.
     """
-    clarity = cases.evidence[:, [SUPPORT, LIKENESS]]
+    clarity = cases.table("support", "likeness")
     needed, low, usual = np.quantile(clarity[cases.source != REAL], [bar, 0.1, 0.5], axis=0)
     shortfall = ((needed - clarity[rows]) / (usual - low + 1e-6)).clip(0).sum(axis=1)
     overlaps = [

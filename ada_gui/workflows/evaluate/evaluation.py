@@ -102,8 +102,13 @@ class Evaluation:
         return notes
 
     def _proposal_notes(self) -> list[str]:
-        patches, classes = self.run.patches, self.dataset.classes
-        if patches is None or "oracle" not in self.localisations:
+        recipe, classes = self.run.recipe, self.dataset.classes
+        if (
+            recipe is None
+            or recipe.proposals != "dense"
+            or recipe.detail == "high"
+            or "oracle" not in self.localisations
+        ):
             return []
         trials = self.localisations["oracle"].trials
         oracle, enough = (
@@ -115,8 +120,8 @@ class Evaluation:
             return []
         names = listed([f"{classes[label]} ({100 * oracle[label]:.1f})" for label in low], 3)
         return [
-            f"Oracle @0.5 is low for {names}: the boxes may be too small for {patches:,} patches. "
-            f"Train with more (Patches in Train, or --patches {2 * patches})."
+            f"Oracle @0.5 is low for {names}: the boxes may be too small for this model. "
+            "Train again with more detail (Detail in Train, or --detail high)."
         ]
 
 

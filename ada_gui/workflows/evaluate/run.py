@@ -9,6 +9,7 @@ from ada_gui.core.arrays import Indices, Mask, Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
+from ada_gui.core.recipe import Recipe
 from ada_gui.core.subsets import positions, with_classes
 from ada_gui.core.words import count, listed
 
@@ -29,8 +30,8 @@ class Run:
     """Per annotation, the best IoU in a model's label space."""
     seen: Mask | None = None
     """Per image, whether the model was trained on it."""
-    patches: int | None = None
-    """Per picture, for a model of the fast recipe, whose proposals are only as fine as its patches."""
+    recipe: Recipe | None = None
+    """Of the model that made the detections, if it was one of ours."""
 
     def on_images(self, images: Indices) -> "Run":
         return self._moved(self.dataset.subset(images), images, np.arange(len(self.dataset.classes)))

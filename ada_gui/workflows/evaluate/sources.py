@@ -97,8 +97,7 @@ def _model_run(
         notes.append("This model only localises, so its detections are one box for each image and class.")
     detections = made.localized[model.decoder] if made.detected is None else made.detected
     localized = {str(decoder): boxes for decoder, boxes in made.localized.items()}
-    patches = model.recipe.patches if model.recipe.name == "fast" else None
-    run = Run(name, part, detections, scope, tuple(notes), localized, made.best_iou, trained_on, patches)
+    run = Run(name, part, detections, scope, tuple(notes), localized, made.best_iou, trained_on, model.recipe)
     return run.on_images(np.delete(np.arange(len(part.images)), list(made.unreadable))).on_classes(known)
 
 

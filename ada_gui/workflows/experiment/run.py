@@ -10,7 +10,7 @@ from ada_gui import __version__
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import BadArgument
 from ada_gui.core.progress import Progress, silent
-from ada_gui.core.recipe import Recipe
+from ada_gui.core.recipe import Cost, Recipe
 from ada_gui.formats.sources import check_output
 from ada_gui.workflows.experiment.bench import Bench
 from ada_gui.workflows.experiment.bootstrap import DRAWS, resample
@@ -20,7 +20,8 @@ from ada_gui.workflows.experiment.export import export_table
 from ada_gui.workflows.experiment.options import ExperimentOptions
 from ada_gui.workflows.experiment.sampling import Parts, choose_images, divide, under_condition
 from ada_gui.workflows.experiment.table import Block, Table
-from ada_gui.workflows.prepare import cache_estimate, prepare
+from ada_gui.workflows.levels import settled
+from ada_gui.workflows.prepare import extraction_cost, prepare
 from ada_gui.workflows.train import TrainOptions
 
 
@@ -46,12 +47,12 @@ def experiments(
 ) -> list[Table]:
     """Several experiments on the same images, each exported as it ends."""
     options, out = options or ExperimentOptions(), Path(out)
-    plans = {name: _plan(name, options) for name in names}
+    plans = {name: _plan(name, options, dataset) for name in names}
     for name in names:
         for suffix in (".json", ".csv", ".png"):
             check_output(out / f"{name}{suffix}", dataset)
     pool, test = choose_images(dataset, options, progress)
-    for recipe in _recipes(names, options):
+    for recipe in _recipes(names, options, dataset):
         pool, test = (prepare(part, recipe, progress=progress) for part in (pool, test))
     runner = _Runner(divide(pool, test, options.seed, progress), options, out / "runs", progress)
     tables = []
@@ -64,29 +65,28 @@ def experiments(
 
 def extraction_needed(
     names: Sequence[str], dataset: Dataset, options: ExperimentOptions, *, progress: Progress = silent
-) -> tuple[int, int]:
-    """How many extractions these experiments would add to the cache, and about how many bytes."""
+) -> Cost:
     parts = choose_images(dataset, options, progress)
-    estimates = [cache_estimate(part, recipe) for recipe in _recipes(names, options) for part in parts]
-    return sum(count for count, _ in estimates), sum(size for _, size in estimates)
+    costs = [extraction_cost(part, recipe) for recipe in _recipes(names, options, dataset) for part in parts]
+    return sum(costs, Cost())
 
 
-def _plan(name: str, options: ExperimentOptions) -> list[tuple[Comparison, Recipe]]:
+def _plan(name: str, options: ExperimentOptions, dataset: Dataset) -> list[tuple[Comparison, Recipe]]:
     if name not in DESIGNS:
         raise BadArgument(f"No experiment is called {name!r}. Use one of: {', '.join(DESIGNS)}.")
     design = DESIGNS[name]
     if not design.per_backbone:
-        return [(comparison, options.recipe) for comparison in design.comparisons]
+        return [(comparison, settled(options.recipe, dataset)) for comparison in design.comparisons]
     recipes = [options.recipe_for(backbone) for backbone in options.backbones] or [options.recipe]
     return [
-        (on_backbone(comparison, recipe.backbone), recipe)
+        (on_backbone(comparison, recipe.backbone), settled(recipe, dataset))
         for recipe in recipes
         for comparison in design.comparisons
     ]
 
 
-def _recipes(names: Sequence[str], options: ExperimentOptions) -> list[Recipe]:
-    return list(dict.fromkeys(recipe for name in names for _, recipe in _plan(name, options)))
+def _recipes(names: Sequence[str], options: ExperimentOptions, dataset: Dataset) -> list[Recipe]:
+    return list(dict.fromkeys(recipe for name in names for _, recipe in _plan(name, options, dataset)))
 
 
 class _Runner:
@@ -116,7 +116,9 @@ def _features(recipe: Recipe, design: Design) -> str:
     source = {"edgeboxes": "EdgeBoxes", "dense": "evenly spread boxes", "file": "imported proposals"}[
         recipe.proposals
     ]
-    pooling = "warped crops" if recipe.pooling == "crops" else f"a shared map of {recipe.patches} patches"
+    pooling = (
+        "warped crops" if recipe.pooling == "crops" else f"a shared map of {recipe.whole_patches} patches"
+    )
     return f"The paper recipe{backbone}: {recipe.proposal_count} {source}, from {pooling}."
 
 

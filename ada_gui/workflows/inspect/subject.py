@@ -1,7 +1,8 @@
 """From a model and one annotation to the board of its game."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -10,15 +11,17 @@ from ada_gui.core.boxes import Box, as_box, as_boxes, sizes
 from ada_gui.core.cache import image_digest
 from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import AdaError
+from ada_gui.core.levels import Cut, Part
 from ada_gui.core.model import Model
 from ada_gui.core.names import match_classes
 from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.core.recipe import Describer, Scene
 from ada_gui.core.words import listed
+from ada_gui.workflows.detecting import detection_scores
 from ada_gui.workflows.games import annotation_games, rivals_of
 from ada_gui.workflows.inspect.game import Board, Game, play
 from ada_gui.workflows.inspect.rules import Rules
-from ada_gui.workflows.scenes import describer_of
+from ada_gui.workflows.scenes import describer_of, parts_holding
 
 KEPT_SCENES = 6
 
@@ -32,22 +35,24 @@ class Subject:
     played_as: str
     box: Box | None
     rivals: Boxes
+    scene_at: Callable[[Box], Scene]
+    """Where a box is seen, if it is dragged to another part of the picture."""
     unknown_class: str | None = None
     """The annotation's class, if the model lacks it."""
 
     def board(self, moved_to: Box | None = None) -> Board:
         """The game's boxes, with the annotation where it is or where it was dragged."""
-        return self._own_board if moved_to is None else self._board_at(moved_to)
+        return self._own_board if moved_to is None else self._board_at(self.scene_at(moved_to), moved_to)
 
     @cached_property
     def _own_board(self) -> Board:
         if self.box is not None:
-            return self._board_at(self.box)
+            return self._board_at(self.scene, self.box)
         potentials = (self.scene.proposal_features @ self.theta).astype(np.float64)
         return Board(self.scene.proposals.astype(np.float64), potentials - potentials.max(), annotated=False)
 
-    def _board_at(self, box: Box) -> Board:
-        boxes, features = annotation_games(self.scene, [(box, self.rivals)])[0]
+    def _board_at(self, scene: Scene, box: Box) -> Board:
+        boxes, features = annotation_games(scene, [(box, self.rivals)])[0]
         potentials = (features @ self.theta).astype(np.float64)
         return Board(boxes, potentials - potentials[0], annotated=True)
 
@@ -69,22 +74,30 @@ class Inspector:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._progress: Progress = silent
-        self._kept_scene = lru_cache(KEPT_SCENES)(lambda image, _digest: self.describer.scene(image))
+        self._kept_scene = lru_cache(KEPT_SCENES)(
+            lambda image, part, _digest: self.describer.scene(image, part)
+        )
 
     @cached_property
     def describer(self) -> Describer:
         # The describer outlives each request, so it must report to whichever one is current.
         return describer_of(self.model, lambda step: self._progress(step))
 
-    def scene(self, image: Image, progress: Progress = silent) -> Scene:
+    def scene(self, image: Image, progress: Progress = silent, part: Part | None = None) -> Scene:
+        """The picture's first part by default, which is enough to have all its features extracted."""
         self._progress = progress
         try:
             progress(Step("Looking at the picture"))
-            scene = self._kept_scene(image, image_digest(image))
+            part = part or Cut(self.model.recipe.seen_at, image).parts[0]
+            scene = self._kept_scene(image, part, image_digest(image))
             _ = scene.proposal_features  # Computed on first use, and most of the cost of a game.
             return scene
         finally:
             self._progress = silent
+
+    def scene_at(self, image: Image, box: Box, progress: Progress = silent) -> Scene:
+        ((part, _),) = parts_holding(self.model.recipe, image, as_boxes(box))
+        return self.scene(image, progress, part)
 
     def subject(
         self,
@@ -113,19 +126,28 @@ class Inspector:
         label = None if name is None else class_in(model, name)
         if name is not None and label is None and not guess:
             raise unknown_class_error(model, name, "Train on this dataset, or pick one of those with --class")
-        scene = self.scene(dataset.images[image], progress)
+        picture = dataset.images[image]
+        if box is None:
+            scenes = (
+                self.scene(picture, progress, part) for part in Cut(model.recipe.seen_at, picture).parts
+            )
+            asked = slice(None) if label is None else label
+            scene = max(scenes, key=lambda one: detection_scores(model, one.proposal_features)[asked].max())
+        else:
+            scene = self.scene_at(picture, box, progress)
         if label is None:
-            label = _likeliest_class(model, scene, box)
+            features = scene.proposal_features if box is None else scene.features(as_boxes(box))
+            label = int(detection_scores(model, features).max(axis=1).argmax())
         unknown = own_class if own_class is not None and class_in(model, own_class) is None else None
-        return Subject(scene, model.theta[label], model.classes[label], box, rivals, unknown)
-
-
-def _likeliest_class(model: Model, scene: Scene, box: Box | None) -> int:
-    """The class that scores highest in the box, or anywhere in the picture."""
-    features = scene.proposal_features if box is None else scene.features(np.array([box]))
-    if model.scorer is None:
-        return int((features @ model.theta.T).max(axis=0).argmax())
-    return int((features @ model.scorer[:, :-1].T + model.scorer[:, -1]).max(axis=0).argmax())
+        return Subject(
+            scene,
+            model.theta[label],
+            model.classes[label],
+            box,
+            rivals,
+            partial(self.scene_at, picture),
+            unknown,
+        )
 
 
 def inspect_game(

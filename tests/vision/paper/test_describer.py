@@ -13,7 +13,8 @@ from ada_gui.core.errors import AdaError, Cancelled
 from ada_gui.core.pixels import read_pixels
 from ada_gui.core.progress import silent
 from ada_gui.core.recipe import PAPER
-from ada_gui.vision.paper import PaperDescriber, entry_bytes, networks
+from ada_gui.vision.paper import PaperDescriber, networks
+from ada_gui.vision.paper.describer import entry_bytes
 
 BOX = as_boxes([50, 8, 274, 232])
 """224 pixels square, so that its crop is not resampled."""

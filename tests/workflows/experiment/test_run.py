@@ -75,7 +75,7 @@ def test_every_experiment_runs_and_each_method_gets_the_same_budget(squares, opt
         ".png",
         ".pdf",
     }
-    assert extraction_needed(["table1"], squares, options) == (0, 0)
+    assert extraction_needed(["table1"], squares, options).images == 0
 
 
 def test_a_cancelled_run_resumes_to_the_same_table(squares, options, tmp_path, fitted):
