@@ -14,6 +14,7 @@ import traceback
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,7 @@ from ada_gui.core.dataset import Annotations, Dataset, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.core.pixels import read_pixels
 from ada_gui.formats.files import large_json
+from ada_gui.workflows.save import plan_files
 
 WORDS = (
     *b'0 -1 0.0 1e999 -1e999 1e308 nan NaN Infinity null true [] {} "" "0" [[]] [1,2] {"a":1} 1_0'.split(),
@@ -91,6 +93,8 @@ def use_dataset(path: Path, out: Path, rng: random.Random) -> None:
         assert len(set(column)) == len(column)
     formats.annotation_fields(dataset)
     moved = replace(dataset, annotations=replace(rows, boxes=rows.boxes + 1, label=rows.label[::-1]))
+    with suppress(AdaError):
+        plan_files(moved)
     formats.write_dataset(moved, out, rng.choice((None, rng.choice(formats.WRITABLE_FORMATS))))
 
 

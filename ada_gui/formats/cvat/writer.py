@@ -90,7 +90,9 @@ def _revise_images(export: Export, sheet: Sheet, root: Element, names: dict[int,
                 element.attrib.update({"width": str(picture.width), "height": str(picture.height)})
             rows = export.dataset.rows_of(image).tolist()
             groups = [[numbered[part][0] for part in parts] for parts in groups_of(shapes).values()]
-            merged = export.merge(numbered, sheet.read, rows, partial(_revise, export), groups=groups)
+            stated = {place: shape.get("group_id") for place, shape in numbered if _is_part(shape)}
+            revise = partial(_revise, export, export.new_groups(image, stated) if stated else {})
+            merged = export.merge(numbered, sheet.read, rows, revise, groups=groups)
             merge_children(element, shapes, merged)
 
 
@@ -105,14 +107,21 @@ def _add_images(export: Export, sheet: Sheet, root: Element, names: dict[int, st
         if export.homes[index]:
             element.set("subset", xml_text(export.homes[index]))
         element.attrib.update({"width": str(image.width), "height": str(image.height)})
-        element.extend(_revise(export, None, row) for row in export.dataset.rows_of(index))
+        element.extend(_revise(export, {}, None, row) for row in export.dataset.rows_of(index))
 
 
-def _revise(export: Export, source: Element | None, row: int) -> Element:
+def _is_part(shape: Element) -> bool:
+    """Whether it is one object with the other outlines of its label and group."""
+    return shape.tag in ("polygon", "mask") and shape.get("group_id", "0") not in ("", "0")
+
+
+def _revise(export: Export, regrouped: dict[int, int], source: Element | None, row: int) -> Element:
     rows, new = export.dataset.annotations, source is None
     shape: Element = etree.Element("box", label="", occluded="0") if new else copy.deepcopy(source)
     if export.relabelled[row]:
         shape.set("label", xml_text(export.class_name(row)))
+    if row in regrouped:
+        shape.set("group_id", str(regrouped[row]))
     if export.moved[row]:
         _move(export, shape, row)
     attributes = {item.get("name"): item for item in shape.iterfind("attribute")}
@@ -136,8 +145,7 @@ def _move(export: Export, shape: Element, row: int) -> None:
         removed = [shape.attrib.pop(name) for name in _GEOMETRY if name in shape.attrib]
         export.note(outlines.MADE_UPRIGHT, bool(removed))
         # As a box it would no longer be one part of an object.
-        grouped = shape.tag in ("polygon", "mask") and "group_id" in shape.attrib
-        shape.tag, points = ("polygon", outlines.corners(box)) if grouped else ("box", None)
+        shape.tag, points = ("polygon", outlines.corners(box)) if _is_part(shape) else ("box", None)
     if points is None:
         shape.attrib.update({name: str(tidy(value)) for name, value in zip(CORNERS, box, strict=True)})
     else:

@@ -42,7 +42,7 @@ def _label_file(export: Export, index: int, path: str) -> bytes:
     image, entry = export.dataset.images[index], export.entry(index)
     size = {"imageHeight": image.height, "imageWidth": image.width}
     if entry is None:
-        shapes: list[Any] = export.merge_image(index, [], partial(_revise, export))
+        shapes: list[Any] = export.merge_image(index, [], partial(_revise, export, {}))
         document: dict[str, Any] = {
             "version": "5.0.0",
             "flags": {},
@@ -52,10 +52,15 @@ def _label_file(export: Export, index: int, path: str) -> bytes:
         }
         return msgspec.json.format(msgspec.json.encode(document | size)) + b"\n"
     file = JsonFile(export.source_file(entry.file), plain=export.repairs)
-    groups = groups_of(file.value("shapes")).values()
-    file.sections["shapes"] = export.merge_image(
-        index, file.items("shapes"), partial(_revise, export), groups=groups
-    )
+    shapes = file.value("shapes")
+    stated = {
+        place: str(shape["group_id"])
+        for place, shape in enumerate(shapes)
+        if isinstance(shape, dict) and shape.get("group_id") not in (None, "")
+    }
+    revise = partial(_revise, export, export.new_groups(index, stated))
+    groups = groups_of(shapes).values()
+    file.sections["shapes"] = export.merge_image(index, file.items("shapes"), revise, groups=groups)
     if export.pictures and os.path.isfile(image.path):
         # LabelMe finds a picture by this path alone, prefers one that the file holds, and checks its size.
         if posixpath.normpath(slashed(str(file.value("imagePath")))) != path:
@@ -66,7 +71,7 @@ def _label_file(export: Export, index: int, path: str) -> bytes:
     return file.encode()
 
 
-def _revise(export: Export, source: Any, row: int) -> dict[str, Any]:
+def _revise(export: Export, regrouped: dict[int, int], source: Any, row: int) -> dict[str, Any]:
     rows = export.dataset.annotations
     blank: dict[str, Any] = {
         "label": "",
@@ -78,6 +83,8 @@ def _revise(export: Export, source: Any, row: int) -> dict[str, Any]:
     shape: dict[str, Any] = blank if source is None else decode(source)
     if export.relabelled[row]:
         shape["label"] = export.class_name(row)
+    if row in regrouped:
+        shape["group_id"] = regrouped[row]
     if export.moved[row]:
         kind, points = kind_of(shape), rows.boxes[row].reshape(2, 2)
         if kind in ("polygon", "rectangle") and outlines.can_stretch(points_of(shape)):

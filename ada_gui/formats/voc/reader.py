@@ -42,8 +42,8 @@ def _homes(folder: str, draft: Draft) -> list[str]:
 
 def _read_label_map(draft: Draft, home: str) -> None:
     if file := child(home, "labelmap.txt"):
-        draft.settings["label_map"] = file
         lines = itertools.dropwhile(lambda line: line.startswith("#"), read_lines(file))
+        draft.settings["label_map"] = file
         for position, name in enumerate(line.rsplit(":", 3)[0] for line in lines):
             if (position, name) != (0, "background") and not draft.is_declared(name):
                 draft.declare(name)

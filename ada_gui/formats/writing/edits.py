@@ -143,6 +143,25 @@ class Edits:
                 merged.append(revise(item, row) if copy or self.changed[row] or place in faulty else item)
         return merged + [revise(None, row) for row in (*rows_at[-1], *foreign)]
 
+    def new_groups(self, image: int, stated: Mapping[int, str]) -> dict[int, int]:
+        """A free group number for each row that a new class would otherwise make one object with another.
+
+        `stated` has the group of each of the image's places that has one.
+        """
+        taken: set[tuple[str, str]] = set()
+        regrouped: dict[int, int] = {}
+        free = 1 + max((int(group) for group in stated.values() if group.isdecimal()), default=0)
+        for row in sorted(self.dataset.rows_of(image).tolist(), key=lambda row: bool(self.relabelled[row])):
+            if (
+                self.source
+                and self.origins[row] >= 0
+                and (place := self.source.places[self.origins[row]]) in stated
+            ):
+                if (key := (self.class_name(row), stated[place])) in taken:
+                    regrouped[row] = free + len(regrouped)
+                taken.add(key)
+        return regrouped
+
     def places_of(self, image: int) -> set[int]:
         """`places_read` for a file that holds one image."""
         return self.places_read([self.source_images[image]]) if self.entry(image) else set()

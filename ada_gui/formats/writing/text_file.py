@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from ada_gui.formats.files.contents import MAX_FILE_BYTES, read_bytes
+from ada_gui.formats.files.contents import MAX_FILE_BYTES, BadFile, read_bytes
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -21,7 +21,10 @@ class TextFile:
 
     @classmethod
     def read(cls, file: str, codec: str = "utf-8") -> "TextFile":
-        return cls.of(read_bytes(file, MAX_FILE_BYTES), codec)
+        try:
+            return cls.of(read_bytes(file, MAX_FILE_BYTES), codec)
+        except (UnicodeError, LookupError) as error:
+            raise BadFile(file, "is in an encoding that ADA cannot write back. Save it as UTF-8.") from error
 
     @classmethod
     def of(cls, data: bytes, codec: str = "utf-8", errors: str = "strict") -> "TextFile":

@@ -3,11 +3,12 @@
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ada_gui.core.arrays import Indices
 from ada_gui.formats.files.class_lists import is_name_file, read_names
-from ada_gui.formats.files.contents import MAX_CLASSES, number, read_lines
+from ada_gui.formats.files.contents import MAX_CLASSES, BadFile, number, read_lines
 from ada_gui.formats.files.paths import listing, suffix
 from ada_gui.formats.files.text_rows import class_index
 from ada_gui.formats.writing.plan import Export
@@ -54,7 +55,10 @@ def names_files(export: Export) -> list[str]:
     folders = {export.root, *map(os.path.dirname, [*read, *source.stamps])} - {""}
     nearby = (item.path for folder in sorted(folders) for item in listing(folder))
     names = declared_names(read[0])
-    copies = [file for file in nearby if is_name_file(file) and declared_names(file) == names]
+    copies = []
+    for file in filter(is_name_file, nearby):
+        with suppress(BadFile):
+            copies += [file] if declared_names(file) == names else []
     return list(dict.fromkeys([*read, *copies]))
 
 

@@ -48,7 +48,7 @@ def random_box(rng):
 
 def randomly_edited(dataset, seed):
     """Some of every kind of edit, on pictures of 200 by 100."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng([seed, 1])  # Not the stream that drew the boxes, or an edit would copy one.
     if rng.random() < 0.5:
         order = rng.permutation(dataset.classes).tolist()[: rng.integers(2, len(dataset.classes) + 1)]
         names = {(f"{name} é: 'x'" if rng.random() < 0.3 else name): name for name in order}

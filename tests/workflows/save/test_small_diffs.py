@@ -309,10 +309,11 @@ def _parts(format):
     triangles = [[[20, 10], [60, 10], [20, 60]], [[80, 10], [120, 10], [120, 60]]]
     if format == "labelme":
         first, second = ({"label": "dog", "points": points, "group_id": 1} for points in triangles)
-        shapes = [first, {"label": "cat", "points": triangles[0]}, second]
+        shapes = [first, {"label": "cat", "points": triangles[0], "group_id": 1}, second]
         return "a.json", {"shapes": shapes, "imagePath": "a.jpg", "imageWidth": 200, "imageHeight": 100}
     first, second = (";".join(f"{x},{y}" for x, y in points) for points in triangles)
-    shapes = f'<polygon label="dog" group_id="1" points="{first}"/><polygon label="cat" points="{first}"/>'
+    shapes = f'<polygon label="dog" group_id="1" points="{first}"/>'
+    shapes += f'<polygon label="cat" group_id="1" points="{first}"/>'
     shapes += f'<polygon label="dog" group_id="1" points="{second}"/>'
     return (
         "l.xml",
