@@ -41,6 +41,30 @@ SHAPES = {
 }
 
 
+_RECT = '{"name": "rect", "x": 1, "y": 2, "width": 9, "height": 9}'
+_REGION = '{"x": 5, "y": 5, "width": 20, "height": 20, "rotation": 10, "rectanglelabels": ["a"]}'
+READ_ONLY = {
+    "kitti/jpg.txt": "Car 0.0 0 -1.2 2.0 1.0 12.0 6.0 1.5 1.6 3.7 -0.6 1.7 40.0 -1.5",
+    "dota/jpg.txt": "gsd:1\n6 1 12 3 8 6 2 4 ship 0",
+    "visdrone/jpg.txt": "2,1,10,5,1,4,0,2",
+    "mot/gt.txt": "1,7,3,3,10,5,1,3,0.8",
+    "keras/list.txt": "jpg.jpg 2,1,12,6,1 3,3,9,9,0",
+    "tracks/a.xml": "<annotations><meta><task><start_frame>0</start_frame><stop_frame>0</stop_frame>"
+    "</task></meta>"
+    '<track label="a"><box frame="0" xtl="1" ytl="1" xbr="9" ybr="9" rotation="5"/></track></annotations>',
+    "automl/a.csv": "TRAIN,gs://b/jpg.jpg,dog,0.1,0.1,,,0.6,0.6,,",
+    "cell/a.csv": 'image,class,name,bbox\njpg,1,dog,"[2, 1, 10, 5]"',
+    "via/a.json": f'{{"k": {{"filename": "jpg.jpg", "regions": [{{"shape_attributes": {_RECT}, '
+    '"region_attributes": {"class": "a"}}]}}',
+    "studio/a.json": '[{"data": {"image": "/d/jpg.jpg"}, "annotations": [{"result": [{"from_name": "l", '
+    f'"original_width": 40, "original_height": 30, "value": {_REGION}}}]}}]}}]',
+    "createml/a.json": f'[{{"image": "jpg.jpg", "annotations": [{{"label": "a", "coordinates": {_RECT}}}]}}]',
+    "ndjson/a.ndjson": '{"type": "dataset", "class_names": {"0": "a"}}\n'
+    '{"type": "image", "file": "jpg.jpg", "annotations": {"boxes": [[0, 0.5, 0.5, 0.2, 0.2]]}}',
+    "hub/metadata.jsonl": '{"file_name": "jpg.jpg", "objects": {"bbox": [[2, 1, 10, 5]], "category": [1]}}',
+}
+
+
 def damage(data: bytes, rng: random.Random) -> bytes:
     for _ in range(rng.choice((1, 1, 2, 4))):
         spans = [match.span() for match in TOKEN.finditer(data, rng.randrange(len(data) // 2 + 1))] or [
@@ -54,7 +78,7 @@ def damage(data: bytes, rng: random.Random) -> bytes:
 
 def write_seeds(root: Path) -> Dataset:
     """A small dataset in every format, with detections and a picture of each kind."""
-    for name in ("detections", "results", "pictures"):
+    for name in ("detections", "results", "table", "pictures"):
         (root / name).mkdir(parents=True)
     photo, exif = Pillow.radial_gradient("L").resize((40, 30)).convert("RGB"), Pillow.Exif()
     exif[0x0112] = 3
@@ -73,6 +97,11 @@ def write_seeds(root: Path) -> Dataset:
         file.write(SHAPES[".txt"])
     cvat = root / "cvat/annotations.xml"
     cvat.write_bytes(cvat.read_bytes().replace(b"</image>", SHAPES["</image>"] + b"</image>"))
+    for name, text in READ_ONLY.items():
+        (root / name).parent.mkdir()
+        (root / name).write_text(text)
+        shutil.copy(images[0].path, (root / name).parent)
+    (root / "table/r.csv").write_text("image,class,score,x,y,w,h\njpg.jpg,dog,0.5,1,2,3,4\n")
     (root / "detections/jpg.txt").write_text("0 0.5 0.5 0.2 0.2 0.9\n1 0.4 0.4 0.1 0.3 0.2\n")
     result = '{"image_id": 0, "category_id": 1, "bbox": [1, 2, 3, 4], "score": 0.5}'
     (root / "results/r.json").write_text(f"[{result}, {result}]")
@@ -136,7 +165,7 @@ def main() -> None:
         def use(file: Path, group: Path) -> None:
             if group.name == "pictures":
                 read_pixels(Image(0, "", str(file), 40, 30), rng.choice((None, (8, 8))))
-            elif group.name in ("detections", "results"):
+            elif group.name in ("detections", "results", "table"):
                 formats.read_detections(group, dataset)
             else:
                 use_dataset(rng.choice((group, group, file)), out, rng)

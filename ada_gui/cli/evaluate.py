@@ -22,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dataset_arguments(parser)
     subject = parser.add_mutually_exclusive_group(required=True)
     subject.add_argument("--model", type=Path, help="a model file, or `starter`; scored on unseen images")
-    subject.add_argument("--detections", type=Path, help="COCO results, or a folder of YOLO text files")
+    subject.add_argument(
+        "--detections", type=Path, help="COCO results, a CSV table, or a folder of text files"
+    )
     parser.add_argument(
         "--layout", choices=list(DETECTION_LAYOUTS), help="the columns of ambiguous text files"
     )

@@ -58,6 +58,13 @@ def kind_of(file: str) -> str | None:
     if extension == ".json":
         if re.search(r'"(shapes|imagePath|imageData)"\s*:', head):
             return "labelme"
+        if (
+            len(head) < 8000
+            and head.rstrip().endswith("}")
+            and '"images"' not in head
+            and '"annotations"' not in head
+        ):
+            return None  # such as Label Studio's notes.json, which has only categories
         is_coco = re.search(r'"(images|annotations|categories|licenses)"\s*:\s*\[|"info"\s*:\s*\{', head)
         return "coco" if is_coco and not head.lstrip().startswith("[") and not foreign_format(file) else None
     table = tables.find_layout(head, file)

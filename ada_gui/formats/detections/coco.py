@@ -18,7 +18,7 @@ from ada_gui.formats.coco.records import (
     numbers,
     tidy_id,
 )
-from ada_gui.formats.detections.found import Column, Found, Named
+from ada_gui.formats.detections.found import Column, Found, NameAndId, Named
 from ada_gui.formats.files.contents import BadFile
 from ada_gui.formats.files.large_json import Document, decode_items, decode_numbers
 from ada_gui.formats.files.shapes import around_turned
@@ -58,6 +58,7 @@ def read_results(file: str) -> Found:
         _by_names(Column.of(classes), document.items("categories", Category)),
         boxes,
         scores[:, 0],
+        from_sizes=True,
         relative=are_shares(boxes[:: len(boxes) // 1000 + 1]),
     )
 
@@ -75,15 +76,21 @@ def _decode(piece: bytes) -> tuple[list[Any], list[Any], Matrix]:
             boxes[row] = around_turned(boxes[row].tolist(), item.degrees)
     scores = numbers([item.confidence if item.score is None else item.score for item in items])
     return (
-        [_key(item.file_name, item.image_id) for item in items],
-        [_key(item.category_name, item.category_id) for item in items],
+        list(map(_image_key, items)),
+        list(map(_class_key, items)),
         np.column_stack([boxes, scores]),
     )
 
 
-def _key(name: object, id: Any) -> Any:
+def _image_key(item: _Result) -> Any:
     """A name says more than the number beside it."""
-    return Named(name) if name and isinstance(name, str) else tidy_id(id)
+    name, number = item.file_name, tidy_id(item.image_id)
+    return NameAndId(name, number) if name and isinstance(name, str) else number
+
+
+def _class_key(item: _Result) -> Any:
+    name = item.category_name
+    return Named(name) if name and isinstance(name, str) else tidy_id(item.category_id)
 
 
 def _by_names(column: Column, records: Iterable[ImageRecord | Category | None]) -> Column:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ada_gui.core.arrays import Boxes, Indices, Vector
-from ada_gui.core.dataset import Problem
+from ada_gui.core.dataset import Id, Problem
 
 
 class Named(str):
@@ -20,6 +20,20 @@ class Stem(Named):
     """A picture's name without its extension."""
 
     __slots__ = ()
+
+
+@dataclass(frozen=True)
+class NameAndId:
+    """A picture's name, with the id that decides between pictures of that name."""
+
+    name: str
+    id: Id | None
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return repr(self.name)
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,8 @@ class Found:
     """None if only the pictures' sizes can show it."""
     usual_layout: str | None = None
     relative: bool = False
+    from_sizes: bool = False
+    """The corners were worked out from what COCO says is a size, where some scripts put a corner."""
     by_id: bool = True
     """Whether class numbers are meant as the dataset's ids, and not as places in its list."""
     problems: list[Problem] = field(default_factory=list)

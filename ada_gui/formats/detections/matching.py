@@ -12,7 +12,7 @@ from ada_gui.core.dataset import Dataset, Id
 from ada_gui.core.names import class_key
 from ada_gui.core.pairs import Grouped, overlapping_pairs
 from ada_gui.formats.coco.records import IdIndex
-from ada_gui.formats.detections.found import Column, Named, Stem
+from ada_gui.formats.detections.found import Column, NameAndId, Named, Stem
 from ada_gui.formats.files.contents import MAX_COORDINATE, tidy_name
 from ada_gui.formats.files.paths import is_picture, parts
 from ada_gui.formats.files.text_rows import class_index
@@ -60,26 +60,31 @@ class Finder:
             paths[stem_id(path)].append(path)
         return paths
 
-    def image_named(self, name: str) -> int:
-        """By its stem, and among equal stems by its extension and its folders; -1 if none or several fit."""
+    def image_named(self, name: str, id: Id | None = None) -> int:
+        """By its stem, and among equal stems by its extension, folders and id; -1 if none or several fit."""
         paths = self._pool.for_label(f"{name}.txt") if isinstance(name, Stem) else self._pool.named(name)
         paths = paths or self._by_number.get(stem_id(name), [])
         if len(paths) > 1:
             spelt = set(parts(name))
             shared = {path: len(spelt.intersection(parts(path))) for path in paths}
             paths = [path for path in paths if shared[path] == max(shared.values())]
-        return self._paths[paths[0]] if len(paths) == 1 else -1
+        indices = [self._paths[path] for path in paths]
+        return (
+            indices[0] if len(indices) == 1 else self._image_ids[id] if self._image_ids[id] in indices else -1
+        )
 
     def class_named(self, name: str) -> int:
         return self._classes.get(name, self._classes.get(class_key(tidy_name(name)), -1))
 
     def image_readings(self, column: Column) -> list[Reading]:
         def by_id(key: Any) -> int:
+            if isinstance(key, NameAndId):
+                return self.image_named(key.name, key.id)
             index = -1 if isinstance(key, Named) else self._image_ids[key]
             return self.image_named(key) if index < 0 and isinstance(key, str) else index
 
         readings = [_reading(column, by_id)]
-        if not any(isinstance(key, Named) for key in column.keys):
+        if not any(isinstance(key, Named | NameAndId) for key in column.keys):
             note = "Its image ids are read as the pictures' file names, as Ultralytics writes them."
             readings.append(_reading(column, lambda key: self.image_named(str(key)), note))
         return readings

@@ -87,7 +87,19 @@ def _place(source: str, found: Found, finder: Finder) -> tuple[Indices, Boxes]:
     else:
         found.problems += _shared_ids(source, dataset, set(found.images.keys))
     images = readings[best].targets[found.images.codes]
-    return images, _pixel_boxes(source, found, dataset, images)
+    boxes = _pixel_boxes(source, found, dataset, images)
+    if found.from_sizes and _were_corners(dataset, images, boxes, surest(found.scores)):
+        found.problems.append(Problem(source, "Each bbox is read as two corners, which fit the annotations."))
+        boxes = to_xywh(boxes)
+    return images, boxes
+
+
+def _were_corners(dataset: Dataset, images: Indices, boxes: Boxes, rows: Indices) -> bool:
+    written = to_xywh(boxes[rows])
+    if not (written[:, 2:] > written[:, :2]).all():
+        return False
+    as_sizes, as_corners = (len(overlaps(dataset, images[rows], each)[0]) for each in (boxes[rows], written))
+    return as_corners >= 2 * as_sizes + 2
 
 
 def _pixel_boxes(source: str, found: Found, dataset: Dataset, images: Indices) -> Boxes:

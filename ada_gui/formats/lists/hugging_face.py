@@ -1,5 +1,6 @@
 """A Hugging Face image folder's metadata.jsonl: a line for each picture, with its `objects`."""
 
+import ast
 import os
 from typing import Any
 
@@ -8,9 +9,10 @@ import yaml
 from ada_gui.formats.files.class_lists import name_files_in, read_names
 from ada_gui.formats.files.contents import flag, number, read_text
 from ada_gui.formats.files.large_json import read_json_lines
-from ada_gui.formats.files.paths import child
+from ada_gui.formats.files.paths import child, suffix
 from ada_gui.formats.files.shapes import NO_BOX, named_box
 from ada_gui.formats.lists.reader import ListFormat, Listing, Picture, Shape
+from ada_gui.formats.tables.layout import read_records
 
 _BOXES = ("bbox", "bboxes", "boxes", "box")
 _CLASSES = (
@@ -26,8 +28,15 @@ _CLASSES = (
 )
 
 
+def _load(file: str) -> Listing:
+    records = read_records(file) if suffix(file) == ".csv" else read_json_lines(file)
+    return Listing(records, _picture, _classes(file))
+
+
 def _picture(record: Any) -> Picture:
     objects = record.get("objects", record.get("annotations", record)) or []
+    if isinstance(objects, str):  # a cell of metadata.csv
+        objects = ast.literal_eval(objects)
     if isinstance(objects, dict):  # a list for each field, in place of a record for each object
         count = next((len(objects[key] or ()) for key in _BOXES if key in objects), 0)
         columns = {key: values for key, values in objects.items() if isinstance(values, list)}
@@ -39,6 +48,7 @@ def _picture(record: Any) -> Picture:
 
 
 def _shape(item: Any) -> Shape:
+    item = item | next((item[key] for key in _BOXES if isinstance(item.get(key), dict)), {})
     labels = [item[key] for key in _CLASSES if key in item]
     label = next((label for label in labels if isinstance(label, str)), labels[0] if labels else None)
     box: Any = next((item[key] for key in _BOXES if key in item), ())
@@ -82,7 +92,8 @@ def _card_names(card: str) -> dict[int, str]:
 FORMAT = ListFormat(
     "huggingface",
     "Hugging Face's metadata.jsonl",
-    (".jsonl",),
-    r'(?s)^(?=.*"(file_name|image_file_name|image)"\s*:\s*").*"(bbox(es)?|box(es)?)"\s*:',
-    lambda file: Listing(read_json_lines(file), _picture, _classes(file)),
+    (".jsonl", ".csv"),
+    r'(?s)^(?=.*"(file_name|image_file_name|image)"\s*:\s*").*"(bbox(es)?|box(es)?)"\s*:'
+    r"|^[^{\n]*\bfile_name\b[^{\n]*\bobjects\b",
+    _load,
 )

@@ -12,7 +12,15 @@ from ada_gui.formats.files.paths import folder_split
 from ada_gui.formats.reading.assemble import Conventions
 from ada_gui.formats.reading.draft import UNNAMED_CLASS, Draft, Entry
 
-_MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError, ZeroDivisionError)
+_MISSHAPEN = (
+    LookupError,
+    TypeError,
+    AttributeError,
+    ValueError,
+    ArithmeticError,
+    SyntaxError,
+    RecursionError,
+)
 """What taking a record apart raises, when it is not laid out as its format says."""
 
 

@@ -1,10 +1,10 @@
 """Which entries become the dataset's images, and the splits that they are in."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ada_gui.formats.files.paths import base_name, folded, folder_split, slashed
+from ada_gui.formats.files.paths import base_name, folded, folder_split, parts, slashed
 from ada_gui.formats.reading.draft import Draft, Entry, Rows
 from ada_gui.formats.reading.pictures import Pool, closeness, folder_of, holds_masks, label_key, stem_key
 
@@ -26,7 +26,8 @@ def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image
         return list(range(len(entries)))
     order = list(range(len(entries)))
     if file_per_image:
-        order.sort(key=lambda index: label_key(entries[index].file) != stem_key(entries[index].path))
+        claims = Counter(entry.path for entry in entries)
+        order.sort(key=lambda index: _distance(entries[index]) if claims[entries[index].path] > 1 else ())
     owners: dict[str, int] = {}
     kept = []
     for index in order:
@@ -46,6 +47,12 @@ def pictured_entries(draft: Draft, rows: Rows, splits: Splits, *, file_per_image
     if draft.repeats:
         _report_repeats(draft, rows, always=file_per_image)
     return sorted(kept)
+
+
+def _distance(entry: Entry) -> tuple[int, ...]:
+    """Of several label files for one picture, the one named after it and in the usual place is the least."""
+    folders = {*parts(folder_of(entry.file))} ^ {*parts(folder_of(entry.path))}
+    return label_key(entry.file) != stem_key(entry.path), len(folders - {"labels", "annotations"})
 
 
 def _report_misspelling(draft: Draft, entry: Entry) -> None:

@@ -29,7 +29,10 @@ _HEADLESS = (
     ("csv", TENSORFLOW),
     ("retinanet", RETINANET),
     ("csv", ("image", "class", *CORNERS)),
+    ("csv", ("class", "image", *CORNERS)),
     ("csv", ("image", *CORNERS)),
+    ("csv", ("image", "class", *CORNERS, "width", "height")),
+    ("csv", ("image", "width", "height", *CORNERS, "class")),
     ("csv", (*RETINANET, "score")),
     ("csv", ("image", *CORNERS, "score", "class")),
     ("csv", ("image", "class", "score", *CORNERS)),
@@ -44,7 +47,8 @@ _HEADLESS = (
 _SPELLINGS = BOX_SPELLINGS | {
     "image": "filename imagename imagepath filepath imagefile image file path imgpath img imageid frame",
     "class": CLASS_SPELLINGS,
-    "box": "bbox box boundingbox bboxes boxes boxesstring bboxxyxy bboxxywh xyxy coordinates annotations",
+    "box": "bbox box boundingbox bboxes boxes boxesstring bboxxyxy bboxxywh xyxy bounds "
+    "coordinates annotations",
     "width": "imagewidth imgwidth width",
     "height": "imageheight imgheight height",
     "difficult": "difficult",
@@ -129,7 +133,7 @@ def _header_columns(row: list[str], below: list[list[str]]) -> dict[str, int] | 
     # Of a class's number and its name, the name says what it is.
     classes = [names.index(name) for name in CLASS_SPELLINGS.split() if name in names]
     classes = [column for column in classes if column != columns.get("image")]
-    worded = [column for column in classes if any(math.isnan(number(cell)) for cell in cells(column))]
+    worded = [column for column in classes if 2 * sum(map(_is_text, cells(column))) > len(cells(column))]
     columns.pop("class", None)
     if classes:
         named = [column for column in worded if names[column] not in ("type", "celltype")]
@@ -143,9 +147,13 @@ def _header_columns(row: list[str], below: list[list[str]]) -> dict[str, int] | 
     return columns if "image" in columns and ("box" in columns or box_layout(columns)) else None
 
 
+def _is_text(cell: str) -> bool:
+    return math.isnan(number(cell))
+
+
 def _headless_layout(rows: list[list[str]], delimiter: str, file: str) -> Layout | None:
     for position, row in enumerate(rows):
-        numeric = "".join("t" if math.isnan(number(cell)) else "n" for cell in row)
+        numeric = "".join("t" if _is_text(cell) else "n" for cell in row)
         shares = all(0 <= number(cell) <= 1 for cell in row[4:8])
         if re.fullmatch(r".t.[nt]n{4}.{3,}", numeric) and shares and not is_picture(row[1]):
             fitting: list[tuple[str, tuple[str, ...]]] = [("openimages", OPEN_IMAGES)]
@@ -175,7 +183,7 @@ def _fits(row: list[str], roles: tuple[str, ...]) -> bool:
             fits = is_picture(cell)
         elif role == "?":
             fits = not cell or (roles == TENSORFLOW and math.isnan(value))
-        elif role == "score":
+        elif role == "score" or (role in CORNERS and "" in roles):  # AutoML's corners are shares
             fits = 0 <= value <= 1
         else:
             fits = role in ("", "split") or (cell != "?" if role == "class" else not math.isnan(value))

@@ -100,7 +100,7 @@ class _BoxCells:
         self.layout, self.numbers, self.roles = layout, numbers, coordinate_roles(layout)
         first = layout.columns[self.roles[0] if self.roles else "box"]
         heading = plain_name(layout.header[first]) if layout.header else ""
-        self.kind = box_layout(layout.columns) or ("xyxy" if "xyxy" in heading else "xywh")
+        self.kind = box_layout(layout.columns) or ("xyxy" if re.search("xyxy|bounds", heading) else "xywh")
         # With no header, one cell, or shares that are just called x and y, tools disagree on the meaning.
         self.unsure = heading == "x" and numbers.relative if self.roles and layout.header else True
         if self.unsure:

@@ -129,6 +129,8 @@ def _layout_of(file: str, cells: list[str], anywhere: bool) -> RowLayout | None:
     kinds, values = signature(cells), list(map(number, cells))
     if not any(value > LARGEST_SHARE for value in values[1:]):
         return None
+    if os.path.basename(os.path.dirname(file)) == "labelTxt":  # DOTA's folder, so the ninth is a class
+        kinds = f"{kinds[:8]}t{kinds[9:]}" if kinds[8:] else kinds
     fitting = [layout for layout in LAYOUTS if re.fullmatch(layout.pattern, kinds)]
     for layout in fitting:
         row = dict(zip(layout.columns.split(), values, strict=False))

@@ -54,16 +54,15 @@ def class_lists(
 
     elsewhere = {os.path.dirname(file) for file in draft.files if is_name_file(file)}
     elsewhere.update(config.folder for config in configs)
+    # Opened by itself, a folder such as labels/train still belongs to the dataset around it.
+    above = os.path.dirname(draft.root)
+    top = os.path.dirname(os.path.dirname(above) if os.path.basename(above) == "labels" else above)
     found = {}
     for folder in labels:
-        config = governed.get(folder) or (configs[0] if len(configs) == 1 and configs[0].splits else None)
+        config = governed.get(folder)
         general = from_config(config) if config and config.names else None
         # Above the folders that a config speaks for, lists belong to something else.
-        tops = (
-            [config.folder, *config.bases]
-            if config and general
-            else [os.path.dirname(os.path.dirname(draft.root))]
-        )
+        tops = [config.folder, *config.bases] if config and general else [top]
         nearest = next(filter(None, map(list_in, _upwards(folder, tops))), None)
         if nearest and general:
             nearest = _against_config(draft, nearest, general)

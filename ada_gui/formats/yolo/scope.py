@@ -1,6 +1,7 @@
 """Which label files make up a YOLO dataset: those of its configs' splits, or else all that are there."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 
 from ada_gui.core.splits import split_role
@@ -10,7 +11,7 @@ from ada_gui.formats.files.paths import child, file_stem, is_inside, is_picture,
 from ada_gui.formats.reading.draft import Draft, SplitList
 from ada_gui.formats.reading.pictures import Pool, folder_of
 from ada_gui.formats.reading.predictions import without_runs
-from ada_gui.formats.yolo.layout import Config, locate, read_config
+from ada_gui.formats.yolo.layout import CONFIG_SUFFIXES, Config, locate, read_config
 from ada_gui.formats.yolo.lines import text_kind
 
 _USUAL_NAMES = ("data", "dataset")
@@ -63,8 +64,30 @@ def follow_configs(draft: Draft, configs: list[Config]) -> dict[str, Config]:
             for folder in _add_split(draft, split, target, config.bases):
                 governed.setdefault(folder, config)
     # A config that has lost its training or validation pictures no longer says where the dataset ends.
+    neighbours = _neighbours(draft, configs) if draft.is_folder else []
     _take_folders(draft, governed, only=whole or not draft.is_folder)
+    if neighbours:
+        draft.files, draft.only_listed = sorted({*draft.files, *neighbours}), False
     return governed
+
+
+def _neighbours(draft: Draft, configs: list[Config]) -> list[str]:
+    """The files of the folders beside the configs' own that have labels and class names of their own."""
+    homes = [config.folder for config in configs]
+    homes += [target for config in configs for _, target in config.splits]
+    trees = defaultdict(list)
+    for file in draft.files:
+        if (end := file.find(os.sep, len(draft.root) + 1)) > 0:
+            trees[file[:end]].append(file)
+    return [
+        file
+        for tree, files in trees.items()
+        if not any(is_inside(tree, home) or is_inside(home, tree) for home in homes)
+        and os.path.basename(tree) != "labels"
+        and any(is_name_file(file) or file.endswith(CONFIG_SUFFIXES) for file in files)
+        and any(text_kind(file) == "yolo" for file in with_suffix(files, ".txt")[:50])
+        for file in files
+    ]
 
 
 def follow_lists(draft: Draft, files: list[str]) -> None:

@@ -22,7 +22,7 @@ from ada_gui.gui.workspace import Action, Workspace
 if TYPE_CHECKING:
     from ada_gui.labels.review import Review
 
-LABEL_FILES = "Labels (*.json *.xml *.yaml *.yml *.csv *.txt *.data);;All files (*)"
+LABEL_FILES = "Labels (*.json *.xml *.yaml *.yml *.csv *.tsv *.txt *.data *.jsonl *.ndjson);;All files (*)"
 
 
 def import_detections(
@@ -33,7 +33,9 @@ def import_detections(
     if path is None and folder:
         path = dialogs.choose_folder(parent, title)
     elif path is None:
-        path = dialogs.choose_file(parent, title, "COCO results (*.json);;All files (*)")
+        path = dialogs.choose_file(
+            parent, title, "Detections (*.json *.csv *.tsv *.txt *.jsonl);;All files (*)"
+        )
     dataset, source = state.dataset, state.source
     if path is None or dataset is None:
         return

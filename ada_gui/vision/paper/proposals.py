@@ -1,23 +1,22 @@
 """A picture's label space: EdgeBoxes, the user's own boxes or an even spread. No backbone is involved."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from ada_gui.core.arrays import Arrays, Boxes, Vector
-from ada_gui.core.boxes import Box, area, as_boxes, clip, from_xywh
+from ada_gui.core.boxes import area, as_boxes, clip
 from ada_gui.core.cache import Shelf, digest, file_digest
 from ada_gui.core.dataset import Id, Image
 from ada_gui.core.errors import AdaError
 from ada_gui.core.pixels import read_pixels
 from ada_gui.core.progress import Progress, warn
 from ada_gui.core.recipe import Recipe
+from ada_gui.formats.detections.coco import read_results
 
 FOREST_SIDE = 500
 """The longer side at which the forest finds edges: about that of the pictures it was trained on."""
@@ -29,12 +28,6 @@ SMALLEST_SHARE = 0.15
 """Of the picture's side, for boxes that are spread evenly."""
 
 
-class _Result(msgspec.Struct, gc=False):
-    image_id: Id
-    bbox: Box
-    score: float = 0.0
-
-
 def _spelling(image_id: Id) -> str:
     """One key for 5, "5" and "000005"."""
     text = str(image_id)
@@ -43,20 +36,17 @@ def _spelling(image_id: Id) -> str:
 
 def read_proposals(path: str) -> dict[str, tuple[Boxes, Vector]]:
     """Each image's boxes and scores in a file of COCO results. Classes are ignored."""
-    # Python's decoder takes the byte-order marks and UTF-16 that Windows tools write.
-    try:
-        results = msgspec.convert(json.loads(Path(path).read_bytes()), list[_Result], strict=False)
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise AdaError(
-            f"{path}: not COCO results ({error}). Give a JSON list of objects with image_id, bbox and score."
-        ) from error
+    found = read_results(path)
+    if len(broken := np.flatnonzero(~np.isfinite(found.values).all(axis=1) | np.isinf(found.scores))):
+        image = found.images.keys[found.images.codes[broken[0]]]
+        raise AdaError(f"{path}: image {image} has a box or score that is not a number. Remove it.")
+    if found.relative:
+        raise AdaError(f"{path}: its boxes are shares of the picture. Give them in pixels.")
     rows = defaultdict(list)
-    for result in results:
-        rows[_spelling(result.image_id)].append((*result.bbox, result.score))
-    tables = {key: np.array(values) for key, values in rows.items()}
-    if broken := [key for key, table in tables.items() if not np.isfinite(table).all()]:
-        raise AdaError(f"{path}: image {broken[0]} has a box or score that is not a number. Remove it.")
-    return {key: (from_xywh(table[:, :4]), table[:, 4]) for key, table in tables.items()}
+    for row, code in enumerate(found.images.codes.tolist()):
+        rows[_spelling(found.images.keys[code])].append(row)
+    scores = np.nan_to_num(found.scores)
+    return {key: (found.values[members], scores[members]) for key, members in rows.items()}
 
 
 def spread_boxes(width: float, height: float, count: int) -> Boxes:
@@ -112,7 +102,8 @@ class Proposer:
         return entry["boxes"], entry["scores"]
 
     def _listing(self, image: Image) -> tuple[Boxes, Vector] | None:
-        return self._listed.get(_spelling(image.id)) or self._listed.get(image.name)
+        names = (_spelling(image.id), image.name, Path(image.path).name)
+        return next(filter(None, map(self._listed.get, names)), None)
 
     @cached_property
     def _listed(self) -> dict[str, tuple[Boxes, Vector]]:

@@ -129,6 +129,7 @@ def as_text(card: Scorecard) -> str:
     score, f1 = card.best_f1
     parts = [
         f"{run.name} on {run.dataset.source}\n{run.scope}\n{settings}",
+        f"mAP50 {percent(evaluation.coco['AP50'])}, mAP50-95 {percent(evaluation.coco['AP'])} (COCO)",
         _aligned(table),
         _aligned([["COCO", *COCO_NAMES], ["", *map(percent, evaluation.coco.values())]]),
         _aligned(errors),

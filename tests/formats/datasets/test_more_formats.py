@@ -60,6 +60,7 @@ CASES = [
     ),
     ("dota", {"labelTxt/a.txt": "imagesource:GoogleEarth\ngsd:null\n60 10 120.0 30 80 60 20 40 dog 0"}),
     ("dota", {"labelTxt/a.txt": "20,10,120,10,120,60,20,60,dog"}),
+    ("huggingface", {"metadata.csv": f"file_name,objects\na.jpg,{quoted([{'bbox': RECT, 'label': 'dog'}])}"}),
     ("text", {"Label/a.txt": "dog 20 10 120 60"}),
     ("keras-yolo", {"_annotations.txt": "a.jpg 20,10,120,60,1", "_classes.txt": "cat\ndog"}),
     ("labelstudio", {"p.json": [task(REGION)]}),

@@ -167,6 +167,7 @@ TRUTHS = [(1, 2, "cat", 40), (2, 3, "dog", 80), (3, 1, "bird", 120)]
         (lambda n, stem, name, x: result(f"00{stem}", n - 1, [x, 10, 30, 50]), "from 0"),
         (lambda n, stem, name, x: result(n, 9 - n, [x, 10, 30, 50]) | {"category_name": name}, ""),
         (lambda n, stem, name, x: result(n, n, [x, 10, x + 30, 60]) | {"bbox_mode": 0}, ""),
+        (lambda n, stem, name, x: result(n, n, [x, 10, x + 30, 60]), "two corners"),
         (lambda n, stem, name, x: result(n, n, [x / 200, 0.1, 0.15, 0.5]), ""),
         (lambda n, stem, name, x: result(n, n, {"x": x, "y": 10, "w": 30, "h": 50}, 87), "per cent"),
     ],
@@ -248,3 +249,10 @@ def test_a_trackers_mot_file(tmp_path):
     assert rows(read_detections(file.parent, open_dataset(tmp_path / "set"))) == [
         (1, 0, [20, 10, 120, 60], 0.9)
     ]
+
+
+def test_an_id_decides_between_pictures_of_one_name(tmp_path):
+    images = [coco_image(n, f"day{n}/a.jpg") for n in (1, 2)]
+    dataset = open_dataset(write(tmp_path / "labels.json", coco_document(images=images)))
+    results = [result(2, 1) | {"file_name": "a.jpg"}, result(2, 1) | {"file_name": "x/day1/a.jpg"}]
+    assert read_detections(write(tmp_path / "r.json", results), dataset).image.tolist() == [1, 0]

@@ -214,3 +214,21 @@ def test_a_tracked_split_is_no_detectors_output(tmp_path):
         picture(tmp_path / f"images/{split}/frame_0.jpg")
         write(tmp_path / f"labels/{split}/frame_0.txt", YOLO_ROW + ending)
     assert len(open_dataset(tmp_path).annotations) == 2
+
+
+def test_a_neighbour_with_its_own_names_is_read_beside_a_config(tmp_path):
+    labelled(yolo_folder(tmp_path / "one") / "old", "stale")
+    labelled(tmp_path / "two", "b")
+    write(tmp_path / "two/classes.txt", "bird")
+    assert classes_by_stem(open_dataset(tmp_path)) == {"a": "dog", "b": "bird"}
+
+
+def test_a_folder_of_one_splits_labels_finds_the_datasets_names(tmp_path):
+    assert boxes_of(open_dataset(yolo_folder(tmp_path) / "labels/train")) == [DOG]
+
+
+def test_a_backup_does_not_replace_the_labels(tmp_path):
+    yolo_folder(tmp_path, config="names: [dog, cat]")
+    for folder in ("backup/labels/train", "earlier/train"):
+        write(tmp_path / folder / "a.txt", f"1{BOX}")
+    assert boxes_of(open_dataset(tmp_path)) == [DOG]
