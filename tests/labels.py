@@ -68,7 +68,14 @@ def pets_audit():
     )
     ambiguity, not_judged = np.array([0.4, np.nan, 0.2, 0.3, 0.1]), {"dog": "too few examples"}
     pets = Dataset(Path("pets"), "coco", [], ("cat", "dog"), (1, 2), Annotations.of([], [], []))
-    return Findings.of(pets, findings, ambiguity=ambiguity, not_judged=not_judged, title="An audit")
+    return Findings.of(
+        pets,
+        findings,
+        ambiguity=ambiguity,
+        not_judged=not_judged,
+        title="An audit",
+        judged=np.array([True, False, True, True, False]),
+    )
 
 
 PETS_CORRECTED = {

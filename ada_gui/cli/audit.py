@@ -64,7 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fail-above",
         type=limit,
         metavar="N[%]",
-        help=f"exit with {TOO_MANY} if more findings and faults are flagged than N, or than N%% of the boxes",
+        help=f"exit with {TOO_MANY} if more findings and faults are flagged than N, or N%% of the boxes, "
+        "or if under half of the boxes could be judged",
     )
     parser.add_argument("--review", type=Path, help="do not count what this saved review decided to keep")
     parser.add_argument("--seed", type=int, default=0)
@@ -102,6 +103,12 @@ def run(args: argparse.Namespace) -> int:
     if args.fail_above and len(flagged) > (allowed := args.fail_above.allowed(len(dataset.annotations))):
         note(f"ada audit: {len(flagged):,} flagged, and --fail-above allows {allowed:,}")
         return TOO_MANY
+    if args.fail_above and (coverage := findings.coverage) and not coverage.enough:
+        note(
+            f"ada audit: only {coverage.percent} of the boxes could be judged, and --fail-above needs half. "
+            "Add --faults-only to check the plain faults alone."
+        )
+        return TOO_MANY
     return 0
 
 
@@ -113,9 +120,12 @@ def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]
         ),
     )
     faults = (item for item in map(queue.item, flagged.tolist()) if item.kind not in KINDS)
+    coverage = queue.findings.coverage
     return {
         "images": len(dataset.images),
         "boxes": len(dataset.annotations),
+        "judged": coverage.judged if coverage else 0,
+        "judged_share": coverage.share if coverage else 0.0,
         "threshold": threshold,
         "flagged": len(flagged),
         "kinds": queue.count("kind", flagged),
@@ -138,6 +148,8 @@ def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]
 def _print_summary(queue: Queue, flagged: Indices) -> None:
     dataset = queue.dataset
     boxes, images = count(len(dataset.annotations), "box"), count(len(dataset.images), "image")
+    if coverage := queue.findings.coverage:
+        print(coverage)
     print(f"{len(flagged):,} flagged among {boxes} on {images}")
     for kind, number in queue.count("kind", flagged).items():
         print(f"  {number:>7,}  {KIND_NAMES[kind].lower()}")

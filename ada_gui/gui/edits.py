@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ada_gui.gui.state import State
     from ada_gui.labels.decisions import Rater
     from ada_gui.labels.review import Plan, Review
+    from ada_gui.workflows.review.deciding import Planned
     from ada_gui.workflows.review.items import Item, Verdict
 
 
@@ -113,6 +114,11 @@ class EditHistory(QObject):
         review = review or self.review
         self.record(review.plan(changes), review)
 
+    def carry_out(self, planned: "Planned", review: "Review") -> None:
+        self.record(planned.plan, review)
+        if planned.note:
+            self._state.notify(planned.note)
+
     def record(self, plan: "Plan", review: "Review") -> None:
         """Undoing the step returns to its first target."""
         if not self.ready:
@@ -144,9 +150,10 @@ class EditHistory(QObject):
             self._apply(review, {})
 
     def _give(self, items: Iterable["Item"], verdict: "Verdict") -> None:
+        from ada_gui.workflows.review.deciding import plan_verdict
+
         if (queue := self._state.queue) is not None:
-            changes = {item.target: verdict(item, queue.decision(item.target)) for item in items}
-            self.decide(queue.judged.from_source(changes), queue.review)
+            self.carry_out(plan_verdict(queue, queue.review, items, verdict), queue.review)
 
     def _apply(self, review: "Review", plan: "Plan") -> None:
         try:

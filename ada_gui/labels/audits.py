@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from ada_gui.core.archive import read_document, write_document
-from ada_gui.core.arrays import Indices
+from ada_gui.core.arrays import Arrays, Indices, Mask
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.names import find_labels
@@ -70,6 +70,8 @@ def remember_audit(judged: Review, findings: Findings) -> None:
     arrays |= {f"judged_{name}": column for name, column in LabelledBoxes.of(dataset)._asdict().items()}
     arrays["judged_copy"] = copy_numbers(dataset, np.arange(len(dataset.annotations)))
     arrays["rivals"] = _overlapping(dataset, findings)
+    if findings.judged is not None:
+        arrays["was_judged"] = findings.judged
     write_document(_path(dataset), "audit", _VERSION, header, arrays)
 
 
@@ -94,12 +96,13 @@ def last_audit(review: Review) -> tuple[Review, Findings] | None:
     rows = find_rows(dataset, then, arrays["judged_copy"])
     ambiguity = np.full(len(dataset.annotations), np.nan)
     ambiguity[rows[rows >= 0]] = arrays["ambiguity"][rows >= 0]
-    missing = arrays["annotation"] < 0
+    missing, was_judged = arrays["annotation"] < 0, _was_judged(header, arrays)
     columns: dict[str, Any] = {name: arrays[name] for name in _ARRAYS} | {
         "image": images[arrays["image"]],
         "label": labels[arrays["label"]],
         "annotation": np.append(rows, -1)[arrays["annotation"]],
         "ambiguity": ambiguity,
+        "judged": None if was_judged is None else np.isin(np.arange(len(ambiguity)), rows[was_judged]),
         "reason": np.array(header.reasons, object),
         "extra": np.full(len(missing), None),
     }
@@ -110,6 +113,14 @@ def last_audit(review: Review) -> tuple[Review, Findings] | None:
     dealt_with = np.isin(np.append(judged.pictures, -2)[findings.image], review.saved_pictures)
     lost = findings.without(outdated & ~dealt_with).outdated
     return judged, replace(findings.take(~outdated), outdated=lost)
+
+
+def _was_judged(header: _AuditHeader, arrays: Arrays) -> Mask | None:
+    """Release 0.1.0 stored no mask, but its audits say which boxes they examined and which classes failed."""
+    if "was_judged" in arrays or not header.title.startswith("Audit of"):
+        return arrays.get("was_judged")
+    doubted = find_labels(header.classes, header.not_judged)
+    return ~np.isnan(arrays["ambiguity"]) & ~np.isin(arrays["judged_label"], doubted)
 
 
 def _overlapping(dataset: Dataset, findings: Findings) -> Indices:

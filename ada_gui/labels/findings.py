@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ada_gui.core.arrays import Boxes, Indices, Mask, Vector, freeze_arrays
 from ada_gui.core.boxes import Box, as_box, as_boxes
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.words import count
 from ada_gui.labels.decisions import Decision, Target
 
 KIND_NAMES = {
@@ -60,6 +61,30 @@ class Finding:
     """The other images that it is about, such as the one that this one repeats."""
 
 
+class Coverage(NamedTuple):
+    """How many boxes an audit really judged. Its silence on the others says nothing."""
+
+    judged: int
+    boxes: int
+
+    @property
+    def share(self) -> float:
+        return self.judged / max(self.boxes, 1)
+
+    @property
+    def percent(self) -> str:
+        """Rounded down, so that 100% means all."""
+        return f"{100 * self.judged // max(self.boxes, 1)}%"
+
+    @property
+    def enough(self) -> bool:
+        return self.share >= 0.5
+
+    def __str__(self) -> str:
+        words = f"The audit judged {self.judged:,} of {count(self.boxes, 'box')} ({self.percent})."
+        return words if self.enough else f"{words} It would not have noticed errors in the rest."
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
     """Findings best first, in columns that stay light at a million boxes."""
@@ -85,6 +110,8 @@ class Findings:
     """Why a class was judged in part or not at all."""
     outdated: int = 0
     """How many flagged findings were left out because their annotation or image has changed since."""
+    judged: Mask | None = None
+    """Per annotation, whether an error there would have been noticed. None unless an audit says."""
 
     def __post_init__(self) -> None:
         freeze_arrays(self)
@@ -124,6 +151,10 @@ class Findings:
 
     def __iter__(self) -> Iterator[Finding]:
         return map(self.__getitem__, range(len(self)))
+
+    @property
+    def coverage(self) -> Coverage | None:
+        return None if self.judged is None else Coverage(int(self.judged.sum()), len(self.judged))
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:

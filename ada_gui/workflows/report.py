@@ -75,6 +75,7 @@ def write_report(
         dataset=queue.dataset,
         name=queue.dataset.source.resolve().name,
         ranking=queue.findings,
+        coverage=queue.findings.coverage,
         comparison=comparison,
         threshold=threshold,
         flagged=len(flagged),
@@ -115,7 +116,7 @@ def _card(queue: Queue, item: Item) -> _Card:
     pending = item.pending(decision)
     before, after = item.before(), item.after(pending)
     region = surroundings([mark.box for mark in (before, after) if mark], image, 4 / 3, 0.25)
-    outcome = outcome_in_words(item, pending)
+    outcome = outcome_in_words(item, decision)
     return _Card(item, image, state_of(decision), outcome, before, after, region, _jpeg(image, region))
 
 

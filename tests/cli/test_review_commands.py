@@ -179,3 +179,19 @@ def test_a_splits_audit_does_not_replace_a_wider_one(tmp_path, monkeypatch, caps
         assert ada("audit", tmp_path / "voc", *words) == 0
         assert last_audit(Review(open_dataset(tmp_path / "voc")))[1].title.startswith(f"Audit of {title} ")
     assert capsys.readouterr().err.count("not kept for the window") == 1
+
+
+@pytest.mark.parametrize(("judged", "status"), [(0, 3), (2, 3), (3, 0)])
+def test_a_gate_over_mostly_unjudged_boxes_does_not_pass(tmp_path, monkeypatch, capsys, judged, status):
+    silence = lambda dataset, **_: Findings.of(dataset, judged=np.arange(5) < judged)  # noqa: E731
+    monkeypatch.setattr("ada_gui.workflows.audit.audit", silence)
+    labels, report = write_coco(tmp_path / "pets"), tmp_path / "r.html"
+    assert ada("audit", labels, "--fail-above", "10", "--report", report) == status
+    assert capsys.readouterr().out.startswith(f"The audit judged {judged} of 5 boxes ({20 * judged}%).")
+    assert f"{20 * judged}%" in report.read_text() and ("not have noticed" in report.read_text()) == bool(
+        status
+    )
+    assert ada("audit", labels, "--json") == 0
+    assert json.loads(capsys.readouterr().out)["judged_share"] == judged / 5
+    assert last_audit(Review(open_dataset(labels)))[1].coverage == (judged, 5)
+    assert ada("audit", labels, "--fail-above", "10", "--faults-only") == 0

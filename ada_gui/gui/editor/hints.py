@@ -20,7 +20,7 @@ class Hint:
     title: str
     reason: str
     remedy: str
-    """What accepting it does, in words."""
+    """What accepting it does, in words; empty if nothing is suggested."""
     score: float | None
     box: Box
     """Where the box would be."""
@@ -41,7 +41,11 @@ def finding_hints(state: State, image: int) -> list[Hint]:
     hints = []
     for item in state.edits.findings(image):
         suggestion = item.suggestion
-        if item.key is None or item.box is None or suggestion is None:
+        if item.key is None or item.box is None:
+            continue
+        if suggestion is None:
+            title = f"{KIND_NAMES[item.kind]}?"
+            hints.append(Hint(item.key, title, item.reason, "", item.score, item.box, None, False, item))
             continue
         is_offer = item.offered
         title = KIND_NAMES[item.kind]

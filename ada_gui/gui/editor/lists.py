@@ -11,6 +11,7 @@ from ada_gui.gui.editor.session import BoxRow, EditorSession
 from ada_gui.gui.widgets.layout import button, column, row
 from ada_gui.gui.widgets.table import Cell, PlainTable
 from ada_gui.gui.widgets.text import Label, tooltip
+from ada_gui.workflows.review.items import NO_REPAIR
 
 
 class _List(QWidget):
@@ -102,12 +103,13 @@ class HintList(_KeyedList):
             else "Findings are white and dashed in the picture. Click one in this list, or press J."
         )
         if len(hints) == 1:
-            words = f"Suggested: {hints[0].remedy}. {hints[0].reason}"
+            remedy = f"Suggested: {hints[0].remedy}" if hints[0].remedy else NO_REPAIR
+            words = f"{remedy}. {hints[0].reason}"
         self.reason.setText(words)
         self.reason.setToolTip(tooltip(words))
         self.keep.setText("Leave Out  (K)" if hints and all(hint.is_offer for hint in hints) else "Keep  (K)")
-        for each in (self.accept, self.keep):
-            each.setEnabled(bool(hints))
+        self.accept.setEnabled(any(hint.remedy for hint in hints))
+        self.keep.setEnabled(bool(hints))
 
     def _cell(self, place: int, column: int) -> Cell:
         hint = self._hints[place]

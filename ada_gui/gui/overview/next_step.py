@@ -78,6 +78,8 @@ class NextStep(QWidget):
             return "First, find the bad boxes", words, [("Audit", state.audit_requested.emit), *review]
         if waiting:
             return "Decide on the findings", "Worst first, with one key each.", review
+        if state.queue is not None and (coverage := state.queue.findings.coverage) and not coverage.enough:
+            return "Most boxes could not be judged", str(coverage), [page("See Why", "Review")]
         words = "Train and Evaluate use your corrections at once."
         return (
             "No finding is left",

@@ -22,6 +22,7 @@ from ada_gui.gui.widgets.picture import PictureView
 from ada_gui.gui.widgets.text import ElidedLabel, Label, tooltip
 from ada_gui.labels.decisions import Decision, LabelledBox, Target
 from ada_gui.labels.findings import KIND_NAMES
+from ada_gui.workflows.review.deciding import TAKEN, duplicates
 from ada_gui.workflows.review.items import (
     Item,
     outcome_in_words,
@@ -204,8 +205,8 @@ class Detail(QWidget):
             figures.append(f"ambiguity {ambiguity:.2f}")
         self.figures.setText("  ·  ".join(figures))
         self.reason.setText(item.reason)
-        prefix = "Suggested" if outcome is item.suggestion and outcome != decision else "Decided"
-        self.outcome.setText(f"{prefix}: {outcome_in_words(item, outcome)}" if outcome else "")
+        taken = outcome is not decision and outcome and duplicates(queue.review, {item: outcome})
+        self.outcome.setText(TAKEN if taken else outcome_in_words(item, decision))
         self.game.setEnabled(item.is_box and not item.offered)
         self.whole.setEnabled(self.can_edit())
 

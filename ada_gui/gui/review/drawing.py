@@ -54,5 +54,7 @@ def tile_of(queue: Queue, item: Item) -> Tile:
     if item.offered and badge == "Kept":
         badge = "Left out"
     detail = image.short_name if item.kind == "unflagged" else KIND_NAMES[item.kind]
+    if item.lacks_repair and outcome is None:
+        detail += ", no fix"
     tip = f"{item.reason}\n{image.name}".strip()
     return Tile(image, caption, detail, extent(item), [*overlays, shown] if shown else [], badge, color, tip)

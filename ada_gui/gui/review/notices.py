@@ -19,12 +19,15 @@ class Notices(QWidget):
     def __init__(self, session: ReviewSession, files: ReviewFiles, filters: FilterBar) -> None:
         super().__init__()
         self._session, self._files, self._filters = session, files, filters
-        self._banners = [Banner() for _ in range(4)]
-        self.waiting, self.stale, self.outdated, self.finished = self._banners
+        self._banners = [Banner() for _ in range(5)]
+        self.coverage, self.waiting, self.stale, self.outdated, self.finished = self._banners
         self.setLayout(column(*self._banners, gap=4))
 
     def refresh(self, done: int, skipped: int, listed: int) -> None:
         session, queue = self._session, self._session.queue
+        coverage = queue.findings.coverage if queue else None
+        why = ("Show why", self._list_unjudged) if queue and queue.findings.not_judged else None
+        self.coverage.say(str(coverage or ""), why, calm=bool(coverage and coverage.enough))
         text = "New findings are ready." if session.waiting else ""
         self.waiting.say(text, ("Show them", session.show_waiting), calm=True)
         stale = len(queue.review.stale) if queue else 0
@@ -42,6 +45,12 @@ class Notices(QWidget):
             text = "Everything in this list is decided." if 0 < done == listed else ""
             self.finished.say(text, ("Export…", self._files.export), calm=True)
         self.setVisible(any(not banner.isHidden() for banner in self._banners))
+
+    def _list_unjudged(self) -> None:
+        reasons = self._session.queue.findings.not_judged if self._session.queue else {}
+        lines = [f"{name}: {why}." for name, why in reasons.items()]
+        details = "\n".join(lines[:_LISTED]) if len(lines) > 5 else ""
+        dialogs.tell(self, "Classes Not Judged in Full", "\n\n".join(lines[:5]), details=details)
 
     def _list_stale(self) -> None:
         stale = self._session.queue.review.stale if self._session.queue else []
@@ -88,6 +97,9 @@ def _why_empty(
         )
     if session.comparison:
         return "No disagreement is this large", "Lower the score to see finer ones.", [browse]
+    if (coverage := queue.findings.coverage) and not coverage.enough:
+        text = "Nothing is flagged, but that does not mean that the labels are right. Look through some."
+        return "Most boxes could not be judged", text, [browse]
     if len(queue.findings):
         return (
             "Nothing is flagged",

@@ -135,7 +135,8 @@ class ReviewSession(QObject):
 
         def finish(loaded: Loaded) -> None:
             flagged = len(loaded.queue.findings.flagged())
-            self.state.notify(f"{title}: done, with {count(flagged, 'finding')} to review")
+            judged = f". {coverage}" if (coverage := loaded.queue.findings.coverage) else ""
+            self.state.notify(f"{title}: done, with {count(flagged, 'finding')} to review{judged}")
             if self.state.source is not source:  # The labels were saved and read again meanwhile.
                 self.show_last_audit()
             elif self.in_use:

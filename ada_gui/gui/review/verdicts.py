@@ -1,28 +1,25 @@
 """The row of decisions. They apply to the current item, or to everything chosen in the grid."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from ada_gui.core.arrays import Indices
-from ada_gui.core.progress import Progress, silent, track
 from ada_gui.gui import dialogs
 from ada_gui.gui.review.listing import Listing
 from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.widgets.class_picker import ClassPicker
 from ada_gui.gui.widgets.layout import button, row
 from ada_gui.gui.widgets.text import ElidedLabel, count, tooltip
-from ada_gui.labels.decisions import Decision, Target
-from ada_gui.labels.journal import Entry
-from ada_gui.labels.review import Plan
-from ada_gui.workflows.review import Queue, items
+from ada_gui.labels.decisions import Decision
+from ada_gui.workflows.review import items
+from ada_gui.workflows.review.deciding import Planned, plan_verdict
 from ada_gui.workflows.review.items import Item, Verdict
 
 ASK_ABOVE = 500
 """More decisions than this at once are confirmed first, and worked out on a thread."""
-_BATCH = 5000
 
 _VERDICTS: dict[str, Verdict] = {
     "accept": items.accept,
@@ -88,7 +85,9 @@ class Verdicts(QWidget):
         if (chosen := self._chosen()) is not None:
             return bool(chosen)
         item = self._listing.item
-        return item is not None and (name, item.target.type) not in {
+        if item is None or (name == "accept" and item.lacks_repair and not self._is_corrected(item)):
+            return False
+        return (name, item.target.type) not in {
             ("delete", "class"),
             ("relabel", "image"),
         }
@@ -109,6 +108,9 @@ class Verdicts(QWidget):
     def _decision(self, item: Item) -> Decision | None:
         return self._listing.queue.decision(item.target)
 
+    def _is_corrected(self, item: Item) -> bool:
+        return items.state_of(self._decision(item)) == "corrected"
+
     def _undecided(self, chosen: Collection[int]) -> Indices:
         indices = np.sort(np.fromiter(chosen, np.intp, len(chosen)))
         return indices[self._listing.queue.is_undecided(self._listing.positions[indices])]
@@ -127,35 +129,32 @@ class Verdicts(QWidget):
         if len(positions) > ASK_ABOVE:
             self._apply_to_many(name, verdict, positions)
             return
-        plan = _plan(listing.queue, listing.threshold, verdict, positions, silent)
-        self._session.state.edits.record(plan, listing.queue.review)
-        if name != "reopen":
+        queue = listing.queue
+        planned = plan_verdict(queue, queue.review, self._items(positions), verdict)
+        self._session.state.edits.carry_out(planned, queue.review)
+        if name != "reopen" and (planned.plan or not planned.note):
             listing.advance(last)
+
+    def _items(self, positions: list[int]) -> Iterator[Item]:
+        return map(partial(self._listing.queue.item, threshold=self._listing.threshold), positions)
 
     def _apply_to_many(self, name: str, verdict: Verdict, positions: list[int]) -> None:
         session, queue = self._session, self._listing.queue
         question = f"{name.capitalize()} {count(len(positions), 'item')}? One Undo takes it all back."
         if not dialogs.ask(self, "Many Decisions", question, [name.capitalize()]):
             return
-        earlier = dict(queue.review.decisions)
+        earlier = queue.review.snapshot()
 
-        def record(plan: Plan) -> None:
+        def record(planned: Planned) -> None:
             if session.queue is queue:
                 # What the reviewer has decided in the meantime stands.
                 now = queue.review.decisions
-                rest = {t: entry for t, entry in plan.items() if now.get(t) is earlier.get(t)}
-                session.state.edits.record(rest, queue.review)
+                rest = {
+                    t: entry for t, entry in planned.plan.items() if now.get(t) is earlier.decisions.get(t)
+                }
+                session.state.edits.carry_out(planned._replace(plan=rest), queue.review)
 
         job = session.state.io.start(
-            "Deciding", partial(_plan, queue, self._listing.threshold, verdict, positions), record
+            "Deciding", partial(plan_verdict, queue, earlier, self._items(positions), verdict), record
         )
         session.reset.connect(job.cancel)
-
-
-def _plan(queue: Queue, threshold: float, verdict: Verdict, positions: list[int], progress: Progress) -> Plan:
-    plan: dict[Target, Entry] = {}
-    for start in track(range(0, len(positions), _BATCH), "Deciding", progress):
-        batch = (queue.item(position, threshold) for position in positions[start : start + _BATCH])
-        changes = {item.target: verdict(item, queue.decision(item.target)) for item in batch}
-        plan |= queue.review.plan(queue.judged.from_source(changes))
-    return plan

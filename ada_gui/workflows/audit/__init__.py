@@ -62,7 +62,8 @@ def audit(
         doubted = {dataset.classes[label]: why for label in np.unique(annotations.label)}
     for row in np.flatnonzero(np.isnan(ambiguity)).tolist():
         findings += unjudged_findings(dataset, row, _why_unjudged(dataset, row) or why)
-    return Findings.of(dataset, findings, ambiguity=ambiguity, not_judged=doubted)
+    noticed = ~np.isnan(ambiguity) & ~np.isin(annotations.label, dataset.labels_of(doubted))
+    return Findings.of(dataset, findings, ambiguity=ambiguity, not_judged=doubted, judged=noticed)
 
 
 def _why_unjudged(dataset: Dataset, row: int) -> str:

@@ -9,10 +9,13 @@ from msgspec.structs import replace
 from ada_gui.core.boxes import Box, as_box, as_boxes, paired_iou
 from ada_gui.core.dataset import Image
 from ada_gui.labels.decisions import Decision, LabelledBox, Target
-from ada_gui.labels.findings import Finding
+from ada_gui.labels.findings import KINDS, Finding
 
+NO_REPAIR = "Nothing is suggested: adjust the box yourself, or keep it"
 _LEAST_CONTEXT = 96
 """Pixels. A tiny box that fills the view cannot be recognised."""
+_ROUNDING = 0.02
+"""Pixels that a side can move on its way through a findings file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +45,11 @@ class Item:
     def key(self) -> int | None:
         return self.target.at if self.is_box else None
 
+    @property
+    def lacks_repair(self) -> bool:
+        """It is flagged, but the reviewer must say what is right."""
+        return self.kind in KINDS and self.suggestion is None
+
     def before(self) -> LabelledBox | None:
         return LabelledBox(self.label, self.box) if self.box and not self.offered else None
 
@@ -62,20 +70,24 @@ def state_of(decision: Decision | None) -> str:
     return {"skip": "skipped", "keep": "kept"}.get(decision.action, "corrected")
 
 
-def suggestion_of(finding: Finding, label: str, was: Box) -> Decision:
-    """What accepting a finding on a box decides. `label` is the name of the class that it suggests."""
+def suggestion_of(finding: Finding, label: str, was: LabelledBox) -> Decision | None:
+    """What accepting a finding on a box decides, or None if that would change nothing.
+
+    `label` is the name of the class that it suggests.
+    """
     box, kind = as_box(np.round(finding.box, 2)), finding.kind
-    if kind == "wrong_class":
-        elsewhere = paired_iou(np.array(box), np.array(was)) < 0.99
+    if kind == "spurious":
+        return Decision("delete", finding=kind)
+    if kind == "wrong_class" and label != was.label:
+        elsewhere = paired_iou(np.array(box), np.array(was.box)) < 0.99
         return Decision("change", label, box if elsewhere else None, finding=kind)
-    return (
-        Decision("change", box=box, finding=kind) if kind == "misplaced" else Decision("delete", finding=kind)
-    )
+    moved = np.abs(np.subtract(box, was.box)).max() > _ROUNDING
+    return Decision("change", box=box, finding=kind) if moved else None
 
 
 def accept(item: Item, current: Decision | None) -> Decision | None:
-    """Take the suggestion, unless the reviewer has already improved on it."""
-    if current and current.action in ("change", "add"):
+    """Take the suggestion, unless the reviewer has already improved on it, or there is none to take."""
+    if item.lacks_repair or (current and current.action in ("change", "add")):
         return current
     return item.suggestion or keep(item, current)
 
@@ -148,7 +160,9 @@ def surroundings(boxes: list[Box], image: Image, aspect: float, margin: float) -
 
 
 def outcome_in_words(item: Item, decision: Decision | None) -> str:
-    """Such as "move the box" or "relabel as cat"."""
-    if decision is None or not decision.edits:
-        return "leave it out" if item.offered else "leave it as it is"
-    return decision.in_words(item.target.type)
+    """Such as "Suggested: move the box" or "Decided: relabel as cat"."""
+    if (outcome := item.pending(decision)) is None:
+        return NO_REPAIR if item.lacks_repair else ""
+    as_it_is = "leave it out" if item.offered else "leave it as it is"
+    words = outcome.in_words(item.target.type) if outcome.edits else as_it_is
+    return f"{'Decided' if outcome is decision else 'Suggested'}: {words}"

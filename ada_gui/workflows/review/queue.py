@@ -10,7 +10,7 @@ from ada_gui.core.arrays import Indices, Mask
 from ada_gui.core.boxes import as_box, as_boxes, paired_iou
 from ada_gui.core.names import find_labels
 from ada_gui.core.pairs import Grouped, overlapping_pairs
-from ada_gui.labels.decisions import Changes, Decision, Target
+from ada_gui.labels.decisions import Changes, Decision, LabelledBox, Target
 from ada_gui.labels.findings import ALL_KINDS, DEFAULT_THRESHOLD, FAULT_KINDS, KINDS, Finding, Findings
 from ada_gui.labels.judged import Judged
 from ada_gui.labels.review import Review
@@ -199,7 +199,7 @@ class Queue:
         elif found.repair:
             suggestion = replace(found.repair, label=suggested) if found.repair.label else found.repair
         elif kind in KINDS and was:
-            suggestion = suggestion_of(found, suggested, was)
+            suggestion = suggestion_of(found, suggested, LabelledBox(label, was))
         shown = score if 0 <= score <= 1 else None
         return Item(kind, shown, target, image, label, was, reason, suggestion, twin=twin)
 
