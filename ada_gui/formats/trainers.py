@@ -8,7 +8,7 @@ from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.progress import Progress, track
 from ada_gui.formats.coco.annotations import Keys
 from ada_gui.formats.files.large_json import Document
-from ada_gui.formats.reading.draft import ProblemLog
+from ada_gui.formats.reading.problems import ProblemLog
 from ada_gui.formats.writing.pictures import survey
 from ada_gui.formats.yolo import ultralytics
 from ada_gui.formats.yolo.config import declared_keypoints, declared_names, yaml_file

@@ -92,7 +92,7 @@ def _boxes(
         (frame, given[frame], box_of(draft, file, given[frame]))
         for frame in sorted(frame for frame in given if frame is not None)
     ]
-    for (frame, shape, box), (end, _, following) in pairwise([*keys, (0, None, None)]):
+    for (frame, shape, box), (end, _, following) in pairwise([*keys, *keys[-1:]]):
         if box is None or flag(shape.get("outside")):
             continue
         yield frame, shape, box

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 
 from ada_gui.formats.files.contents import number
 
@@ -23,6 +24,9 @@ def split_row(line: str) -> list[str]:
 def parse_row(line: str) -> tuple[str, list[float]]:
     """The class, which may be a name of several words, and the numbers after it."""
     words = split_row(line)
+    if "_" not in line:
+        with suppress(ValueError, IndexError):  # the usual row, at C speed
+            return words[0], list(map(float, words))[1:]
     values = list(map(number, words))
     start = 1
     while start < len(words) - 4 and math.isnan(values[start - 1]) and math.isnan(values[start]):

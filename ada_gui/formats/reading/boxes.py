@@ -10,7 +10,7 @@ from ada_gui.formats.reading.draft import Draft, Rows
 def numeric_rows(draft: Draft, rows: Rows, corners: Boxes) -> Mask:
     if corners.min(initial=0) > -MAX_COORDINATE and corners.max(initial=0) < MAX_COORDINATE:
         return np.ones(len(rows), bool)
-    usable = (np.abs(corners) < MAX_COORDINATE).all(axis=1)
+    usable: Mask = np.all(np.abs(corners) < MAX_COORDINATE, axis=1)
     _report(draft, rows[~usable], "Skipped a {!r} box in {}: a coordinate is absent or is not a number.")
     return usable
 

@@ -71,7 +71,7 @@ class Layout:
 
     def cell(self, row: list[str], role: str) -> str:
         column = self.columns.get(role, len(row))
-        return visible(row[column]).strip() if column < len(row) else ""
+        return row[column].strip() if column < len(row) else ""
 
 
 def read_table(file: str) -> tuple[Layout, Iterator[list[str]]]:
@@ -87,7 +87,9 @@ def read_table(file: str) -> tuple[Layout, Iterator[list[str]]]:
 def read_rows(file: str, delimiter: str) -> Iterator[list[str]]:
     with open_text(file, MAX_FILE_BYTES) as stream:
         try:
-            yield from csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+            yield from csv.reader(
+                map(visible, stream), delimiter=delimiter, skipinitialspace=True, strict=True
+            )
         except csv.Error as error:
             raise BadFile(
                 file, f"is not valid CSV ({error}). Look for a quote that is never closed."

@@ -127,22 +127,16 @@ def _take_folders(draft: Draft, folders: Iterable[str], *, only: bool) -> None:
     if not (draft.only_listed and inside):
         draft.files = sorted(inside.union(draft.files))
         return
-    # Labels that are not where a trainer would look for them are still found by their names.
-    pool, lists = Pool(sorted(inside)), {split_list.file for split_list in draft.split_lists}
-    labels = [file for file in with_suffix(inside, ".txt") if file not in lists]
-    labelled = {folder_of(picture) for file in labels for picture in pool.for_label(file)}
-    bare = Pool([picture for picture in pool.files if folder_of(picture) not in labelled])
-    if bare.files:
-        others = (
-            draft.files if draft.is_folder else without_runs(walk(draft.root, draft.progress), draft.root)
+    pool = Pool(sorted(inside))
+    # Where a trainer would find no labels at all, they are looked for by their pictures' names.
+    if not any(map(pool.for_label, with_suffix(inside, ".txt"))):
+        others = without_runs(
+            draft.files if draft.is_folder else walk(draft.root, draft.progress), draft.root
         )
         pictured = {folder_of(file) for file in others if is_picture(file) and file not in inside}
         taken = pictured.union(filter(None, map(_label_folder, pictured)))
-        inside.update(
-            f
-            for f in with_suffix(others, ".txt")
-            if folder_of(f) not in taken and bare.for_label(f) and text_kind(f) == "yolo"
-        )
+        free = (file for file in with_suffix(others, ".txt") if folder_of(file) not in taken)
+        inside.update(file for file in free if pool.for_label(file) and text_kind(file) in ("yolo", "empty"))
     draft.files = sorted(inside)
 
 

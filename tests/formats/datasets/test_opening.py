@@ -8,7 +8,7 @@ import pytest
 
 from ada_gui.core.errors import AdaError, Cancelled
 from ada_gui.formats import open_dataset
-from ada_gui.formats.reading import assemble, draft
+from ada_gui.formats.reading import assemble, problems
 from tests.formats.datasets.samples import (
     DOG,
     bndbox,
@@ -136,7 +136,7 @@ def test_empty_and_outlying_boxes_are_reported_and_kept_as_they_are(tmp_path):
 
 
 def test_a_flood_of_one_problem_is_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(draft, "LISTED_PER_KIND", 3)
+    monkeypatch.setattr(problems, "LISTED_PER_KIND", 3)
     dataset = open_dataset(voc_folder(tmp_path, voc_xml(voc_object(body=bndbox(9, 9, 2, 2)) * 10)))
     assert len(dataset.problems) == 4 and dataset.problems[-1].message.startswith("7 more like this")
 

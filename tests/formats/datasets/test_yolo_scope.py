@@ -232,3 +232,12 @@ def test_a_backup_does_not_replace_the_labels(tmp_path):
     for folder in ("backup/labels/train", "earlier/train"):
         write(tmp_path / folder / "a.txt", f"1{BOX}")
     assert boxes_of(open_dataset(tmp_path)) == [DOG]
+
+
+def test_predictions_do_not_fill_a_split_that_has_no_labels(tmp_path):
+    picture(
+        yolo_folder(tmp_path, config="names: [dog]\ntrain: images/train\ntest: images/test")
+        / "images/test/b.jpg"
+    )
+    write(tmp_path / "out/labels/b.txt", YOLO_ROW)
+    assert boxes_of(open_dataset(tmp_path)) == [DOG]
