@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ada_gui.cli.common import note, printable, progress_bar
+from ada_gui.cli.common import add_boxless_argument, note, printable, progress_bar
 from ada_gui.core.errors import AdaError
 from ada_gui.core.words import count
 from ada_gui.formats import WRITABLE_FORMATS, open_dataset
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show what would change, and write nothing")
     parser.add_argument("--to", choices=WRITABLE_FORMATS, help="the format to write (default: the source's)")
     parser.add_argument("--images", type=Path, help="the picture folder, if it is not in its usual place")
+    add_boxless_argument(parser)
     parser.add_argument("--no-images", action="store_true", help="write the labels only")
     parser.add_argument(
         "--strict", action="store_true", help="write nothing if any decision no longer applies"
@@ -46,7 +47,10 @@ def run(args: argparse.Namespace) -> int:
     for line in take_back_unfinished(args.dataset) if args.in_place and not args.dry_run else ():
         note(line)
     with progress_bar() as progress:
-        review = open_review(open_dataset(args.dataset, images=args.images, progress=progress), args.review)
+        review = open_review(
+            open_dataset(args.dataset, images=args.images, boxless=args.boxless, progress=progress),
+            args.review,
+        )
     stale = review.stale
     for each in stale[:_LISTED]:
         note(str(each))

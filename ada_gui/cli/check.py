@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with progress_bar() as progress:
-        report = summary(check(args.dataset, images=args.images, split=args.split, progress=progress))
+        report = summary(
+            check(args.dataset, images=args.images, split=args.split, boxless=args.boxless, progress=progress)
+        )
     if args.json:
         print_json(report)
     else:

@@ -15,17 +15,25 @@ from ada_gui.core.model import Model, load_model, starter_model, with_weights
 from ada_gui.core.progress import Progress, Step
 from ada_gui.core.words import count
 from ada_gui.formats import open_dataset
+from ada_gui.formats.reading.boxless import BOXLESS
 
 
 def add_dataset_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("dataset", type=Path, help="a dataset's folder or annotation file")
     parser.add_argument("--split", help="use only this split")
     parser.add_argument("--images", type=Path, help="the picture folder, if it is not in its usual place")
+    add_boxless_argument(parser)
+
+
+def add_boxless_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--boxless", choices=BOXLESS, help="what the pictures with no box are (default: a guess)"
+    )
 
 
 def dataset_from(args: argparse.Namespace) -> Dataset:
     """The dataset that the arguments name, cut to `--split`, with a word on stderr if it has problems."""
-    dataset = open_dataset(args.dataset, images=args.images, split=args.split)
+    dataset = open_dataset(args.dataset, images=args.images, split=args.split, boxless=args.boxless)
     if dataset.problems:
         note(
             f"{args.dataset}: {count(len(dataset.problems), 'problem')} in the files; `ada check` lists them"

@@ -54,7 +54,10 @@ def _dataset(args: argparse.Namespace) -> Dataset:
     whole = dataset_from(argparse.Namespace(**vars(args) | {"split": None}))
     if not (args.split and args.detections and whole.format == "coco"):
         return whole
-    alone, part = open_dataset(args.dataset, images=args.images, split=args.split), whole.split(args.split)
+    alone, part = (
+        open_dataset(args.dataset, images=args.images, split=args.split, boxless=args.boxless),
+        whole.split(args.split),
+    )
     return whole if (alone.images, alone.class_ids) == (part.images, part.class_ids) else alone
 
 

@@ -103,6 +103,10 @@ class Dataset:
     problems: tuple[Problem, ...] = ()
     provenance: Any = None
     """What the reader kept so that its format's writer can lose nothing. Only `formats` looks inside."""
+    unfinished: frozenset[Id] = frozenset()
+    """The ids of the images that nobody has vouched for: they may show objects that have no box."""
+    unsought: Mapping[str, frozenset[Id]] = field(default_factory=dict)
+    """By name, classes that came later, each with the ids of the images not yet looked through for it."""
 
     def __repr__(self) -> str:
         images, boxes = count(len(self.images), "image"), count(len(self.annotations), "box")
@@ -132,6 +136,32 @@ class Dataset:
         """Which annotations can be learned from: not difficult, not a crowd, not empty inside the frame."""
         flagged = self.annotations.difficult | self.annotations.crowd
         return ~flagged & (sizes(self.framed_boxes) > 0).all(axis=1)
+
+    def _among(self, ids: frozenset[Id]) -> Mask:
+        if not ids:
+            return np.zeros(len(self.images), bool)
+        return np.fromiter((image.id in ids for image in self.images), bool, len(self.images))
+
+    @cached_property
+    def done(self) -> Mask:
+        """Which images have a box on every object, the `unsought` classes aside. They may be empty."""
+        return ~self._among(self.unfinished)
+
+    @cached_property
+    def complete(self) -> Mask:
+        """Which images are done for every class."""
+        return self.done & ~self._among(frozenset().union(*self.unsought.values()))
+
+    @cached_property
+    def unlabelled(self) -> Mask:
+        """Which images are not done, and have no box either."""
+        return ~self.done & (np.bincount(self.annotations.image, minlength=len(self.images)) == 0)
+
+    def unchecked(self, image: int) -> Mask:
+        """The classes that may be in an image with no box, so that it is no background for them."""
+        if not self.done[image] or not self.unsought:
+            return np.full(len(self.classes), not self.done[image])
+        return np.array([self.images[image].id in self.unsought.get(name, ()) for name in self.classes], bool)
 
     def class_counts(self) -> dict[str, int]:
         counts = np.bincount(self.annotations.label, minlength=len(self.classes))

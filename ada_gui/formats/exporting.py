@@ -14,6 +14,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import atomic_folder, check_new_folder, write_bytes
 from ada_gui.core.progress import Progress, silent
+from ada_gui.core.states import state_counts, without_unlabelled
 from ada_gui.formats.coco import writer as coco
 from ada_gui.formats.cvat import writer as cvat
 from ada_gui.formats.files.paths import split_in
@@ -113,6 +114,13 @@ def _plan(
     progress: Progress,
 ) -> tuple[Export, list[str]]:
     target, source = _TARGETS[format], _source_in(dataset, format)
+    # No format can list a picture without saying that it shows nothing more.
+    dataset, left_out = without_unlabelled(dataset)
+    if left_out and not dataset.images:
+        raise AdaError(
+            f"{dataset.source}: none of its pictures is labelled yet. Label some, or if they show nothing, "
+            "say so in Dataset > Picture States, or with --boxless empty."
+        )
     needs = replace(target.needs, only_jpeg=False) if source else target.needs
     found = survey(dataset, progress) if copy_images or not (source or needs.declared) else []
     fitted, changed = dataset, 0
@@ -129,7 +137,9 @@ def _plan(
             for image, picture in zip(fitted.images, found, strict=True)
         ]
     export.root = "" if lone else kept_root(export)
-    notes = [f"{format} has no place for {name!r}." for name in extra if name not in held]
+    _note_partly_labelled(export)
+    notes = [left_out] if left_out else []
+    notes += [f"{format} has no place for {name!r}." for name in extra if name not in held]
     notes += _losses(export, format, target.holds, lone)
     target.write(export)
     if export.root:
@@ -152,8 +162,14 @@ def plan_in_place(dataset: Dataset, progress: Progress = silent) -> Export:
     export = Export(dataset, source, {}, "in place", progress, str(dataset_root(dataset)))
     if not has_source_splits(export):
         raise AdaError(f"{dataset.source}: new pictures or splits cannot be saved in place. Export them.")
+    _note_partly_labelled(export)
     _TARGETS[dataset.format].write(export)
     return export
+
+
+def _note_partly_labelled(export: Export) -> None:
+    template = "Pictures that are only partly labelled, which other tools will take as done: {:,}."
+    export.note(template, state_counts(export.dataset)["partly labelled"])
 
 
 def output_form(dataset: Dataset, out: Path, format: str | None) -> tuple[str, bool]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ada_gui.core.backups import backups_of
 from ada_gui.core.dataset import Dataset
-from ada_gui.core.errors import AdaError
+from ada_gui.core.errors import AdaError, BadArgument
 from ada_gui.core.progress import Progress, silent
 from ada_gui.formats.coco import reader as coco
 from ada_gui.formats.cvat import reader as cvat
@@ -20,6 +20,7 @@ from ada_gui.formats.files.paths import is_picture, walk
 from ada_gui.formats.labelme import reader as labelme
 from ada_gui.formats.lists import LIST_FORMATS
 from ada_gui.formats.reading.assemble import Conventions, assemble
+from ada_gui.formats.reading.boxless import BOXLESS, Boxless
 from ada_gui.formats.reading.draft import Draft
 from ada_gui.formats.reading.members import unlabelled
 from ada_gui.formats.reading.pictures import folder_of, holds_masks
@@ -55,13 +56,17 @@ def open_dataset(
     images: str | Path | None = None,
     split: str | None = None,
     thorough: bool = False,
+    boxless: Boxless | None = None,
     progress: Progress = silent,
 ) -> Dataset:
     """The dataset in a folder or an annotation file. What was skipped or repaired is in its `problems`.
 
     `images` is the picture folder, if it is not where the format puts it. `split` keeps one split, in the ids
     of its own file. `thorough` compares every declared size with its picture, in place of a spot check.
+    `boxless` says whether the pictures with no box are `empty` or `unlabelled`, in place of a guess.
     """
+    if boxless not in (None, *BOXLESS):
+        raise BadArgument(f"A picture with no box is {' or '.join(BOXLESS)}, not {boxless!r}.")
     source = os.path.abspath(path)
     if not (os.path.isfile(source) or os.path.isdir(source)):
         raise AdaError(f"{path}: no such file or folder. Check the path.")
@@ -84,7 +89,7 @@ def open_dataset(
     for backup in backups_of(Path(source), unfinished=True):
         template = "The save of {} was cut short, so only some files have it. Undo it: `ada restore`."
         draft.log.add(source, template, backup.time)
-    dataset = assemble(draft, conventions, Path(path), thorough=thorough)
+    dataset = assemble(draft, conventions, Path(path), thorough=thorough, boxless=boxless)
     if blank.is_folder:
         more = passed_over(dataset, blank.files, sets, pictures=folder is None and bool(sets))
         dataset = replace(dataset, problems=(*dataset.problems, *more))
@@ -97,7 +102,8 @@ def open_dataset(
     # Each COCO file may count from 0, and the ids that kept the files apart mean nothing to other tools.
     alone = open_dataset(homes.pop(), images=images, thorough=thorough, progress=progress)
     same = [image.path for image in alone.images] == [image.path for image in part.images]
-    return replace(alone, source=part.source, splits=part.splits) if same else part
+    waiting = frozenset(image.id for image, done in zip(alone.images, part.done, strict=False) if not done)
+    return replace(alone, source=part.source, splits=part.splits, unfinished=waiting) if same else part
 
 
 def _survey(folder: str, progress: Progress) -> tuple[list[str], dict[str, list[str]], list[str]]:

@@ -291,7 +291,7 @@ class State(QObject):
             few = (
                 not self.showing_source
                 and len(targets) < MANY_EDITS
-                and all(t.type == "box" for t in targets)
+                and all(t.type in ("box", "state") for t in targets)
             )
             self.showing_source = False
             self._use_labels({review.targets.image_of(target) for target in targets} if few else None)

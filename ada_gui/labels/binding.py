@@ -135,8 +135,11 @@ def fates(source: Dataset, entries: Sequence[Entry]) -> tuple[list[Fate], Indice
             return Fate("done") if taken_out else Fate("elsewhere", reason=absent[anchor])
         if entry.subject.type == "image":  # Even once saved: it may have lost only its label file.
             return _image_fate(source, decision, image, index_of[decision.twin] if decision.twin else None)
+        if entry.subject.type == "state":
+            agrees = source.done[image] == (decision.action == "finish") and not decision.classes
+            return Fate("done") if agrees and decision.edits else Fate("applies", image)
         unchanged = entry.seen == digest_of(image)
-        if entry.saved and not unchanged:
+        if entry.saved and not unchanged and entry.subject.type != "search":
             return Fate("done")
         if unchanged and entry.subject.type == "annotation" and row >= 0:
             return Fate("applies", row)
@@ -145,7 +148,7 @@ def fates(source: Dataset, entries: Sequence[Entry]) -> tuple[list[Fate], Indice
         replaced = [absent[each] for each, _ in entry.witnesses if absent[each] != _GONE]
         if replaced and all(replaced):
             return Fate("elsewhere", reason=replaced[0])
-        if unchanged and entry.subject.type == "classes":
+        if entry.subject.type == "search" or (unchanged and entry.subject.type == "classes"):
             return Fate("applies", 0)
         same = [digest_of(index_of[each]) == then for each, then in entry.witnesses if not absent[each]]
         return _class_fate(source, entry, 2 * sum(same) > len(same))

@@ -112,7 +112,10 @@ def class_changes(review: Review) -> Iterator[Change]:
 
 def _image_changes(review: Review) -> Iterator[Change]:
     for target, decision in review.decisions.items():
-        if target.type == "image" and decision.edits:
+        if target.type == "state":
+            change = "image done" if decision.action == "finish" else "image not done"
+            yield Change(change, review.dataset.images[target.at].name, finding=decision.finding)
+        elif target.type == "image" and decision.edits:
             yield Change(
                 "image left a split" if decision.splits else "image dropped",
                 review.dataset.images[target.at].name,

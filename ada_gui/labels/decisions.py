@@ -8,8 +8,8 @@ import msgspec
 from ada_gui.core.boxes import Box
 from ada_gui.labels.identity import ImageAnchor
 
-Action = Literal["keep", "skip", "change", "add", "delete", "merge", "arrange"]
-TargetType = Literal["box", "image", "class", "classes"]
+Action = Literal["keep", "skip", "change", "add", "delete", "merge", "arrange", "finish", "reopen", "search"]
+TargetType = Literal["box", "image", "class", "classes", "state", "search"]
 
 
 class Target(NamedTuple):
@@ -17,10 +17,15 @@ class Target(NamedTuple):
 
     type: TargetType
     at: int = 0
-    """A box's key, or the index of an image or a class in the source."""
+    """A box's key, or the index of an image or a class in the source. A `state` is an image's."""
 
 
 CLASS_LIST = Target("classes")
+SEARCH = Target("search")
+
+ORIGINS = DRAWN, ACCEPTED, CORRECTED, IN_BULK = "drawn", "accepted", "corrected", "accepted in bulk"
+"""How a new box came to be, as its decision's `finding`. All but the first began as a proposal."""
+REJECTED = "rejected"
 
 
 class Rater(msgspec.Struct, frozen=True):
@@ -52,7 +57,7 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     then: Literal["keep", "skip"] | None = None
     """What was decided when a later audit doubted this edit."""
     classes: tuple[str, ...] = ()
-    """For `arrange`: the list of classes."""
+    """For `arrange`: the list of classes. For `search` and `finish`: the late ones that are looked for."""
     renamed: tuple[tuple[str, str | None], ...] = ()
     """For `arrange`: the class that the boxes of an earlier one now have; None if they are deleted."""
 
@@ -79,6 +84,9 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
             "add": f"add this {self.label} box",
             "merge": f"merge into {self.label}",
             "arrange": "change the classes",
+            "finish": "mark it as done",
+            "reopen": "mark it as not done",
+            "search": "look for a class in every picture",
         }
         return words.get(self.action, self.action)
 

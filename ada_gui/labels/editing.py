@@ -7,7 +7,19 @@ from msgspec.structs import replace
 
 from ada_gui.core.boxes import Box, as_box
 from ada_gui.core.errors import AdaError
-from ada_gui.labels.decisions import CLASS_LIST, Changes, Decision, LabelledBox, Target, decision_between
+from ada_gui.labels.decisions import (
+    ACCEPTED,
+    CLASS_LIST,
+    CORRECTED,
+    DRAWN,
+    IN_BULK,
+    REJECTED,
+    Changes,
+    Decision,
+    LabelledBox,
+    Target,
+    decision_between,
+)
 
 if TYPE_CHECKING:  # The window loads this module at start-up, and a review needs the formats.
     from ada_gui.labels.review import Review
@@ -25,8 +37,10 @@ def _put(review: "Review", boxes: Mapping[int, LabelledBox | None]) -> Changes:
         target, read = Target("box", key), review.as_read(key)
         if box != review.as_decided(key):
             earlier = review.decisions.get(target)
-            finding = earlier.finding if earlier and earlier.edits else "" if read else "drawn"
-            withdrawn = box == read and (read is not None or finding == "drawn")
+            finding = earlier.finding if earlier and earlier.edits else "" if read else DRAWN
+            if finding in (ACCEPTED, CORRECTED, IN_BULK):
+                finding = CORRECTED if box else REJECTED
+            withdrawn = box == read and (read is not None or finding == DRAWN)
             changes[target] = None if withdrawn else decision_between(read, box, finding)
     return changes
 
@@ -112,6 +126,9 @@ def _arrange(review: "Review", names: Sequence[str], becomes: Mapping[str, str |
     for target, decision in review.decisions.items():
         if decision.action == "merge":
             changes[target] = Decision("keep", finding=decision.finding)
+        elif decision.action in ("finish", "search"):
+            if (sought := tuple(filter(None, map(now, decision.classes)))) != decision.classes:
+                changes[target] = replace(decision, classes=sought)
         elif decision.label and (name := now(decision.label)) != decision.label:
             gone = Decision("keep" if decision.action == "add" else "delete", finding=decision.finding)
             changes[target] = gone if name is None else replace(decision, label=name)

@@ -182,7 +182,9 @@ class Review:
                 seen = digest_of(self.targets.image_of(target))
                 entry = replace(self._entries[subject], seen=seen, saved=True, time=now)
                 self._unsaved[subject] = self._entries[subject] = entry
-        self.save()
+        # The files cannot say that a picture is unfinished, and may soon give no sign of it.
+        unfinished = self.pictures[~self.working.done].tolist()
+        self.decide({Target("state", image): Decision("reopen") for image in unfinished})
 
     def save(self) -> None:
         if self._unsaved and self._journal:
@@ -269,7 +271,7 @@ class Review:
             if decision is None or (subject in quiet and (absent or fate.state == "elsewhere")):
                 continue
             if fate.state == "done":
-                if decision.edits:
+                if decision.edits and subject.type != "state":
                     self._done[subject] = image
             elif decision.edits or subject.label in ("", *self.dataset.classes):
                 self._stale[subject] = Stale(subject, decision, fate.reason)

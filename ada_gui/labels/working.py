@@ -12,6 +12,7 @@ from ada_gui.core.arrays import Indices
 from ada_gui.core.dataset import Annotations, Dataset, Id
 from ada_gui.core.names import find_labels
 from ada_gui.labels.decisions import CLASS_LIST, Decision, Target
+from ada_gui.labels.states import open_work
 
 _SPARE_KEYS = 4096
 
@@ -113,6 +114,11 @@ class WorkingLabels:
             self._wider[target] = decision
         if target.type == "image":
             vars(self).pop("_pictures", None)
+        vars(self).pop("_open_work", None)
+
+    @cached_property
+    def _open_work(self) -> tuple[frozenset[Id], dict[str, frozenset[Id]]]:
+        return open_work(self._source, self._wider)
 
     def class_list(self) -> WorkingClasses:
         labels = self._columns["label"]
@@ -167,7 +173,15 @@ class WorkingLabels:
             present &= columns["image"] >= 0
         keys = np.flatnonzero(present)
         annotations = Annotations(**{name: each.take(keys, 0) for name, each in columns.items()}, keys=keys)
-        return replace(frame, classes=classes.names, class_ids=classes.ids, annotations=annotations)
+        unfinished, unsought = self._open_work
+        return replace(
+            frame,
+            classes=classes.names,
+            class_ids=classes.ids,
+            annotations=annotations,
+            unfinished=unfinished,
+            unsought={name: images for name, images in unsought.items() if name in classes.names},
+        )
 
     def _grow(self, key: int) -> None:
         old = len(self._present)

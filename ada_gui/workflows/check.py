@@ -8,7 +8,9 @@ from typing import Any
 from ada_gui.core.dataset import Dataset, Problem
 from ada_gui.core.pixels import is_cut_short
 from ada_gui.core.progress import Progress, silent, track
+from ada_gui.core.states import state_counts
 from ada_gui.formats import open_dataset
+from ada_gui.formats.reading.boxless import Boxless
 from ada_gui.formats.trainers import foresee_drops
 
 
@@ -17,10 +19,13 @@ def check(
     *,
     images: str | Path | None = None,
     split: str | None = None,
+    boxless: Boxless | None = None,
     progress: Progress = silent,
 ) -> Dataset:
     """The dataset, with the problems of opening it, of its pictures' files, and that a trainer would have."""
-    dataset = open_dataset(path, images=images, split=split, thorough=True, progress=progress)
+    dataset = open_dataset(
+        path, images=images, split=split, thorough=True, boxless=boxless, progress=progress
+    )
     found = (*cut_short_pictures(dataset, progress), *foresee_drops(dataset, progress))
     return replace(dataset, problems=(*dataset.problems, *found))
 
@@ -38,6 +43,7 @@ def summary(dataset: Dataset) -> dict[str, Any]:
     return {
         "format": dataset.format,
         "images": len(dataset.images),
+        "unlabelled": state_counts(dataset)["not labelled yet"],
         "boxes": len(dataset.annotations),
         "difficult": int(dataset.annotations.difficult.sum()),
         "crowd": int(dataset.annotations.crowd.sum()),

@@ -46,5 +46,7 @@ def prelabel(
     if unknown := [name for label, name in enumerate(given.classes) if label not in known]:
         notes.append(f"The model does not know {listed(unknown)}, so those objects have no boxes.")
     # Without its provenance, nothing of the source's own labels, such as polygons, can come along.
-    labelled = replace(readable, annotations=annotations, provenance=None)
+    labelled = replace(
+        readable, annotations=annotations, provenance=None, unfinished=frozenset(), unsought={}
+    )
     return notes + write_dataset(labelled, out, to, progress=progress)

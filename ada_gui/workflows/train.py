@@ -100,7 +100,7 @@ def _candidates(
         rows = lesson.rows
         boxes, features = lesson.boxes[: lesson.proposal_count], lesson.features[: lesson.proposal_count]
         overlaps, potentials = iou(boxes, boxes), theta @ features.T
-        answered = data.answers_for(index, boxes)
+        answered, unchecked = data.answers_for(index, boxes), data.unchecked(index)
         for label, psi in enumerate(potentials):
             own = rows[dataset.annotations.label[rows] == label]
             if not len(own) and rng.random() > absent_share:
@@ -109,6 +109,8 @@ def _candidates(
             found = iou(boxes[kept], dataset.framed_boxes[own]) >= CORRECT_IOU
             hits = (found & (found.cumsum(axis=0) == 1))[:, dataset.targets[own]].any(axis=1)
             counted = answered[kept] & (hits | ~found[:, ~dataset.targets[own]].any(axis=1))
+            if unchecked[label]:
+                counted &= found.any(axis=1)
             views.append(features[kept[counted]][:, columns[label]])
             labels += [label] * counted.sum()
             correct += hits[counted].tolist()

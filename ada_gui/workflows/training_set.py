@@ -13,6 +13,7 @@ from ada_gui.core.model import METHODS, Method, Model
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import FAST, Describer, Recipe
 from ada_gui.core.seeded import picture_keys, seeded_share
+from ada_gui.core.states import without_unlabelled
 from ada_gui.core.subsets import with_classes
 from ada_gui.core.words import listed
 from ada_gui.solver.learning import Layout
@@ -143,6 +144,9 @@ class TrainingSet:
         index = self._image_of[scene]
         return self._cuts[index].answers_for(scene - self._first[index], boxes)
 
+    def unchecked(self, scene: int) -> Mask:
+        return self.dataset.unchecked(self._image_of[scene])
+
     def lesson(self, scene: int, augmentation: str) -> Lesson:
         jittered = augmentation == "jitter"
         if lesson := self._lessons.get((scene, True)) or self._lessons.get((scene, jittered)):
@@ -195,7 +199,14 @@ def training_set(dataset: Dataset, options: TrainOptions, *, progress: Progress 
         if options.classes
         else learnable_labels(dataset)
     )
+    dataset, left_out = without_unlabelled(dataset)
+    if len(wanted) and not dataset.done.any():
+        raise AdaError(
+            f"{dataset.source}: no picture is marked as done, so nothing shows what background is. "
+            "Press Enter in the editor on those that are, or use Dataset > Picture States."
+        )
     part, summary = training_images(dataset, options.holdout, options.seed, progress)
+    summary = f"{summary} {left_out}".strip()
     part = with_classes(part, wanted)
     if part.targets.any():
         relevant = _relevant_images(part, options.seed)

@@ -16,6 +16,7 @@ from ada_gui.formats.files.contents import MAX_BOXES_PER_IMAGE
 from ada_gui.formats.files.paths import folder_split
 from ada_gui.formats.reading.box_layouts import settle_layout
 from ada_gui.formats.reading.boxes import numeric_rows, pixel_boxes
+from ada_gui.formats.reading.boxless import Boxless, find_unlabelled
 from ada_gui.formats.reading.draft import Draft, Entry, Rows, SplitList, Stamp
 from ada_gui.formats.reading.frames import reach_of_boxes, settle_frames
 from ada_gui.formats.reading.members import Splits, follow_lists, pictured_entries, spare_pictures, unlabelled
@@ -33,6 +34,7 @@ class Conventions:
     counts_from_one: bool = False
     """Corners are pixel numbers from 1, both ends included."""
     unlabelled_is_empty: bool = False
+    """A picture of nothing need not have a label file."""
     embedded_picture: Callable[[Draft, Entry], str] | None = None
     """Gives the path of the picture that a label file holds inside it, or nothing."""
 
@@ -61,9 +63,17 @@ class Provenance:
     """Whether an export in the same format can keep the files' own items, and change only the edited ones."""
     splits: Mapping[str, Indices]
     split_lists: Sequence[SplitList]
+    unfinished: frozenset[Id]
 
 
-def assemble(draft: Draft, conventions: Conventions, source: Path, *, thorough: bool = False) -> Dataset:
+def assemble(
+    draft: Draft,
+    conventions: Conventions,
+    source: Path,
+    *,
+    thorough: bool = False,
+    boxless: Boxless | None = None,
+) -> Dataset:
     images = draft.picture_folder
     draft.settings["declares_sizes"] = conventions.declares_sizes
     rows = draft.take_rows()
@@ -115,6 +125,15 @@ def assemble(draft: Draft, conventions: Conventions, source: Path, *, thorough: 
     members = {name: position[list(dict.fromkeys(indices))] for name, indices in splits.items() if name}
     present = {name: found[found >= 0] for name, found in members.items() if (found >= 0).any()}
     present = {} if list(present) == ["default"] else present  # CVAT's word for no split
+    waiting = find_unlabelled(
+        draft,
+        entries,
+        np.bincount(image_of, minlength=len(entries)) == 0,
+        file_per_image=conventions.file_per_image,
+        unlabelled_is_empty=conventions.unlabelled_is_empty,
+        told=boxless,
+    )
+    unfinished = frozenset(pictures[index].id for index in np.flatnonzero(waiting).tolist())
     provenance = Provenance(
         conventions.name,
         pictures,
@@ -132,6 +151,7 @@ def assemble(draft: Draft, conventions: Conventions, source: Path, *, thorough: 
         draft.revisable,
         present,
         draft.split_lists,
+        unfinished,
     )
     problems = draft.log.problems()
     if not pictures:
@@ -139,7 +159,16 @@ def assemble(draft: Draft, conventions: Conventions, source: Path, *, thorough: 
         cause = f"{loss.file}: {loss.message}" if loss else "Its labels list none."
         raise AdaError(f"{source}: has no usable image. {cause}")
     return Dataset(
-        source, conventions.name, pictures, classes, class_ids, annotations, present, problems, provenance
+        source,
+        conventions.name,
+        pictures,
+        classes,
+        class_ids,
+        annotations,
+        present,
+        problems,
+        provenance,
+        unfinished,
     )
 
 
@@ -158,7 +187,7 @@ def _choose_entries(draft: Draft, conventions: Conventions, rows: Rows, splits: 
     kept = follow_lists(draft, kept, pool, splits)
     if conventions.file_per_image and draft.is_folder and not draft.only_listed:
         for path in spare_pictures(draft, kept, pool):
-            if conventions.unlabelled_is_empty:
+            if conventions.unlabelled_is_empty or (images is None and not draft.split_lists):
                 kept.append(draft.add_entry(unlabelled(path, draft.root)))
                 splits["" if draft.split_lists else draft.entries[-1].split].append(kept[-1])
             elif images is None:

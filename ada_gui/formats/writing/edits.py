@@ -112,6 +112,9 @@ class Edits:
         rows, index = self.dataset.rows_of(image), self.source_images[image]
         if index < 0 or self.changed[rows].any():
             return False
+        if self.source and self.dataset.images[image].id in self.source.unfinished and not self.entry(image):
+            # A picture that is found to be empty needs a label file to say so.
+            return bool(self.dataset.unlabelled[image])
         return np.array_equal(np.sort(self.origins[rows]), self._source_rows.rows_of(index))
 
     def merge(

@@ -34,6 +34,8 @@ class Crop(NamedTuple):
     labels: Indices
     targets: Mask
     """False for the boxes that are neither targets nor negatives."""
+    unchecked: Mask
+    """The classes for which its bare ground is no negative."""
 
 
 class Crops:
@@ -117,4 +119,10 @@ class Crops:
         if level < len(self._levels) - 1:
             targets &= size >= TOO_SMALL
         inside = shown > 0
-        return Crop(patches, boxes[inside], dataset.annotations.label[rows[inside]], targets[inside])
+        return Crop(
+            patches,
+            boxes[inside],
+            dataset.annotations.label[rows[inside]],
+            targets[inside],
+            dataset.unchecked(index),
+        )

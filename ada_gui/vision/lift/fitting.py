@@ -40,7 +40,8 @@ def _collate(batch: Sequence[Crop], device: torch.device) -> tuple[Tensor, Tenso
             crop.targets,
             ~crop.targets,
         )
-    columns = patches, shapes[:, [1, 0]].astype(np.float32), boxes, labels, targets, ignored
+    unchecked = np.stack([crop.unchecked for crop in batch])
+    columns = patches, shapes[:, [1, 0]].astype(np.float32), boxes, labels, targets, ignored, unchecked
     features, extents, *truth = (torch.from_numpy(column).to(device) for column in columns)
     return features, extents, Truth(*truth)
 

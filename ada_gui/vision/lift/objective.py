@@ -25,6 +25,8 @@ class Truth(NamedTuple):
     """(B, G) to be learned from."""
     ignored: Tensor
     """(B, G) difficult or crowd: neither targets nor negatives."""
+    unchecked: Tensor
+    """(B, K) classes that may be in the picture with no box."""
 
 
 def _pick(values: Tensor, index: Tensor) -> Tensor:
@@ -55,7 +57,8 @@ def _assign(maps: Maps, truth: Truth) -> tuple[Tensor, Tensor, Tensor]:
     excused = (within & truth.ignored[..., None]).float().mT @ functional.one_hot(
         truth.labels, maps.logits.shape[-1]
     ).float()
-    return owner, share.sqrt() * _pick(best, owner), excused > 0
+    unknown = ~(within & truth.targets[..., None]).any(1)[..., None] & truth.unchecked[:, None]
+    return owner, share.sqrt() * _pick(best, owner), (excused > 0) | unknown
 
 
 def _evened(score: Tensor, owner: Tensor, truth: Truth) -> Tensor:
@@ -116,6 +119,7 @@ def reader_loss(lift: Lift, maps: Maps, truth: Truth, random: torch.Generator) -
     overlap, nearest = (overlaps * truth.targets[:, None]).max(-1)
     counted = (overlaps * truth.ignored[:, None]).amax(-1) <= overlap.clamp(min=0.2)
     on_object = (overlap > 0.25) & counted
+    counted &= on_object | ~_pick(truth.unchecked, reading.classes[..., :-1].argmax(-1))
     wanted = _pick(truth.boxes, nearest)
 
     background = reading.classes.shape[-1] - 1

@@ -38,9 +38,12 @@ def audit(
         raise BadArgument("An audit needs the fast recipe with its dense label space.")
     if not dataset.targets.any():
         raise AdaError(f"{dataset.source}: has no boxes to audit. Open a labelled dataset.")
+    if not dataset.done.any():
+        raise AdaError(f"{dataset.source}: no picture is marked as done, and only those are audited.")
     recipe = settled(recipe, dataset)
     options = TrainOptions(recipe=recipe, passes=4, seed=seed, effort=EFFORT, detection=False)
-    readable = np.array(readable_images(dataset, recipe, progress))
+    done = np.flatnonzero(dataset.done)
+    readable = done[readable_images(dataset.subset(done), recipe, progress)]
     groups, annotations = picture_groups(dataset, readable, seed, progress), dataset.annotations
     judged = dataset.targets & (groups[annotations.image] >= 0)
     findings: list[Finding] = []
@@ -70,6 +73,8 @@ def _why_unjudged(dataset: Dataset, row: int) -> str:
     annotations = dataset.annotations
     if annotations.difficult[row] or annotations.crowd[row]:
         return "it is marked as difficult or as a crowd"
+    if not dataset.done[annotations.image[row]]:
+        return "its picture is not marked as done"
     return "" if dataset.targets[row] else "it is empty or outside its picture"
 
 

@@ -50,9 +50,33 @@ def evaluate(
     else:
         raise BadArgument("Give either a model or detections to evaluate.")
     progress(Step("Scoring"))
+    run = _on_vouched(run)
     if classes is not None:
         run = run.on_classes([each for each in classes if each in run.dataset.classes])
     return Evaluation.of(run)
+
+
+def _unfinished_note(dataset: Dataset) -> str:
+    return f"Not scored, because they are not labelled in full: {count(int((~dataset.done).sum()), 'image')}."
+
+
+def _on_vouched(run: Run) -> Run:
+    """Where labels may be lacking, a right detection would count as a false alarm."""
+    if not (dataset := run.dataset).done.all():
+        run = replace(
+            run.on_images(np.flatnonzero(dataset.done)), notes=(*run.notes, _unfinished_note(dataset))
+        )
+    ids = {image.id for image in run.dataset.images}
+    if late := [name for name in dataset.classes if not ids.isdisjoint(dataset.unsought.get(name, ()))]:
+        note = f"Not scored, because some pictures are yet to be looked through for it: {listed(late)}."
+        run = replace(
+            run.on_classes([each for each in dataset.classes if each not in late]), notes=(*run.notes, note)
+        )
+    if not run.dataset.images:
+        raise AdaError(
+            f"{dataset.source}: none of these pictures is labelled in full, so none can be scored."
+        )
+    return run
 
 
 def _imported_run(detections: Detections, dataset: Dataset, split: str | None, name: str) -> Run:
@@ -78,6 +102,9 @@ def _model_run(
     from ada_gui.workflows.predict import matched_labels, run_models
 
     part, notes = dataset if split is None else dataset.split(split), []
+    if not part.done.all():
+        notes.append(_unfinished_note(part))
+        part = part.subset(np.flatnonzero(part.done))
     require_annotations(part)
     known = [dataset.classes[label] for label in matched_labels(model, dataset) if label >= 0]
     if seen:

@@ -42,6 +42,7 @@ def sample_images(dataset: Dataset, labels: Indices, count: int | None, seed: in
 
 def _pools(dataset: Dataset, seed: int, progress: Progress) -> tuple[Dataset, Dataset]:
     """The images that training may draw on, and those that testing may."""
+    dataset = dataset.subset(np.flatnonzero(dataset.complete))
     keys = picture_keys(dataset.images, progress)
     # A share is held out only if the splits leave nothing labelled to test on.
     for holdout in (None, DEFAULT_HOLDOUT):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ada_gui.core.boxes import Box, as_box, as_boxes, paired_iou
 from ada_gui.core.dataset import Image
-from ada_gui.labels.decisions import Decision, LabelledBox, Target
+from ada_gui.labels.decisions import ORIGINS, Decision, LabelledBox, Target
 from ada_gui.labels.findings import KINDS, Finding
 
 NO_REPAIR = "Nothing is suggested: adjust the box yourself, or keep it"
@@ -93,7 +93,7 @@ def accept(item: Item, current: Decision | None) -> Decision | None:
 
 
 def is_drawn(decision: Decision | None) -> bool:
-    return decision is not None and (decision.action, decision.finding) == ("add", "drawn")
+    return decision is not None and decision.action == "add" and decision.finding in ORIGINS
 
 
 def is_offer(item: Item, current: Decision | None) -> bool:
@@ -131,7 +131,12 @@ def relabel(item: Item, current: Decision | None, label: str) -> Decision | None
         return current
     moved = current.box if current else None
     if item.offered:
-        return Decision("add", label, moved or item.box, finding="drawn" if is_drawn(current) else item.kind)
+        return Decision(
+            "add",
+            label,
+            moved or item.box,
+            finding=current.finding if current and is_drawn(current) else item.kind,
+        )
     if label == item.label and moved is None:
         return keep(item, current)
     return Decision("change", None if label == item.label else label, moved, finding=item.kind)

@@ -10,7 +10,7 @@ from ada_gui.core.arrays import Indices, Mask
 from ada_gui.core.boxes import as_box, as_boxes, paired_iou
 from ada_gui.core.names import find_labels
 from ada_gui.core.pairs import Grouped, overlapping_pairs
-from ada_gui.labels.decisions import Changes, Decision, LabelledBox, Target
+from ada_gui.labels.decisions import ORIGINS, Changes, Decision, LabelledBox, Target
 from ada_gui.labels.findings import ALL_KINDS, DEFAULT_THRESHOLD, FAULT_KINDS, KINDS, Finding, Findings
 from ada_gui.labels.judged import Judged
 from ada_gui.labels.review import Review
@@ -240,7 +240,7 @@ class Queue:
             return
         offers = [self.review.targets.new_boxes[target.at] for target in added]
         drawn = [
-            self.review.as_decided(t.at) if self.review.decisions[t].finding == "drawn" else None
+            self.review.as_decided(t.at) if self.review.decisions[t].finding in ORIGINS else None
             for t in added
         ]
         places = [now or offer for now, offer in zip(drawn, offers, strict=True)]
