@@ -63,11 +63,19 @@ def step_count(images: int, boxes: int, effort: float, warm: bool) -> int:
 
 
 def fit_lift(
-    crops: Crops, effort: float, seed: int, progress: Progress, start: Mapping[str, Tensor] | None = None
+    crops: Crops,
+    effort: float,
+    seed: int,
+    progress: Progress,
+    start: Mapping[str, Tensor] | None = None,
+    resume: int = 0,
 ) -> Lift:
-    """`start` is another lift's weights. All of them but its classes' are taken as the starting point."""
+    """`start` is another lift's weights. All of them but its classes' are taken as the starting point.
+
+    With `resume`, its classes are the dataset's and are taken too, and the fit goes on for that many steps.
+    """
     dataset = crops.dataset
-    steps = step_count(len(dataset.images), int(dataset.targets.sum()), effort, bool(start))
+    steps = resume or step_count(len(dataset.images), int(dataset.targets.sum()), effort, bool(start))
     progress(Step(STAGE, 0, steps))
     device, random = best_device(), torch.Generator().manual_seed(seed)
     batches = crops.batches(np.random.default_rng(seed))
@@ -75,7 +83,7 @@ def fit_lift(
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
         lift = Lift(len(mean), len(dataset.classes)).to(device)
-    general = {name: value for name, value in (start or {}).items() if "_classes." not in name}
+    general = {name: value for name, value in (start or {}).items() if resume or "_classes." not in name}
     if general:
         # The stem is stored for raw features, and fitted for whitened ones.
         raw = general["stem.weight"].to(device)
@@ -100,7 +108,7 @@ def fit_lift(
         lift.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(lift.parameters(), 2.0)
-        optimiser.step(min((step + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - step / steps)))
+        optimiser.step(min((step + 1) / min(WARM_UP_STEPS, steps / 5), 1, 1.5 * (1 - step / steps)))
         recent += (loss.item() - recent) / min(step + 1, 30)
         progress(Step(STAGE, step + 1, steps, {"lift loss": recent} if step % 10 == 0 else {}))
     with torch.no_grad():
