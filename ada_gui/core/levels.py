@@ -60,6 +60,13 @@ class Level:
             return patch_grid(image.width, image.height, self.patches)
         return max(round(image.width / self.pixels), 1), max(round(image.height / self.pixels), 1)
 
+    def core(self, image: Image, window: "Window") -> Vector | None:
+        """A part's window less its inner margins, counted from its own corner. None if the level is not cut."""
+        if self.margin is None or not self.is_cut(image):
+            return None
+        inner = np.array(window) != (0, 0, *self.grid(image))
+        return np.subtract(window, window[:2] * 2) + inner * np.r_[self.margin, np.negative(self.margin)]
+
     def is_cut(self, image: Image) -> bool:
         return self.margin is not None and math.prod(self.grid(image)) > UNCUT_PATCHES
 

@@ -52,6 +52,12 @@ class Recipe:
         return self.patches or WHOLE_PATCHES
 
     @property
+    def has_usual_backbone(self) -> bool:
+        """Whether its features are those that the starter model and the mirror were made for."""
+        usual_weights = self.weights_digest == DINOV2_DIGEST or not self.weights
+        return self.name == "fast" and self.backbone == DINOV2 and usual_weights
+
+    @property
     def chooses_levels(self) -> bool:
         return self.name == "fast" and self.proposals == "dense" and self.patches is None
 

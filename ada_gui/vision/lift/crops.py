@@ -47,7 +47,7 @@ class Crops:
         redraw: Callable[[Indices], Boxes] | None = None,
     ) -> None:
         """`redraw` gives the boxes of some annotations for one visit, in place of those drawn."""
-        self.dataset, self._store, self._progress = dataset, store, progress
+        self.dataset, self.recipe, self._store, self._progress = dataset, store.recipe, store, progress
         self._boxes = redraw or dataset.framed_boxes.__getitem__
         self._levels, self._lost = store.recipe.seen_at, set[int]()
         own = np.zeros(len(dataset.annotations), np.intp)

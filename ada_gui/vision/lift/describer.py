@@ -40,6 +40,7 @@ def learn_lift(
 ) -> Arrays:
     """The weights of a lift fitted to every image and class of the dataset, from `start` if not empty."""
     crops = Crops(dataset, PatchStore(recipe, progress, KEPT_TILES), progress)
+    serial_blas_during(crops)
     lift = fit_lift(crops, effort, seed, progress, _tensors(start))
     return {name: value.cpu().numpy().astype(np.float16) for name, value in lift.state_dict().items()}
 
@@ -69,5 +70,5 @@ class FastDescriber:
         frame = np.array(window) * np.tile([image.width / grid[0], image.height / grid[1]], 2)
         given = self._proposer.propose(image) if self._proposer else None
         return DenseScene(
-            self._lift, self._store.load(image, level, window), frame, given, level.is_cut(image)
+            self._lift, self._store.load(image, level, window), frame, given, level.core(image, window)
         )

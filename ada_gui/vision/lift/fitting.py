@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -11,6 +13,7 @@ from torch import Tensor
 from ada_gui.core.progress import Progress, Step
 from ada_gui.vision.device import best_device, quick_products
 from ada_gui.vision.lift.crops import Crop, Crops
+from ada_gui.vision.lift.mirror import mirror_of
 from ada_gui.vision.lift.network import Lift
 from ada_gui.vision.lift.objective import Truth, patch_loss, reader_loss
 from ada_gui.vision.lift.optimiser import Optimiser
@@ -57,6 +60,25 @@ def _whitening(batches: Iterator[list[Crop]]) -> tuple[Tensor, Tensor]:
     return mean, axes * gains / (variances * gains**2).mean().sqrt()
 
 
+class _Handed(torch.nn.Module):
+    """Additions to the class layers for mirrored pictures alone, in which a left hand is a right one."""
+
+    def __init__(self, lift: Lift) -> None:
+        super().__init__()
+        self._layers = lift.patch_classes, lift.box_classes
+        self.additions = torch.nn.ParameterList(torch.zeros_like(layer.weight) for layer in self._layers)
+
+    def applied(self) -> ExitStack:
+        stack = ExitStack()
+        for layer, addition in zip(self._layers, self.additions, strict=True):
+            stack.enter_context(layer.register_forward_hook(partial(self._add, addition)))
+        return stack
+
+    @staticmethod
+    def _add(addition: Tensor, _layer: torch.nn.Module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
+        return output + inputs[0] @ addition.T
+
+
 def step_count(images: int, boxes: int, effort: float, warm: bool) -> int:
     """Many passes over a small dataset, and never fewer than two over a large one."""
     return math.ceil(effort * max((WARM_STEPS if warm else COLD_STEPS) * boxes**0.5, images / 2))
@@ -90,9 +112,9 @@ def fit_lift(
         general["stem.weight"] = torch.linalg.solve(whitening, raw.T).T
         general["stem.bias"] = general["stem.bias"].to(device) + raw @ mean
         lift.load_state_dict(general, strict=False)
-    optimiser = Optimiser(
-        (weights, WARM_RATE if name in general else 1) for name, weights in lift.named_parameters()
-    )
+    mirror, handed = mirror_of(crops.recipe), _Handed(lift)
+    paces = [(weights, WARM_RATE if name in general else 1) for name, weights in lift.named_parameters()]
+    optimiser = Optimiser([*paces, *((weights, 1) for weights in handed.parameters())])
 
     def stem() -> tuple[Tensor, Tensor]:
         """The whitening, folded into the first layer rather than applied to every patch."""
@@ -101,11 +123,16 @@ def fit_lift(
 
     recent = 0.0
     for step in range(steps):
-        patches, extents, truth = _collate(next(batches), device)
-        with quick_products():
-            maps = lift(patches, extents, stem())
-        loss = patch_loss(maps, truth) + reader_loss(lift, maps, truth, random)
+        batch, context = next(batches), ExitStack()
+        if mirror and step % 2:
+            batch, context = list(map(mirror.crop, batch)), handed.applied()
+        patches, extents, truth = _collate(batch, device)
+        with context:
+            with quick_products():
+                maps = lift(patches, extents, stem())
+            loss = patch_loss(maps, truth) + reader_loss(lift, maps, truth, random)
         lift.zero_grad()
+        handed.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(lift.parameters(), 2.0)
         optimiser.step(min((step + 1) / min(WARM_UP_STEPS, steps / 5), 1, 1.5 * (1 - step / steps)))

@@ -17,6 +17,8 @@ CLASS_FEATURES = 4
 FEWEST_SEEDS, MOST_SEEDS, SEED_SCORE = 48, 256, 0.15
 """How many patches' boxes are followed up: those above the score, within these limits."""
 FAINT_SCORE = 0.03
+CORE_SLACK = 2
+"""Patches past its core within which a part still looks, since a first guess may be that far off."""
 CLOUD_OBJECTS = 6
 SMALLEST_SIDE = 0.1
 """In patches."""
@@ -71,7 +73,7 @@ class Votes(NamedTuple):
 
 
 class DenseScene:
-    """A `Scene` over a frame of the picture, which is the whole of it except for a close-up."""
+    """A `Scene` over a frame of the picture, which is the whole of it or one part."""
 
     def __init__(
         self,
@@ -79,14 +81,17 @@ class DenseScene:
         patches: Matrix,
         frame: Vector,
         given: tuple[Boxes, Vector] | None = None,
-        cut: bool = False,
+        core: Vector | None = None,
     ) -> None:
-        """`given` is a label space, with its scores, to use in place of the dense one."""
+        """`given` is a label space, with its scores, to use in place of the dense one.
+
+        `core` is where objects are looked for, in patches, if the rest is a margin that other parts see to.
+        """
         self._lift, self._device, self._given = lift, lift.stem.weight.device, given
         self._extent = np.array(patches.shape[1::-1], np.float64)
         self.patch_size: Vector = np.tile(sizes(frame) / self._extent, 2)
         self._origin = np.tile(frame[:2], 2)
-        self._patches, self.frame, self._cut = self._tensor(patches), frame, cut
+        self._patches, self.frame, self._core = self._tensor(patches), frame, core
 
     @cached_property
     @torch.inference_mode()
@@ -126,15 +131,22 @@ class DenseScene:
         last_block = self._patches[0, ..., : channels // len(BLOCKS)].flatten(0, 1)
         return torch.nn.functional.normalize(weights.flatten(1) @ last_block).cpu().numpy()
 
+    def _seeds(self, guesses: Boxes, scores: Vector) -> Indices:
+        """The patches whose boxes are followed up."""
+        fewest, most = FEWEST_SEEDS, MOST_SEEDS
+        if self._core is not None:
+            centres = (guesses[:, :2] + guesses[:, 2:]) / 2
+            scores = scores * ((centres > self._core[:2] - CORE_SLACK) & (centres < self._core[2:] + CORE_SLACK)).all(axis=1)
+            # Most parts of a large picture are empty ground, which is not worth a search for faint objects.
+            fewest, most = int(np.clip((scores > FAINT_SCORE).sum(), 1, FEWEST_SEEDS)), len(scores)
+        return np.argsort(-scores, kind="stable")[: np.clip((scores > SEED_SCORE).sum(), fewest, most)]
+
     @cached_property
     def _voting(self) -> tuple[Votes, Measures]:
         scores = self._maps.logits[0].sigmoid().cpu().numpy()
-        best = scores.max(axis=1)
-        # Most parts of a large picture are empty ground, which is not worth a search for faint objects.
-        fewest = np.clip((best > FAINT_SCORE).sum(), 1, FEWEST_SEEDS) if self._cut else FEWEST_SEEDS
-        most = len(best) if self._cut else MOST_SEEDS
-        seeds = np.argsort(-best, kind="stable")[: np.clip((best > SEED_SCORE).sum(), fewest, most)]
-        coarse = self._in_pixels(self._maps.boxes[0].cpu().numpy()[seeds])
+        guesses = self._maps.boxes[0].cpu().numpy()
+        seeds = self._seeds(guesses, scores.max(axis=1))
+        coarse = self._in_pixels(guesses[seeds])
         boxes = self.measure(coarse).boxes
         checked = self.measure(boxes)
         return Votes(
