@@ -1,4 +1,4 @@
-"""Measure how the usual backbone's features change when a picture is mirrored, on a Pascal VOC train split."""
+"""Measure how the usual backbone's features change when a picture is mirrored, on VOC's train split."""
 
 import argparse
 
@@ -33,7 +33,9 @@ def main() -> None:
     correlations, axes = eigh(cross + cross.T, spread)
     handedness = axes[:, correlations < 0] * len(plain) ** 0.5
     arrays = {"mean": mean, "handedness": handedness, "directions": (spread @ handedness).T / len(plain)}
-    write_arrays(ada.resource(MIRROR_FILE), {name: array.astype(np.float16) for name, array in arrays.items()})
+    write_arrays(
+        ada.resource(MIRROR_FILE), {name: array.astype(np.float16) for name, array in arrays.items()}
+    )
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ class Level:
         return max(round(image.width / self.pixels), 1), max(round(image.height / self.pixels), 1)
 
     def core(self, image: Image, window: "Window") -> Vector | None:
-        """A part's window less its inner margins, counted from its own corner. None if the level is not cut."""
+        """A part's window less its inner margins, from its own corner. None if the level is not cut."""
         if self.margin is None or not self.is_cut(image):
             return None
         inner = np.array(window) != (0, 0, *self.grid(image))

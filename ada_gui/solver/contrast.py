@@ -92,7 +92,9 @@ def _measured_shares(ratios: Matrix, source: Indices) -> Vector:
     return np.r_[1 - shares.sum(), shares]
 
 
-def fit_contrast(evidence: Matrix, source: Indices, kinds: int, progress: Progress = silent) -> Contrast:
+def fit_contrast(
+    evidence: Matrix, source: Indices, kinds: int, progress: Progress = silent, seed: int = 0
+) -> Contrast:
     """`source` is 0 for a real item, and k for a decoy of kind k. A kind with no decoys is ruled out."""
     mean, spread = evidence.mean(axis=0), evidence.std(axis=0) + 1e-3
     inputs, penalty = _standardised(evidence, mean, spread), PENALTY * len(source) ** 0.5
@@ -112,7 +114,7 @@ def fit_contrast(evidence: Matrix, source: Indices, kinds: int, progress: Progre
         return total + penalty * flat @ flat / 2, gradient + penalty * flat
 
     flat = np.r_[
-        np.random.default_rng(0).normal(0, width**-0.5, width * HIDDEN), np.zeros((HIDDEN + width) * kinds)
+        np.random.default_rng(seed).normal(0, width**-0.5, width * HIDDEN), np.zeros((HIDDEN + width) * kinds)
     ]
     shares = np.r_[1 - kinds * PRIOR_SHARE, np.full(kinds, PRIOR_SHARE)]
     for _ in range(2):

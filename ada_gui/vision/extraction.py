@@ -169,15 +169,16 @@ class Extractor(ABC):
         with ThreadPoolExecutor(min(encoder.batch_size + 1, MOST_THREADS)) as pool:
             upcoming = (pool.submit(_decode, images[at], absent[at], encoder.patch_size) for at in absent)
             decoding = deque(islice(upcoming, ahead))
-            for done, (index, wanted) in enumerate(absent.items()):
+            for index, wanted in absent.items():
                 decoding.extend(islice(upcoming, 1))
                 try:
                     picture = decoding.popleft().result()
                 except ImageError as error:
+                    seen += len(wanted)
                     yield index, error
                     continue
                 for tile in wanted:
-                    progress(Step(STAGE, done, len(absent), share=seen / total))
+                    progress(Step(STAGE, seen, total))
                     seen += 1
                     batches[tile.shape].append(
                         (images[index], tile, _cut_out(picture, tile, encoder.patch_size))
@@ -188,4 +189,4 @@ class Extractor(ABC):
                 run(jobs)
             for future in storing:
                 future.result()
-        progress(Step(STAGE, len(absent), len(absent)))
+        progress(Step(STAGE, total, total))

@@ -21,7 +21,8 @@ from ada_gui.core.pixels import read_pixels
 from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST, Cost, Recipe
 from ada_gui.vision import engine, extraction, patches
 from ada_gui.vision.extraction import STAGE
-from ada_gui.vision.patch_store import PatchStore, pack, unpack
+from ada_gui.vision.lift.mirror import mirror_of
+from ada_gui.vision.patch_store import BLOCKS, PatchStore, pack, unpack
 from ada_gui.vision.patches import PatchEncoder, quantise
 from ada_gui.vision.segment.features import FeatureMaps
 from ada_gui.vision.weights import download_weights, load_timm
@@ -143,3 +144,15 @@ def test_cached_features_are_read_without_timm():
     modules = "import sys, ada_gui.vision.lift.describer, ada_gui.workflows.segment.fast; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", modules], text=True).split()
     assert "torch" in imported and not {"timm", "torchvision"} & set(imported)
+
+
+def test_the_mirror_gives_nearly_the_features_of_the_mirrored_picture(sample_dataset):
+    pixels = read_pixels(sample_dataset.images[0], (224, 168))
+    plain, mirrored = PatchEncoder(DINOV2).encode([pixels, pixels[:, ::-1]], BLOCKS).numpy()
+    mirror = mirror_of(RECIPE)
+    assert (
+        np.square(mirror.features(plain) - mirrored).mean()
+        < 0.5 * np.square(plain[:, ::-1] - mirrored).mean()
+    )
+    np.testing.assert_allclose(mirror.features(mirror.features(plain)), plain, atol=0.05)
+    assert mirror_of(Recipe(backbone="vit_base_patch14_dinov2")) is None

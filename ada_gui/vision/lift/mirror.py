@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ada_gui.core.archive import read_arrays
-from ada_gui.core.arrays import Matrix, Vector
+from ada_gui.core.arrays import Boxes, Matrix, Vector
 from ada_gui.core.recipe import Recipe
 from ada_gui.core.resources import resource
 from ada_gui.vision.lift.crops import Crop
@@ -25,17 +25,24 @@ class Mirror(NamedTuple):
     """(k, channels) along which it lies."""
 
     def features(self, features: Matrix) -> Matrix:
-        flat = features.reshape(-1, features.shape[-1])
+        """Of (rows, columns, channels) patches."""
+        flat = features[:, ::-1].reshape(-1, features.shape[-1])
         turned = (flat @ self.handedness - self.mean @ self.handedness) @ (-2 * self.directions)
         return np.add(turned, flat, out=turned).reshape(features.shape)
 
     def crop(self, crop: Crop) -> Crop:
-        width = crop.patches.shape[1]
-        boxes = crop.boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0]
-        return crop._replace(patches=self.features(crop.patches)[:, ::-1], boxes=boxes)
+        return crop._replace(
+            patches=self.features(crop.patches), boxes=mirrored_boxes(crop.boxes, 0, crop.patches.shape[1])
+        )
+
+
+def mirrored_boxes(boxes: Boxes, left: float, right: float) -> Boxes:
+    return boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [left + right, 0, left + right, 0]
 
 
 def mirror_of(recipe: Recipe) -> Mirror | None:
     if not recipe.has_usual_backbone:
         return None
-    return Mirror(**{name: array.astype(np.float32) for name, array in read_arrays(resource(MIRROR_FILE)).items()})
+    return Mirror(
+        **{name: array.astype(np.float32) for name, array in read_arrays(resource(MIRROR_FILE)).items()}
+    )

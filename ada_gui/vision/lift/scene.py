@@ -1,6 +1,7 @@
 """One picture under a fitted lift: its dense label space, and phi for any box."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
 from ada_gui.core.boxes import as_boxes, iou, nms, shift_sides, sizes
 from ada_gui.vision.device import quick_products
+from ada_gui.vision.lift.mirror import Mirror, mirrored_boxes
 from ada_gui.vision.lift.network import SUMMARY_WIDTH, Lift, Maps, coverage
 from ada_gui.vision.patch_store import BLOCKS
 
@@ -123,6 +125,17 @@ class DenseScene:
         )
         return Measures(self._in_pixels(found), doubt * self.patch_size, fit, classes, summary)
 
+    def in_mirror(self, mirror: Mirror) -> Callable[[Boxes], Measures]:
+        """`measure`, by way of the mirrored picture, in which the lift makes somewhat different mistakes."""
+        scene = DenseScene(self._lift, mirror.features(self._patches[0].cpu().numpy()), self.frame)
+        turn = partial(mirrored_boxes, left=self.frame[0], right=self.frame[2])
+
+        def measure(boxes: Boxes) -> Measures:
+            read = scene.measure(turn(boxes))
+            return read._replace(boxes=turn(read.boxes), doubt=read.doubt[:, [2, 1, 0, 3]])
+
+        return measure
+
     def appearance(self, boxes: Boxes) -> Matrix:
         """Unit vectors: the mean of the backbone's last block over the middle of each box."""
         x1, y1, x2, y2 = self._tensor(self._in_patches(self._around(boxes, MIDDLE)))[0].unbind(-1)
@@ -136,7 +149,9 @@ class DenseScene:
         fewest, most = FEWEST_SEEDS, MOST_SEEDS
         if self._core is not None:
             centres = (guesses[:, :2] + guesses[:, 2:]) / 2
-            scores = scores * ((centres > self._core[:2] - CORE_SLACK) & (centres < self._core[2:] + CORE_SLACK)).all(axis=1)
+            scores = scores * (
+                (centres > self._core[:2] - CORE_SLACK) & (centres < self._core[2:] + CORE_SLACK)
+            ).all(axis=1)
             # Most parts of a large picture are empty ground, which is not worth a search for faint objects.
             fewest, most = int(np.clip((scores > FAINT_SCORE).sum(), 1, FEWEST_SEEDS)), len(scores)
         return np.argsort(-scores, kind="stable")[: np.clip((scores > SEED_SCORE).sum(), fewest, most)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Vector
+from ada_gui.core.arrays import Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError, BadArgument
@@ -11,16 +11,19 @@ from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.labels.findings import Finding, Findings
 from ada_gui.vision.threads import serial_blas_during
 from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.decoys import REAL
 from ada_gui.workflows.audit.examination import Gathered, Setting
 from ada_gui.workflows.audit.gathering import FOLDS, assign_folds, gather, picture_groups
 from ada_gui.workflows.audit.reasons import annotation_findings, missing_findings, unjudged_findings
-from ada_gui.workflows.audit.verdicts import class_trust, judge_annotations, judge_candidates, unexplained
+from ada_gui.workflows.audit.repairs import safe_repairs
+from ada_gui.workflows.audit.verdicts import judge_annotations, judge_candidates, noticing, unexplained
 from ada_gui.workflows.levels import settled
 from ada_gui.workflows.prepare import readable_images
 from ada_gui.workflows.train import TrainOptions
 
 FEWEST_PICTURES = 2 * FOLDS
-LOW_TRUST = 0.7
+ENOUGH_NOTICED = 0.75
+"""Halfway from the toss of a coin to certainty. Below it a class does not count as judged."""
 EFFORT = 0.7
 """Each fold's lift is fitted for less long than a model's: it has noisy labels not to memorise."""
 
@@ -57,7 +60,7 @@ def audit(
         serial_blas_during(setting)  # The judges alternate between the pools of numpy and scipy.
         folds = assign_folds(setting, groups)
         gathered = gather(setting, groups, folds, options, progress)
-        findings, doubted = _weigh(dataset, gathered, folds, progress)
+        findings, doubted = _weigh(dataset, gathered, progress)
         ambiguity[list(gathered.ambiguity)] = list(gathered.ambiguity.values())
         why = "its picture cannot be read"
     else:
@@ -78,22 +81,22 @@ def _why_unjudged(dataset: Dataset, row: int) -> str:
     return "" if dataset.targets[row] else "it is empty or outside its picture"
 
 
-def _weigh(
-    dataset: Dataset, gathered: Gathered, folds: Indices, progress: Progress
-) -> tuple[list[Finding], dict[str, str]]:
-    """The findings, and a word on each class whose scores are scaled down by much."""
+def _weigh(dataset: Dataset, gathered: Gathered, progress: Progress) -> tuple[list[Finding], dict[str, str]]:
+    """The findings, and a word on each class in which an error would too often go unnoticed."""
     if not gathered.annotations:
         return [], {}
     cases = Cases.joined(gathered.annotations)
-    trust = class_trust(dataset, cases)
-    posterior = judge_annotations(cases, folds, progress) * trust[cases.label, None]
-    findings = list(annotation_findings(dataset, cases, posterior))
+    posterior, real = judge_annotations(cases, progress), cases.source == REAL
+    noticed = noticing(cases, posterior, len(dataset.classes))
+    findings = list(annotation_findings(dataset, *safe_repairs(dataset, cases.take(real), posterior[real])))
     if gathered.candidates:
         candidates = Cases.joined(gathered.candidates)
-        missing = judge_candidates(dataset, candidates, folds, progress) * trust[candidates.label]
+        missing = judge_candidates(dataset, candidates, progress)
         findings += missing_findings(dataset, candidates, missing * unexplained(candidates, findings))
     return findings, {
-        name: f"the model learned it poorly, so its scores are scaled by {factor:.1f}"
-        for name, factor in zip(dataset.classes, trust, strict=True)
-        if factor < LOW_TRUST
+        dataset.classes[
+            label
+        ]: f"a misplaced box is told from a sound one only {noticed[label]:.0%} of the time"
+        for label in np.unique(cases.label[real])
+        if noticed[label] < ENOUGH_NOTICED
     }

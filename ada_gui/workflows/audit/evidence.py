@@ -19,6 +19,8 @@ LOYALTY = 0.7
 TAKEN_COST = 1.0
 """Potential that it loses for each unit of IoU, past a half, with another annotation of its class."""
 AGREEMENT_IOU = 0.6
+VIEW_SHARE = 1 / 3
+USUAL_AGREEMENT = 0.7
 CONFIDENT_DETECTION = 0.3
 LIKENESS_WEIGHT = 15
 """Log odds for a class, for each unit of cosine with its exemplars."""
@@ -102,12 +104,19 @@ def _reading(boxes: Boxes, drawn: "Measures") -> dict[str, Vector]:
     }
 
 
-def second_opinion(scene: "DenseScene", claims: Claims, suggested: Boxes) -> Opinion:
-    """A short one, from another level or another lift."""
-    drawn = scene.measure(claims.boxes)
-    evidence = _reading(claims.boxes, drawn) | {"agreement": paired_iou(drawn.boxes, suggested)}
-    evidence["class"] = soft_log(drawn.classes[np.arange(len(suggested)), claims.labels])
-    return Opinion(evidence, drawn.boxes, soft_log(drawn.classes[:, :-1]))
+def with_view(name: str, drawn: "Measures", claims: Claims, opinion: Opinion) -> Opinion:
+    """The opinion, with another view's reading of the claims. Boxes that agree are averaged."""
+    agreement = paired_iou(drawn.boxes, opinion.boxes)
+    evidence = _reading(claims.boxes, drawn) | {
+        "agreement": agreement,
+        "class": soft_log(drawn.classes[np.arange(len(agreement)), claims.labels]),
+    }
+    share = VIEW_SHARE * (agreement > AGREEMENT_IOU)[:, None]
+    return Opinion(
+        {**opinion.evidence, **{f"{name}: {measure}": values for measure, values in evidence.items()}},
+        share * drawn.boxes + (1 - share) * opinion.boxes,
+        opinion.classes + soft_log(drawn.classes[:, :-1]),
+    )
 
 
 def examine(scene: "DenseScene", theta: Matrix, claims: Claims, annotations: Found) -> Opinion:
@@ -164,13 +173,25 @@ def compare(likeness: Matrix, fellows: Indices, claims: Claims, opinion: Opinion
     )
 
 
-def surroundings(claims: Claims, annotations: Found) -> Evidence:
-    """From the other annotations, whose scores say how well each fits an object."""
+def surroundings(claims: Claims, annotations: Found, cosines: Matrix) -> Evidence:
+    """From the other annotations, whose scores say how closely the model agrees with each.
+
+    `cosines` says how like them the claims look.
+    """
     others, kin = _neighbours(claims, annotations)
     overlaps = iou(claims.boxes, annotations.boxes)
     shared = intersection(claims.boxes[:, None], annotations.boxes[None])
     within, around = shared / area(claims.boxes)[:, None], shared / np.maximum(area(annotations.boxes), 1e-9)
+    # A model that fails on the like-sized boxes all around says little by failing on this one.
+    peers = others * np.exp(
+        -np.square(np.log(area(claims.boxes)[:, None] / np.maximum(area(annotations.boxes), 1e-9))) / 2
+    )
+    apart = others & (overlaps < 0.2)
     return {
+        "agreement on peers": (peers @ annotations.scores + USUAL_AGREEMENT) / (peers.sum(axis=1) + 1),
+        "agreement on kin": (kin @ annotations.scores + USUAL_AGREEMENT) / (kin.sum(axis=1) + 1),
+        "like kin": _most(cosines * (apart & kin)),
+        "like another class nearby": _most(cosines * (apart & ~kin)),
         "kin": np.log1p(kin.sum(axis=1)),
         "neighbours": np.log1p(others.sum(axis=1)),
         "overlap with kin": _most(overlaps * kin),

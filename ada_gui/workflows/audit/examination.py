@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
-from ada_gui.core.boxes import area, intersection, iou, nms, sizes
+from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
+from ada_gui.core.boxes import area, intersection, iou, nms, paired_iou, sizes
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.core.levels import Cut
@@ -16,14 +16,15 @@ from ada_gui.solver.decoding import NMS_IOU
 from ada_gui.solver.game import solve_game
 from ada_gui.workflows.audit.cases import Cases, Claims, Opinion
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, with_decoys
-from ada_gui.workflows.audit.evidence import compare, consult, examine, second_opinion, surroundings
+from ada_gui.workflows.audit.evidence import compare, consult, examine, surroundings, with_view
 from ada_gui.workflows.audit.likeness import Exemplars
 from ada_gui.workflows.detecting import Found
 from ada_gui.workflows.games import games_in
 
 if TYPE_CHECKING:
     from ada_gui.vision.lift.describer import FastDescriber
-    from ada_gui.vision.lift.scene import DenseScene
+    from ada_gui.vision.lift.mirror import Mirror
+    from ada_gui.vision.lift.scene import DenseScene, Measures
 
 DECOY_PARENTS = 4000
 """About how many times a set of decoys is drawn, however large or small the dataset."""
@@ -53,8 +54,7 @@ class Witnesses:
     describer: "FastDescriber"
     theta: Matrix
     exemplars: Exemplars
-    starter: "FastDescriber | None"
-    """It knows where objects end, and has none of this dataset's habits."""
+    mirror: "Mirror | None"
 
 
 @dataclass(frozen=True)
@@ -92,23 +92,26 @@ class Examination:
             part = cut.around(owner, boxes[owners == owner])
             scene, near = self._scene(part), rows[intersection(cut.frame(part), boxes) > 0]
             drawn = dataset.framed_boxes[near]
-            fits = scene.measure(drawn).fit if len(near) else np.empty(0)
-            annotations = Found(drawn, dataset.annotations.label[near], fits)
-            starter = self._witnesses.starter.scene(self._image, part) if self._witnesses.starter else None
+            agreement = paired_iou(drawn, scene.measure(drawn).boxes) if len(near) else np.empty(0)
+            annotations = Found(drawn, dataset.annotations.label[near], agreement)
             if len(own := rows[owners == owner]):
                 claims, parents, source = self._with_decoys(
                     annotations, np.searchsorted(near, own), scene.frame
                 )
                 opinion = examine(scene, self._witnesses.theta, claims, annotations)
+                if mirror := self._witnesses.mirror:
+                    opinion = with_view("mirror", scene.in_mirror(mirror)(claims.boxes), claims, opinion)
                 if len(cut.levels) > 1:
-                    opinion = self._at_another_level(part.level, claims, annotations, parents, opinion)
+                    opinion = with_view(
+                        "other level", self._at_another_level(part.level, claims.boxes), claims, opinion
+                    )
                 gathered.annotations.append(
-                    self._cases(scene, starter, claims, annotations, opinion, near[parents], source)
+                    self._cases(scene, claims, annotations, opinion, near[parents], source)
                 )
                 for row, played, features in games_in(scene, dataset, own):
                     psi = features @ self._witnesses.theta[dataset.annotations.label[row]]
                     gathered.ambiguity[row] = solve_game(played, psi).expected_loss
-            gathered.candidates.extend(self._candidates(owner, scene, starter, annotations, near))
+            gathered.candidates.extend(self._candidates(owner, scene, annotations, near))
         return gathered
 
     def _with_decoys(
@@ -127,33 +130,16 @@ class Examination:
         boxes, labels, source = map(np.concatenate, zip(*queries, strict=True))
         return Claims(boxes, labels, np.where(source == SPURIOUS, -1, parents)), parents, source
 
-    def _at_another_level(
-        self, level: int, claims: Claims, annotations: Found, parents: Indices, opinion: Opinion
-    ) -> Opinion:
-        """With what the next finer level says, or else the next coarser."""
+    def _at_another_level(self, level: int, boxes: Boxes) -> "Measures":
+        """As the next finer level reads the boxes, or else the next coarser."""
         cut, other = self._cut, level + 1 if level + 1 < len(self._cut.levels) else level - 1
-        owners = cut.owners(claims.boxes, np.full(len(parents), other))
+        owners = cut.owners(boxes, np.full(len(boxes), other))
         groups = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
-        said = [
-            second_opinion(
-                self._scene(cut.around(owners[own[0]], claims.boxes[own])),
-                claims.take(own),
-                opinion.boxes[own],
-            )
-            for own in groups
-        ]
+        read = [self._scene(cut.around(owners[own[0]], boxes[own])).measure(boxes[own]) for own in groups]
         back = np.argsort(np.concatenate(groups))
-        evidence = {
-            f"other level's {name}": np.concatenate([one.evidence[name] for one in said])[back]
-            for name in said[0].evidence
-        }
-        evidence["level"] = np.full(len(back), level)
-        classes = opinion.classes + np.concatenate([one.classes for one in said])[back]
-        return Opinion({**opinion.evidence, **evidence}, opinion.boxes, classes)
+        return read[0]._make(np.concatenate(column)[back] for column in zip(*read, strict=True))
 
-    def _candidates(
-        self, owner: int, scene: "DenseScene", starter: "DenseScene | None", annotations: Found, rows: Indices
-    ) -> list[Cases]:
+    def _candidates(self, owner: int, scene: "DenseScene", annotations: Found, rows: Indices) -> list[Cases]:
         """Every object that the model or the detector sees, whether or not it has an annotation."""
         found = self._objects(owner, scene)
         same = found.labels[:, None] == annotations.labels
@@ -173,7 +159,7 @@ class Examination:
         opinion = Opinion({**opinion.evidence, "score": found.scores[kept]}, claims.boxes, opinion.classes)
         matched = np.r_[rows, -1][claims.replaces]
         source = np.where(matched >= 0, ANNOTATED, REAL)
-        return [self._cases(scene, starter, claims, annotations, opinion, matched, source)]
+        return [self._cases(scene, claims, annotations, opinion, matched, source)]
 
     def _objects(self, owner: int, scene: "DenseScene") -> Found:
         """Distinct objects that no earlier part has reported: means of votes, or the detector's boxes."""
@@ -198,25 +184,25 @@ class Examination:
     def _cases(
         self,
         scene: "DenseScene",
-        starter: "DenseScene | None",
         claims: Claims,
         annotations: Found,
         opinion: Opinion,
         rows: Indices,
         source: Indices,
     ) -> Cases:
-        likeness = self._witnesses.exemplars.likeness(scene.appearance(claims.boxes), self._index)
+        appearance, annotated = np.split(
+            scene.appearance(np.r_[claims.boxes, annotations.boxes]), [len(rows)]
+        )
+        likeness = self._witnesses.exemplars.likeness(appearance, self._index)
         opinion = compare(likeness, self._fellows, claims, opinion)
         if self._detector:
             opinion = consult(self._detector, claims, annotations, opinion)
-        size, evidence = sizes(claims.boxes), {**opinion.evidence, **surroundings(claims, annotations)}
+        size, evidence = (
+            sizes(claims.boxes),
+            {**opinion.evidence, **surroundings(claims, annotations, appearance @ annotated.T)},
+        )
         evidence["aspect"] = np.log(size[:, 0] / size[:, 1])
         evidence["size"] = np.log(size.prod(axis=1) / self._cut.patch_sizes[0, :2].prod())
-        if starter:
-            said = second_opinion(
-                starter, Claims(claims.boxes, 0 * claims.labels - 1, claims.replaces), opinion.boxes
-            )
-            evidence |= {f"starter's {name}": values for name, values in said.evidence.items()}
         allowed = (self._setting.class_weights > 0) & (np.arange(likeness.shape[1]) != claims.labels[:, None])
         other = np.where(
             allowed.any(axis=1), np.where(allowed, opinion.classes, -np.inf).argmax(axis=1), claims.labels

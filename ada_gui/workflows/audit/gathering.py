@@ -74,9 +74,10 @@ def _fold_costs(others: Dataset, examined: int, effort: float, warm: bool) -> di
 def gather(
     setting: Setting, groups: Indices, folds: Indices, options: TrainOptions, progress: Progress
 ) -> Gathered:
+    from ada_gui.vision.lift.mirror import mirror_of
+
     dataset, gathered, exemplars = setting.dataset, Gathered(), None
     features, start = FastFeatures(options.recipe, progress), head_start(dataset, options.recipe, progress)
-    starter = features.describer(start.lift) if start else None
     for fold in range(FOLDS):
         others = dataset.subset(np.flatnonzero((folds >= 0) & (folds != fold)))
         own = np.flatnonzero(folds == fold).tolist()
@@ -86,7 +87,7 @@ def gather(
         )
         theta, describer = fit(data, options, progress=report).theta, features.describer(data.lift)
         exemplars = exemplars or Exemplars(dataset, setting.judged, groups, describer, report)
-        witnesses = Witnesses(describer, theta, exemplars, starter)
+        witnesses = Witnesses(describer, theta, exemplars, mirror_of(options.recipe))
         for done, index in enumerate(own):
             try:
                 one = Examination(setting, index, witnesses).gather(report, Step(EXAMINING, done, len(own)))

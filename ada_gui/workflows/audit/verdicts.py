@@ -1,4 +1,4 @@
-"""From evidence to probabilities, each from a judge that was fitted on the other folds."""
+"""From evidence to probabilities, by judges that learn to tell real boxes from decoys."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,18 +12,17 @@ from ada_gui.core.progress import Progress
 from ada_gui.labels.findings import Finding
 from ada_gui.solver.contrast import fit_contrast, regroup
 from ada_gui.workflows.audit.cases import Cases
-from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, WRONG_CLASS
+from ada_gui.workflows.audit.decoys import MISPLACED, REAL, SPURIOUS, WRONG_CLASS
 from ada_gui.workflows.audit.examination import MATCH_IOU
 
 RECOGNITION, SHAPE = ("fit", "class", "support", "likeness"), ("aspect", "size")
 """The evidence whose usual values differ by class."""
-MOST_ROWS = 60_000
+JUDGES = 3
+MOST_ROWS = 40_000
 """A judge has few weights, and learns nothing more from further rows."""
 CLASS_PRIOR_ROWS = 10
 ENOUGH_ALARMS = 100
 PLAIN_SIGHT = 0.65
-TRUSTED_IOU = (0.5, 0.72)
-"""A class's median IoU between suggestion and annotation, for no trust and for full trust."""
 
 
 def _with_class_norms(cases: Cases, typical: Mask) -> Matrix:
@@ -37,27 +36,40 @@ def _with_class_norms(cases: Cases, typical: Mask) -> Matrix:
     return np.c_[cases.table(), recognition, np.abs(cases.table(*SHAPE) - shape)].astype(np.float32)
 
 
-def _cross_fitted(
-    evidence: Matrix, source: Indices, folds: Indices, kinds: int, progress: Progress
-) -> Matrix:
-    """(n, 1 + kinds) for the real rows; the decoys' rows stay as if sound."""
-    posterior = np.eye(1 + kinds)[np.zeros(len(source), np.intp)]
-    for fold in np.unique(folds):
-        learning = np.random.default_rng(0).permutation(np.flatnonzero(folds != fold))[:MOST_ROWS]
-        asked = (folds == fold) & (source == REAL)
+def _posterior(evidence: Matrix, source: Indices, kinds: int, progress: Progress) -> Matrix:
+    """(n, 1 + kinds) the mean verdict of a few judges, which differ in their start and their sample of rows.
+
+    A judge may be asked about its own rows: it is never told that a real one is sound.
+    """
+    verdicts = []
+    for seed in range(JUDGES):
+        learning = np.random.default_rng(seed).permutation(len(source))[:MOST_ROWS]
         if (source[learning] == REAL).any() and (source[learning] != REAL).any():
-            judge = fit_contrast(evidence[learning], source[learning], kinds, progress)
-            posterior[asked] = judge.posterior(evidence[asked])
-    return posterior
+            verdicts.append(
+                fit_contrast(evidence[learning], source[learning], kinds, progress, seed).posterior(evidence)
+            )
+    return np.mean(verdicts, axis=0) if verdicts else np.eye(1 + kinds)[np.zeros(len(source), np.intp)]
 
 
-def judge_annotations(cases: Cases, fold_of_image: Indices, progress: Progress) -> Matrix:
-    """(cases, 4): the chance that a real annotation is sound, misplaced, of the wrong class, or spurious."""
-    evidence = _with_class_norms(cases, cases.source == REAL)
-    posterior = _cross_fitted(evidence, cases.source, fold_of_image[cases.image], 3, progress)
+def judge_annotations(cases: Cases, progress: Progress) -> Matrix:
+    """(cases, 4): the chance that a box is sound, misplaced, of the wrong class, or spurious."""
+    posterior = _posterior(_with_class_norms(cases, cases.source == REAL), cases.source, 3, progress)
     # However odd its size or company, a box in which the model plainly sees its class holds such an object.
     posterior[:, [WRONG_CLASS, SPURIOUS]] *= 1 - np.exp(2 * cases.table("class")).clip(0, 1)
     return posterior
+
+
+def noticing(cases: Cases, posterior: Matrix, classes: int) -> Vector:
+    """For each class, how often a box that was misplaced on purpose is doubted more than a real one."""
+
+    def share(rows: Mask) -> tuple[float, int]:
+        real, moved = (posterior[rows & (cases.source == kind), MISPLACED] for kind in (REAL, MISPLACED))
+        beaten = np.searchsorted(np.sort(real), moved).sum()
+        return beaten / max(len(real) * len(moved), 1), min(len(real), len(moved))
+
+    overall, _ = share(np.ones(len(posterior), bool))
+    own, counts = np.transpose([share(cases.label == label) for label in range(classes)])
+    return (own * counts + overall * CLASS_PRIOR_ROWS) / (counts + CLASS_PRIOR_ROWS)
 
 
 def _face_value(dataset: Dataset, cases: Cases, rows: Indices, bar: float) -> Vector:
@@ -77,14 +89,12 @@ def _face_value(dataset: Dataset, cases: Cases, rows: Indices, bar: float) -> Ve
     return (1 - 3 * np.array(overlaps)).clip(0) / (1 + 2 * shortfall) ** 2
 
 
-def judge_candidates(dataset: Dataset, cases: Cases, fold_of_image: Indices, progress: Progress) -> Vector:
+def judge_candidates(dataset: Dataset, cases: Cases, progress: Progress) -> Vector:
     """The probability that each candidate without an annotation should have one."""
     real = cases.source == REAL
     if real.all() or not real.any():
         return np.zeros(len(real))
-    missing = _cross_fitted(
-        _with_class_norms(cases, ~real), cases.source, fold_of_image[cases.image], 1, progress
-    )[:, 1]
+    missing = _posterior(_with_class_norms(cases, ~real), cases.source, 1, progress)[:, 1]
     missing[real] = regroup(missing[real], cases.label[real])
     # A model that raises hardly any false alarm leaves the judge nothing to learn from, and can be believed.
     if (belief := 1 - real.sum() / min(ENOUGH_ALARMS, (~real).sum())) > 0:
@@ -94,23 +104,6 @@ def judge_candidates(dataset: Dataset, cases: Cases, fold_of_image: Indices, pro
     in_plain_sight = _face_value(dataset, cases, np.flatnonzero(real), 0.5) ** 2
     missing[real] += (1 - missing[real]) * PLAIN_SIGHT * in_plain_sight
     return missing
-
-
-def class_trust(dataset: Dataset, cases: Cases) -> Vector:
-    """A factor in 0..1 on each class's scores.
-
-    To the judge, the model's own blunders look like bad labels. They are common where its suggestions mostly
-    miss the annotations, so there its verdicts are scaled down.
-    """
-    real = cases.source == REAL
-    agreement, labels = (
-        paired_iou(cases.suggested_box[real], dataset.framed_boxes[cases.row[real]]),
-        cases.label[real],
-    )
-    trust = np.ones(len(dataset.classes))
-    for label in np.unique(labels):
-        trust[label] = np.interp(np.median(agreement[labels == label]), TRUSTED_IOU, (0, 1))
-    return trust
 
 
 def unexplained(candidates: Cases, findings: Sequence[Finding]) -> Vector:
