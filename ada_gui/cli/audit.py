@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, note, print_json, progress_bar
+from ada_gui.cli.recipes import add_detail_argument, announce_cost
 from ada_gui.core.arrays import Indices
+from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.core.words import count
 from ada_gui.formats import read_detections
 from ada_gui.formats.sources import check_output
@@ -68,6 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "or if under half of the boxes could be judged",
     )
     parser.add_argument("--review", type=Path, help="do not count what this saved review decided to keep")
+    add_detail_argument(parser)
     parser.add_argument("--seed", type=int, default=0)
 
 
@@ -83,8 +86,14 @@ def run(args: argparse.Namespace) -> int:
     with progress_bar() as progress:
         source, findings = review.with_only(()), Findings.of(dataset)
         if not args.faults_only:
+            announce_cost(dataset, recipe := Recipe(detail=args.detail or FAST.detail))
             findings = audit_and_remember(
-                source, detections=detections, seed=args.seed, partial=bool(args.split), progress=progress
+                source,
+                detections=detections,
+                recipe=recipe,
+                seed=args.seed,
+                partial=bool(args.split),
+                progress=progress,
             )
         if args.out:
             write_findings(args.out, findings if args.all else findings.flagged(args.threshold), dataset)

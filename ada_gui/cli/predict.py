@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, model_from, note, progress_bar
+from ada_gui.cli.recipes import announce_cost
 from ada_gui.core.errors import BadArgument
 from ada_gui.core.model import DECODERS
 from ada_gui.formats import WRITABLE_FORMATS, write_detections
@@ -42,6 +43,7 @@ def _write_labels(args: argparse.Namespace) -> int:
         raise BadArgument("--to writes detections. Leave out --task localize and --decoder.")
     model, dataset = model_from(args.model, args.weights), dataset_from(args)
     min_score = MIN_SCORE if args.min_score is None else args.min_score
+    announce_cost(dataset, model.recipe)
     with progress_bar() as progress:
         notes = prelabel(model, dataset, args.output, args.to, min_score=min_score, progress=progress)
     for line in notes:
@@ -58,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
     model = model_from(args.model, args.weights)
     dataset = dataset_from(args)
     check_output(args.output, dataset, args.model, args.weights)
+    announce_cost(dataset, model.recipe)
     with progress_bar() as progress:
         task: Task = args.task or ("localize" if args.decoder else "detect")
         detections = predict(model, dataset, task, decoder=args.decoder, progress=progress)

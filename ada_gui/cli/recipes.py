@@ -4,6 +4,8 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from ada_gui.cli.common import note
+from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.pinning import with_digest
 from ada_gui.core.recipe import DETAILS, FAST, PAPER, Recipe
@@ -16,18 +18,35 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def add_detail_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--detail",
+        choices=DETAILS,
+        help="how closely small objects are looked at: low takes half the time of normal, and high twice",
+    )
+
+
+def announce_cost(dataset: Dataset, recipe: Recipe) -> None:
+    """Say what a long extraction will take, while there is still time to stop it."""
+    from ada_gui.workflows.prepare import extraction_cost
+
+    if (cost := extraction_cost(dataset, recipe)).is_long:
+        quicker = (
+            " --detail low is quicker."
+            if recipe.chooses_levels and not recipe.levels and recipe.detail != "low"
+            else ""
+        )
+        note(f"{cost}.{quicker}")
+
+
 def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
+    add_detail_argument(parser)
     add = parser.add_argument_group("features").add_argument
     add(
         "--recipe",
         choices=("fast", "paper"),
         default="fast",
         help="fast: DINOv2 and dense boxes (default); paper: VGG16 and EdgeBoxes",
-    )
-    add(
-        "--detail",
-        choices=DETAILS,
-        help="how closely small objects are looked at: low takes half the time of normal, and high twice",
     )
     add("--backbone", metavar="NAME", help="a timm model; the paper recipe also takes alexnet and resnet101")
     add("--weights", type=Path, metavar="FILE", help="the backbone's weights, in place of a download")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ada_gui.cli.common import add_dataset_arguments, dataset_from, names, progress_bar
-from ada_gui.cli.recipes import add_recipe_arguments, recipe_from
+from ada_gui.cli.recipes import add_recipe_arguments, announce_cost, recipe_from
 from ada_gui.core.model import METHODS, save_model
 from ada_gui.core.words import count
 from ada_gui.formats.sources import check_output
@@ -46,6 +46,7 @@ def run(args: argparse.Namespace) -> int:
     )
     dataset = dataset_from(args)
     check_output(args.output, dataset, args.weights)
+    announce_cost(dataset, options.recipe)
     with progress_bar() as progress:
         model = train(dataset, options, progress=progress)
     save_model(model, args.output)

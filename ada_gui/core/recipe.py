@@ -16,6 +16,8 @@ DINOV2 = "vit_small_patch14_dinov2.lvd142m"
 DINOV2_DIGEST = "04d27f3400d059fc0cfd7d17"
 """Of the hub's file, so that a copy picked by hand shares its cache and its models."""
 WHOLE_PATCHES = 600
+LONG_BYTES = 100_000_000
+"""About a minute of one core."""
 
 Detail = Literal["low", "normal", "high"]
 DETAILS: tuple[Detail, ...] = get_args(Detail)
@@ -82,6 +84,11 @@ class Cost:
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(self.images + other.images, self.bytes + other.bytes, self.seconds + other.seconds)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the user should hear of it first. The size says so alike on every machine."""
+        return self.bytes >= LONG_BYTES
 
     def times(self, factor: float) -> "Cost":
         return Cost(round(self.images * factor), round(self.bytes * factor), self.seconds * factor)

@@ -9,6 +9,9 @@ from ada_gui.core.recipe import FAST, Cost, Recipe
 from ada_gui.workflows.levels import settled
 from ada_gui.workflows.scenes import open_features
 
+MOST_LOOKED_AT = 1000
+"""Finding a picture in the cache means reading it, so a larger dataset is judged from an even sample."""
+
 
 def readable_images(dataset: Dataset, recipe: Recipe, progress: Progress) -> list[int]:
     """Extract what the cache lacks. Returns the indices of the readable pictures, and reports the others."""
@@ -26,9 +29,9 @@ def prepare(dataset: Dataset, recipe: Recipe = FAST, *, progress: Progress = sil
     return dataset if len(readable) == len(dataset.images) else dataset.subset(readable)
 
 
-def extraction_cost(dataset: Dataset, recipe: Recipe = FAST, most: int | None = None) -> Cost:
-    """What `prepare` would take. Looking a picture up means reading it, so `most` can set a sample."""
+def extraction_cost(dataset: Dataset, recipe: Recipe = FAST) -> Cost:
+    """What `prepare` would take."""
     count = len(dataset.images)
-    sample = np.linspace(0, count - 1, min(count, most or count)).astype(int)
+    sample = np.linspace(0, count - 1, min(count, MOST_LOOKED_AT)).astype(int)
     cost = open_features(settled(recipe, dataset)).cost([dataset.images[index] for index in sample])
     return cost.times(count / max(len(sample), 1))

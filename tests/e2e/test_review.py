@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from ada_gui.formats import open_dataset
 from ada_gui.gui.review import verdicts
 from ada_gui.gui.review.export_dialog import CorrectedExportDialog
+from ada_gui.gui.review.long_audit import LongAuditDialog
 from ada_gui.gui.review.rater_dialog import RaterDialog
 from ada_gui.gui.review.workspace import ReviewWorkspace
 from ada_gui.gui.widgets.class_picker import ClassPicker
@@ -80,6 +81,24 @@ def test_an_audit_fills_the_queue_and_is_there_again_later(user, tmp_path, monke
     user.press("E")
     user.settle()
     assert view.charts.cards["ambiguity"].note.text() == "Not judged in full: dog."
+
+
+def test_a_long_audit_says_its_cost_first_and_takes_the_chosen_detail(user, tmp_path, monkeypatch):
+    recipes = []
+    monkeypatch.setattr("ada_gui.core.recipe.LONG_BYTES", 1)
+    monkeypatch.setenv("ADA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(
+        "ada_gui.workflows.audit.audit", lambda dataset, recipe, **_: recipes.append(recipe) or pets_audit()
+    )
+    user.open(write_coco(tmp_path / "pets"))
+    user.press("Ctrl+B")
+    user.settle()
+    dialog = user.window.findChild(LongAuditDialog)
+    assert not recipes and dialog.note.text().startswith("3 images to extract: about ")
+    dialog.detail.setCurrentIndex(0)
+    user.click(dialog.confirm)
+    user.settle()
+    assert [recipe.detail for recipe in recipes] == ["low"] and len(user.window.state.queue.findings)
 
 
 def test_undo_and_redo_return_to_where_the_decision_was_made(user, view):

@@ -100,7 +100,7 @@ def test_the_head_start_can_be_declined(view):
     assert not view.form.options().head_start
 
 
-@pytest.mark.parametrize("name", ["method", "backbone", "patches", "l2"])
+@pytest.mark.parametrize("name", ["method", "backbone", "l2"])
 def test_the_wheel_scrolls_the_form_unless_a_field_has_the_focus(user, view, name):
     form, window = view.form, user.window
     field, bar = getattr(form, name, None) or getattr(form.recipe, name), form.verticalScrollBar()

@@ -10,6 +10,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, explain
 from ada_gui.core.progress import Progress
 from ada_gui.gui import dialogs
+from ada_gui.gui.review.long_audit import LongAuditDialog
 from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.shell.files import LABEL_FILES
 from ada_gui.gui.widgets.text import count
@@ -25,6 +26,7 @@ REVIEWS = f"ADA reviews (*{SUFFIX})"
 class ReviewFiles:
     def __init__(self, session: ReviewSession, window: QWidget, show: Callable[[], object]) -> None:
         self._session, self._state, self._window, self._show = session, session.state, window, show
+        session.audit_is_long.connect(lambda: LongAuditDialog(session, window).open())
 
     def audit(self) -> None:
         if self._state.ready and self._state.edits.ready:

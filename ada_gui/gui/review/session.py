@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
+from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.core.words import count
 from ada_gui.gui.jobs import Failure, Job
 from ada_gui.gui.state import State
@@ -31,6 +32,7 @@ class ReviewSession(QObject):
     reset = Signal()
     """Another queue, or none."""
     decided = Signal()
+    audit_is_long = Signal()
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -40,6 +42,7 @@ class ReviewSession(QObject):
         """Whether the reviewer has turned to an item since the running job began, and is still there."""
         self.waiting: Loaded | None = None
         """Findings that came while the queue was in use. Swapping them in could turn a key on another box."""
+        self._recipe = FAST
         self._audit: Job | None = None
         self._lane = state.lane()
         state.dataset_changed.connect(self._start_over)
@@ -67,13 +70,18 @@ class ReviewSession(QObject):
 
         self._lane.request(load, self._arrive, on_error=self._fail)
 
-    def audit(self) -> None:
+    def audit(self, agreed: Recipe | None = None) -> None:
+        """Unless the user has agreed to a recipe's cost, a long extraction is not begun but put to them."""
+        recipe = self._recipe = agreed or self._recipe
         (review, judged), detections = self._snapshots(), self.state.detections
 
-        def run(progress: Progress) -> Loaded:
+        def run(progress: Progress) -> Loaded | None:
+            from ada_gui.workflows.prepare import extraction_cost
             from ada_gui.workflows.review.auditing import audit_and_remember, make_queue
 
-            findings = audit_and_remember(judged, detections=detections, progress=progress)
+            if not agreed and extraction_cost(judged.working, recipe).is_long:
+                return None
+            findings = audit_and_remember(judged, detections=detections, recipe=recipe, progress=progress)
             return Loaded(make_queue(review, judged, findings, progress))
 
         self._audit = self._start("Auditing", run)
@@ -129,11 +137,14 @@ class ReviewSession(QObject):
         review = self.state.edits.snapshot()
         return review, review.with_only(()) if self.state.showing_source else review
 
-    def _start(self, title: str, work: Callable[[Progress], Loaded]) -> Job:
+    def _start(self, title: str, work: Callable[[Progress], Loaded | None]) -> Job:
         """Fill the queue from another source of findings. Decisions stay as they are."""
         source = self.state.source
 
-        def finish(loaded: Loaded) -> None:
+        def finish(loaded: Loaded | None) -> None:
+            if loaded is None:
+                self.audit_is_long.emit()
+                return
             flagged = len(loaded.queue.findings.flagged())
             judged = f". {coverage}" if (coverage := loaded.queue.findings.coverage) else ""
             self.state.notify(f"{title}: done, with {count(flagged, 'finding')} to review{judged}")
@@ -150,6 +161,7 @@ class ReviewSession(QObject):
 
     def _start_over(self) -> None:
         self.comparison = self.waiting = None
+        self._recipe = FAST
         self.reset.emit()
         if self.state.edits.ready:
             self.show_last_audit()

@@ -5,9 +5,6 @@ from ada_gui.core.recipe import Cost, Recipe
 from ada_gui.gui.state import State
 from ada_gui.gui.widgets.text import Label
 
-MOST_LOOKED_AT = 1000
-"""Finding a picture in the cache means reading it, so a larger dataset is judged from an even sample."""
-
 
 class CacheNote(Label):
     def __init__(self, state: State) -> None:
@@ -31,4 +28,4 @@ def cost_note(cost: Cost) -> str:
 def _describe(dataset: Dataset, recipe: Recipe) -> str:
     from ada_gui.workflows.prepare import extraction_cost
 
-    return cost_note(extraction_cost(dataset, recipe, MOST_LOOKED_AT))
+    return cost_note(extraction_cost(dataset, recipe))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError, explain
 from ada_gui.core.progress import Progress, silent, warn
+from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.core.words import count
 from ada_gui.labels.audits import last_audit, last_audit_covers_more, remember_audit
 from ada_gui.labels.findings import Findings
@@ -38,6 +39,7 @@ def audit_and_remember(
     judged: Review,
     *,
     detections: Detections | None = None,
+    recipe: Recipe = FAST,
     seed: int = 0,
     partial: bool = False,
     progress: Progress = silent,
@@ -49,7 +51,7 @@ def audit_and_remember(
     from ada_gui.workflows.audit import audit
 
     dataset = judged.working
-    findings = audit(dataset, detections=detections, seed=seed, progress=progress)
+    findings = audit(dataset, detections=detections, recipe=recipe, seed=seed, progress=progress)
     helped = " with a detector's results" if detections is not None else ""
     title = f"Audit of {count(len(dataset.images), 'image')}{helped}, {time.strftime('%Y-%m-%d %H:%M')}"
     findings = replace(findings, title=title)
