@@ -16,6 +16,7 @@ from ada_gui.core.errors import AdaError
 from ada_gui.core.loss import Loss
 from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST, Recipe
 from ada_gui.core.resources import resource
+from ada_gui.core.signatures import Signatures, blank_signatures
 
 FORMAT_VERSION = 2
 """Version 1 had no levels and no `architecture`: its `patches` and the defaults say the same."""
@@ -68,6 +69,8 @@ class Model(_Header):
     """(classes, d + 1): logistic weights and bias for a detection's score; None if it only localises."""
     lift: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """The fast recipe's fitted network."""
+    signatures: Signatures = field(default_factory=blank_signatures)
+    """Of the pictures used, so that an evaluation knows their altered copies too. Version 1 had none."""
 
     # Two models are the same only if they are one object: equal headers say nothing of the weights.
     __eq__ = object.__eq__
@@ -85,6 +88,8 @@ def save_model(model: Model, path: str | Path) -> None:
     arrays = {"theta": model.theta, **{f"lift.{name}": value for name, value in model.lift.items()}}
     if model.scorer is not None:
         arrays["scorer"] = model.scorer
+    if len(model.signatures):
+        arrays["signatures"] = model.signatures
     # A set's order differs from one process to the next, and equal models should give equal files.
     ordered = msgspec.to_builtins(header, order="deterministic")
     write_document(Path(path), "model", FORMAT_VERSION, ordered, arrays)
@@ -96,7 +101,10 @@ def load_model(path: str | Path) -> Model:
         raise AdaError(
             f"{path}: its architecture, {header.architecture}, is from a newer ADA. Upgrade ADA to open it."
         )
+    blank = blank_signatures()
+    signatures = arrays.pop("signatures", blank)
     sound = all(array.dtype.kind == "f" and np.isfinite(array).all() for array in arrays.values())
+    sound &= signatures.dtype == blank.dtype and signatures.ndim == 1
     theta, scorer = arrays.pop("theta", np.empty(0)), arrays.pop("scorer", None)
     if not (
         sound
@@ -106,7 +114,7 @@ def load_model(path: str | Path) -> Model:
     ):
         raise DamagedArchive(f"{path}: its weights are damaged or do not fit its classes. Train it again.")
     lift = {name.removeprefix("lift."): value for name, value in arrays.items()}
-    return Model(**vars(header), theta=theta, scorer=scorer, lift=lift)
+    return Model(**vars(header), theta=theta, scorer=scorer, lift=lift, signatures=signatures)
 
 
 def starter_model() -> Model:

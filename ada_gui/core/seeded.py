@@ -30,7 +30,13 @@ def seeded_groups(keys: Sequence[str], seed: int) -> Indices:
 
 
 def seeded_share(keys: Sequence[str], share: float, seed: int) -> Mask:
-    """About that share of the pictures, with identical ones on the same side, and never all of them."""
+    """About that share of the pictures, with equal keys on the same side, and never all of them."""
     groups = seeded_groups(keys, seed)
-    distinct = groups.max(initial=0) + 1
-    return groups < min(round(share * distinct), distinct - 1)
+    sizes, wanted = np.bincount(groups), round(share * len(keys))
+    held, room = np.zeros(len(sizes), bool), wanted
+    for group, size in enumerate(sizes.tolist()):
+        if size <= min(2 * room - 1, len(keys) - 1 - wanted + room):  # It brings the count nearer.
+            held[group], room = True, room - size
+    if wanted and len(sizes) > 1 and not held.any():
+        held[sizes.argmin()] = True
+    return held[groups]

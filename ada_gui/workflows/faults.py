@@ -19,19 +19,24 @@ from ada_gui.core.words import count
 from ada_gui.labels.decisions import Decision, Target
 from ada_gui.labels.findings import FAULT_KINDS, Finding
 from ada_gui.labels.identity import ImageAnchor, LabelledBoxes, fingerprint
+from ada_gui.workflows.copies.links import Links, members
 
 DUPLICATE_IOU = 0.95
 FRAME_SLACK = 1.01
 """Pixels. Tools disagree by one about where a picture starts and ends, which is nobody's error."""
 
 
-def find_faults(dataset: Dataset, *, progress: Progress = silent) -> list[Finding]:
-    """At most one fault for each annotation, image and class, in the order of `FAULT_KINDS`."""
+def find_faults(dataset: Dataset, *, altered: bool = True, progress: Progress = silent) -> list[Finding]:
+    """At most one fault for each annotation, image and class, in the order of `FAULT_KINDS`.
+
+    `altered` also looks for altered copies in two splits, which takes every picture's signature.
+    """
     progress(Step("Looking for plain faults"))
     faults: dict[Target | None, Finding] = {}
     for found in (
         _class_spellings(dataset),
-        _identical_images(dataset, progress),
+        _altered_leaks(dataset, progress) if altered else (),
+        _repeats(dataset, identical_groups(dataset, progress)),
         _listed_twice(dataset),
         _empty_boxes(dataset),
         _duplicate_boxes(dataset),
@@ -123,8 +128,8 @@ def _class_spellings(dataset: Dataset) -> Iterator[Finding]:
 def _roles_by_image(dataset: Dataset) -> list[list[str]]:
     """The splits of each image, leaving out those whose names do not say what they are for."""
     splits: list[list[str]] = [[] for _ in dataset.images]
-    for name, members in dataset.splits.items():
-        for image in members.tolist() if split_roles(name) else ():
+    for name, images in dataset.splits.items():
+        for image in images.tolist() if split_roles(name) else ():
             splits[image].append(name)
     return splits
 
@@ -148,13 +153,22 @@ def _listed_twice(dataset: Dataset) -> Iterator[Finding]:
             yield _image_fault(image, reason, repair)
 
 
-def _identical_images(dataset: Dataset, progress: Progress) -> Iterator[Finding]:
+def _altered_leaks(dataset: Dataset, progress: Progress) -> Iterator[Finding]:
+    """Within one split they are no fault: an export's augmentation makes them on purpose."""
+    sides = np.array([max(map(_rank, names), default=-1) for names in _roles_by_image(dataset)], np.intp)
+    if len(np.unique(sides[sides >= 0])) > 1:
+        groups = members(Links(dataset.images, progress).copies_across(sides))
+        repeats = _repeats(dataset, [group.tolist() for group in groups])
+        yield from (fault for fault in repeats if fault.kind == "split_leak")
+
+
+def _repeats(dataset: Dataset, groups: list[list[int]]) -> Iterator[Finding]:
     splits = _roles_by_image(dataset)
 
     def worth(image: int) -> tuple[int, int]:
         return max(map(_rank, splits[image]), default=-1), len(dataset.rows_of(image))
 
-    for group in identical_groups(dataset, progress):
+    for group in groups:
         kept = max(group, key=worth)
         twin = dataset.images[kept]
         for image in group:

@@ -7,8 +7,14 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.model import Model
 from ada_gui.core.progress import Progress, silent
-from ada_gui.core.seeded import DEFAULT_HOLDOUT, picture_keys, seeded_share
+from ada_gui.core.seeded import DEFAULT_HOLDOUT, seeded_share
 from ada_gui.core.splits import images_for, splits_for
+from ada_gui.core.words import count
+from ada_gui.workflows.copies.dividing import scene_keys
+from ada_gui.workflows.copies.seen import Seen, seen_by
+
+FEWEST_FRESH = 10
+"""With fewer new scenes than this, as in one video, neighbouring frames are scored too, with a warning."""
 
 
 def scoring_splits(dataset: Dataset) -> list[str]:
@@ -28,6 +34,13 @@ def is_all_for_training(dataset: Dataset) -> bool:
     return 0 < len(training) == len(dataset.images) and not len(scoring_images(dataset))
 
 
+def held_out(dataset: Dataset, share: float | None, seed: int, progress: Progress = silent) -> Mask:
+    """About that share of the pictures, in whole scenes."""
+    if not share:
+        return np.zeros(len(dataset.images), bool)
+    return seeded_share(scene_keys(dataset, progress), share, seed)
+
+
 def training_images(
     dataset: Dataset, holdout: float | None, seed: int, progress: Progress = silent
 ) -> tuple[Dataset, str]:
@@ -45,7 +58,7 @@ def training_images(
     else:
         part, words = dataset, "the dataset"
         holdout = DEFAULT_HOLDOUT if holdout is None else holdout
-    held = seeded_share(picture_keys(part.images, progress), holdout, seed) if holdout else np.zeros(0, bool)
+    held = held_out(part, holdout, seed, progress)
     if not held.any():
         return part, f"{len(part.images)} images: {words}."
     return part.subset(np.flatnonzero(~held)), (
@@ -54,23 +67,39 @@ def training_images(
 
 
 def seen_images(model: Model, dataset: Dataset, progress: Progress = silent) -> Mask:
-    """Which of the dataset's pictures the model was trained on, under whatever name."""
-    return np.array([key in model.training.seen for key in picture_keys(dataset.images, progress)], bool)
+    """Which of the dataset's pictures the model was trained on, under whatever name and however altered."""
+    return seen_by(model, dataset, np.arange(len(dataset.images)), progress).itself
 
 
-def unseen_images(model: Model, dataset: Dataset, progress: Progress = silent) -> tuple[Dataset, str]:
-    """The test split, or the validation split, or the whole dataset, less the model's training pictures."""
+def unseen_images(
+    model: Model, dataset: Dataset, progress: Progress = silent, split: str | None = None
+) -> tuple[Dataset, str]:
+    """That split, or the test split, or the validation split, or the whole dataset, less what was seen."""
     annotated = np.bincount(dataset.annotations.image, minlength=len(dataset.images)) > 0
     # Some datasets keep their test split's labels back.
     splits = [name for name in scoring_splits(dataset) if annotated[dataset.splits[name]].any()]
-    for name in [*splits, None]:
+    for name in [split] if split else [*splits, None]:
         part = dataset.split(name) if name else dataset
-        seen = seen_images(model, part, progress)
-        if len(fresh := np.flatnonzero(~seen)):
-            where = f" of the {name} split" if name else ""
-            left_out = f"; {seen.sum()} that it was trained on are left out" if seen.any() else ""
-            return part.subset(fresh), f"{len(fresh)} images{where} that the model has never seen{left_out}."
+        seen = seen_by(model, dataset, dataset.splits[name] if name else np.arange(len(annotated)), progress)
+        if not seen.itself.all():
+            return _less_seen(part, seen, f" of the {name} split" if name else "")
     raise AdaError(
-        f"{dataset.source}: the model was trained on every one of these images, so a score would flatter it. "
-        "Evaluate on another split or dataset, or train with a held-out share."
+        f"{dataset.source}: the model was trained on every one of these images, or on a copy, so a score "
+        "would flatter it. Evaluate on another split or dataset, or train with a held-out share."
     )
+
+
+def _less_seen(part: Dataset, seen: Seen, where: str) -> tuple[Dataset, str]:
+    fresh, neighbours = ~seen.itself & ~seen.neighbour, int(seen.neighbour.sum())
+    left_out = [f"{seen.itself.sum()} that it was trained on"] if seen.itself.any() else []
+    words = "that the model has never seen"
+    if fresh.sum() < min(FEWEST_FRESH, neighbours):
+        fresh = ~seen.itself
+        words = (
+            f"that the model was not trained on, but {neighbours} are neighbouring frames of its training "
+            "images, so the figures flatter it"
+        )
+    elif neighbours:
+        left_out.append(f"{count(neighbours, 'neighbouring frame')} of its training images")
+    rest = f"; {' and '.join(left_out)} are left out" if left_out else ""
+    return part.subset(np.flatnonzero(fresh)), f"{fresh.sum()} images{where} {words}{rest}."

@@ -65,6 +65,7 @@ def fit(data: TrainingSet, options: TrainOptions, *, progress: Progress = silent
         learned.theta,
         scorer,
         data.lift,
+        data.signatures,
     )
 
 

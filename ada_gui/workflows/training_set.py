@@ -12,14 +12,15 @@ from ada_gui.core.loss import Loss, checked_loss
 from ada_gui.core.model import METHODS, Method, Model
 from ada_gui.core.progress import Progress, silent, track, warn
 from ada_gui.core.recipe import FAST, Describer, Recipe
-from ada_gui.core.seeded import picture_keys, seeded_share
+from ada_gui.core.signatures import STORED_KEYPOINTS, resized
 from ada_gui.core.states import without_unlabelled
 from ada_gui.core.subsets import with_classes
 from ada_gui.core.words import listed
 from ada_gui.solver.learning import Layout
+from ada_gui.workflows.copies.signing import signatures_of
 from ada_gui.workflows.examples import Lesson, check_augmentation
 from ada_gui.workflows.head_start import head_start
-from ada_gui.workflows.holdout import training_images
+from ada_gui.workflows.holdout import held_out, training_images
 from ada_gui.workflows.levels import settled
 from ada_gui.workflows.prepare import prepare
 from ada_gui.workflows.scenes import open_features
@@ -90,12 +91,13 @@ class TrainingSet:
         `start` is a model whose lift a new one starts from.
         """
         self.dataset, self.recipe, self.summary = dataset, options.recipe, summary
-        keys = picture_keys(dataset.images, progress)
+        self.signatures = resized(signatures_of(dataset.images, progress), STORED_KEYPOINTS)
+        keys = self.signatures["digest"].astype(str).tolist()
         self.seen = frozenset(keys) | (start.training.seen if start else frozenset())
         share = min(VALIDATION_SHARE, MOST_VALIDATION / len(keys)) * (
             validate and len(keys) >= FEWEST_TO_VALIDATE
         )
-        held = seeded_share(keys, share, options.seed + 1)
+        held = held_out(dataset, share, options.seed + 1)
         # A class must not lose its only pictures to validation.
         images, labels = (
             column[dataset.targets] for column in (dataset.annotations.image, dataset.annotations.label)

@@ -68,9 +68,10 @@ def test_the_planted_errors_lead_the_queue(result, dataset):
 def test_a_wrong_class_comes_with_the_right_one(result, dataset):
     suggested = {
         dataset.images[found.image].name[-6:]: dataset.classes[found.label]
-        for found in [found for found in result.findings if found.kind == "wrong_class"][:2]
+        for found in [found for found in result.findings if found.kind == "wrong_class"][:3]
     }
-    assert suggested == {"13.jpg": "person", "46.jpg": "horse"}
+    suggested.pop("01.jpg", None)  # The lone yak is wrongly classed too, and may rank anywhere.
+    assert dict(list(suggested.items())[:2]) == {"13.jpg": "person", "46.jpg": "horse"}
 
 
 def test_every_box_is_listed_once_under_each_kind(result, dataset):

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numpy as np
 from PIL import Image as Pillow
 
 from ada_gui.core.dataset import Image
@@ -8,7 +7,8 @@ from ada_gui.core.model import starter_model
 from ada_gui.core.recipe import FAST, PAPER
 from ada_gui.formats import open_dataset
 from ada_gui.workflows import head_start as module
-from ada_gui.workflows.head_start import glances, head_start
+from ada_gui.workflows.copies.signing import signatures_of
+from ada_gui.workflows.head_start import head_start
 
 
 def test_new_pictures_get_the_head_start_and_inherit_what_it_saw(sample_dataset, sample_model):
@@ -23,8 +23,7 @@ def test_other_features_get_none(sample_dataset):
 
 
 def test_one_resized_copy_of_a_starter_picture_rules_it_out(sample_dataset, tmp_path, monkeypatch):
-    np.save(tmp_path / module.STARTER_GLANCES, list(glances(sample_dataset.images[:1])))
-    monkeypatch.setattr(module, "resource", tmp_path.joinpath)
+    monkeypatch.setattr(module, "starter_signatures", lambda: signatures_of(sample_dataset.images[:1]))
     Pillow.open(sample_dataset.images[0].path).resize((416, 416)).save(tmp_path / "copy.jpg", quality=60)
     others = sample_dataset.images[1:10]
     assert head_start(replace(sample_dataset, images=others), FAST) is not None

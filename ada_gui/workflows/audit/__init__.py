@@ -13,7 +13,7 @@ from ada_gui.vision.threads import serial_blas_during
 from ada_gui.workflows.audit.cases import Cases
 from ada_gui.workflows.audit.decoys import REAL
 from ada_gui.workflows.audit.examination import Gathered, Setting
-from ada_gui.workflows.audit.gathering import FOLDS, assign_folds, gather, picture_groups
+from ada_gui.workflows.audit.gathering import FEWEST_GROUPS, assign_folds, gather, picture_groups
 from ada_gui.workflows.audit.reasons import annotation_findings, missing_findings, unjudged_findings
 from ada_gui.workflows.audit.repairs import safe_repairs
 from ada_gui.workflows.audit.verdicts import judge_annotations, judge_candidates, noticing, unexplained
@@ -21,7 +21,6 @@ from ada_gui.workflows.levels import settled
 from ada_gui.workflows.prepare import readable_images
 from ada_gui.workflows.train import TrainOptions
 
-FEWEST_PICTURES = 2 * FOLDS
 ENOUGH_NOTICED = 0.75
 """Halfway from the toss of a coin to certainty. Below it a class does not count as judged."""
 EFFORT = 0.7
@@ -52,7 +51,7 @@ def audit(
     findings: list[Finding] = []
     doubted: dict[str, str] = {}
     ambiguity: Vector = np.full(len(judged), np.nan)
-    if (pictures := len(np.unique(groups[annotations.image[judged]]))) >= FEWEST_PICTURES:
+    if (pictures := len(np.unique(groups[annotations.image[judged]]))) >= FEWEST_GROUPS:
         counts = np.bincount(annotations.label[judged], minlength=len(dataset.classes))
         # A wrong class is as often a slip in a list of names as a fall back on a common class.
         class_weights = (counts / counts.sum() + (counts > 0) / (counts > 0).sum()) / 2
@@ -64,7 +63,7 @@ def audit(
         ambiguity[list(gathered.ambiguity)] = list(gathered.ambiguity.values())
         why = "its picture cannot be read"
     else:
-        why = f"an audit needs {FEWEST_PICTURES} distinct labelled pictures, and there are {pictures}"
+        why = f"an audit needs {FEWEST_GROUPS} distinct labelled pictures, and there are {pictures}"
         doubted = {dataset.classes[label]: why for label in np.unique(annotations.label)}
     for row in np.flatnonzero(np.isnan(ambiguity)).tolist():
         findings += unjudged_findings(dataset, row, _why_unjudged(dataset, row) or why)

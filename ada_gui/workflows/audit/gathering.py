@@ -1,6 +1,7 @@
 """Split a dataset into folds, and put each picture before a model trained on the others."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -9,37 +10,35 @@ from ada_gui.core.arrays import Indices
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import ImageError
 from ada_gui.core.progress import Progress, Step, warn
-from ada_gui.core.seeded import picture_keys, seeded_groups
+from ada_gui.core.seeded import seeded_groups
 from ada_gui.vision.fast import FastFeatures
 from ada_gui.workflows.audit.examination import Examination, Gathered, Setting, Witnesses
 from ada_gui.workflows.audit.likeness import Exemplars
+from ada_gui.workflows.copies.dividing import deal, scene_keys
 from ada_gui.workflows.head_start import head_start
 from ada_gui.workflows.train import TrainingSet, TrainOptions, fit
 from ada_gui.workflows.training_set import DESCRIBING
 
 FOLDS = 3
+FEWEST_GROUPS = 2 * FOLDS
 THETA_SCENES = 150
 EXAMINING = "Examining"
 
 
 def picture_groups(dataset: Dataset, readable: Indices, seed: int, progress: Progress) -> Indices:
-    """A number for each image that its copies share, in a seeded order; -1 if it is unreadable."""
-    groups = np.full(len(dataset.images), -1)
-    groups[readable] = seeded_groups(
-        picture_keys([dataset.images[index] for index in readable], progress), seed
-    )
+    """A number for each image that its scene shares, in a seeded order; -1 if it is unreadable."""
+    groups, part = np.full(len(dataset.images), -1), dataset.subset(readable)
+    keys = scene_keys(part, progress, largest=1 / FOLDS, of_a_class=1 / 2)
+    if len(set(keys)) < FEWEST_GROUPS:
+        keys = scene_keys(part, progress, largest=1 / FEWEST_GROUPS, of_a_class=1 / 2)
+    groups[readable] = seeded_groups(keys, seed)
     return groups
 
 
 def assign_folds(setting: Setting, groups: Indices) -> Indices:
-    """Each image's fold, or -1 if unreadable. A group shares one, and rare classes are spread."""
-    annotations = setting.dataset.annotations
-    images, labels = annotations.image[setting.judged], annotations.label[setting.judged]
-    rank = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
-    rarest = np.full(groups.max() + 1, len(rank))
-    np.minimum.at(rarest, groups[images], rank[labels])
-    dealt = np.argsort(np.argsort(rarest, kind="stable")) % FOLDS
-    return np.where(groups >= 0, dealt[groups], -1)
+    """Each image's fold, or -1 if unreadable. A group shares one, and every class is spread."""
+    judged = replace(setting.dataset, annotations=setting.dataset.annotations.take(setting.judged))
+    return deal(judged, groups, [1 / FOLDS] * FOLDS)
 
 
 def _in_fold(progress: Progress, fold: int, costs: Mapping[str, float]) -> Progress:

@@ -110,7 +110,7 @@ def _model_run(
     if seen:
         scope, trained_on = _whole_scope(part, split), seen_images(model, part, progress)
     else:
-        (part, scope), trained_on = unseen_images(model, part, progress), None
+        (part, scope), trained_on = unseen_images(model, dataset, progress, split), None
     if unknown := [name for name, boxes in part.class_counts().items() if boxes and name not in known]:
         notes.append(f"Not scored, because the model has no such class: {listed(unknown)}.")
     # Boxes made only where the class is annotated serve top-1, but as detections they would leak the labels.

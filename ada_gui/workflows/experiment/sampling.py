@@ -10,10 +10,10 @@ from ada_gui.core.boxes import jitter
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, warn
-from ada_gui.core.seeded import DEFAULT_HOLDOUT, picture_keys, seeded_share
+from ada_gui.core.seeded import DEFAULT_HOLDOUT, picture_keys
 from ada_gui.workflows.experiment.designs import Comparison
 from ada_gui.workflows.experiment.options import ExperimentOptions
-from ada_gui.workflows.holdout import scoring_splits, training_images
+from ada_gui.workflows.holdout import held_out, scoring_splits, training_images
 from ada_gui.workflows.training_set import learnable_labels, with_classes
 
 VALIDATION_SHARE, MOST_VALIDATION = 0.25, 300
@@ -83,7 +83,7 @@ def choose_images(
 def divide(pool: Dataset, test: Dataset, seed: int, progress: Progress) -> Parts:
     """Set the validation images aside, and keep the classes that can be both learned and tested."""
     share = min(VALIDATION_SHARE, MOST_VALIDATION / len(pool.images))
-    held = seeded_share(picture_keys(pool.images), share, seed + 1)
+    held = held_out(pool, share, seed + 1)
     parts = pool.subset(np.flatnonzero(~held)), pool.subset(np.flatnonzero(held)), test
     labels = np.intersect1d(learnable_labels(parts[0]), learnable_labels(test))
     training, validation, test = (with_classes(part, labels) for part in parts)

@@ -11,6 +11,7 @@ from ada_gui.core.words import count
 from ada_gui.labels.audits import last_audit, last_audit_covers_more, remember_audit
 from ada_gui.labels.findings import Findings
 from ada_gui.labels.review import Review
+from ada_gui.workflows.copies.signing import are_at_hand
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.review.queue import Queue
 
@@ -20,7 +21,7 @@ def make_queue(
 ) -> Queue:
     """The plain faults of `judged`'s working labels, and these findings on them."""
     dataset = judged.working
-    faults = find_faults(dataset, progress=progress)
+    faults = find_faults(dataset, altered=are_at_hand(dataset.images), progress=progress)
     return Queue(review, Findings.of(dataset) if findings is None else findings, faults, judged)
 
 
