@@ -17,13 +17,13 @@ USUAL = (
     "workflows",
     "gpu",
 )
-LONG = ("scale", "augmentation")
+LONG = ("field", "scale", "augmentation")
 
 
 def main() -> int:
     parser = data_parser(__doc__)
     parser.add_argument(
-        "--only", nargs="+", choices=USUAL + LONG, default=USUAL, help="default: all but the last two"
+        "--only", nargs="+", choices=USUAL + LONG, default=USUAL, help="default: all but the long ones"
     )
     args, failures = parser.parse_args(), 0
     for name in args.only:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
-from ada_gui.core.boxes import iou, paired_iou, suppress
+from ada_gui.core.boxes import iou, paired_iou
 from ada_gui.core.errors import BadArgument
 from ada_gui.core.loss import Loss, loss_from_iou
 from ada_gui.core.model import DECODERS, Decoder
@@ -54,6 +54,21 @@ def decode(boxes: Boxes, psi: Vector, decoder: Decoder, loss: Loss = "iou") -> V
     raise BadArgument(f"{decoder!r} is not a decoder. Use one of: {', '.join(DECODERS)}.")
 
 
-def peaks(overlaps: Matrix, psi: Vector, limit: int) -> Indices:
-    """Distinct boxes, best first, by suppression on their IoU matrix, which all classes share."""
-    return suppress(lambda box: overlaps[box] > NMS_IOU, psi, limit)
+def peaks(overlaps: Matrix, psi: Matrix, limits: Indices) -> tuple[Indices, Indices]:
+    """Distinct boxes for every class at once, by suppression on the IoU matrix that they share.
+
+    `psi` is (classes, boxes), and -inf rules a box out. Returns classes and boxes, each class's best first.
+    """
+    classes = np.flatnonzero(limits > 0)
+    waiting, covers, found = psi[classes], overlaps > NMS_IOU, [np.empty((2, 0), np.intp)]
+    while len(classes):
+        best = waiting.argmax(axis=1)
+        rows = np.arange(len(best))
+        alive = waiting[rows, best] > -np.inf
+        found.append(np.array([classes[alive], best[alive]]))
+        waiting[rows, best] = -np.inf
+        going = alive & (limits[classes] >= len(found))
+        classes, waiting = classes[going], np.where(covers[best], -np.inf, waiting)[going]
+    labels, boxes = np.concatenate(found, axis=1)
+    order = np.argsort(labels, kind="stable")
+    return labels[order], boxes[order]

@@ -44,15 +44,9 @@ def detection_scores(model: Model, features: Matrix) -> Matrix:
 
 def detect_objects(boxes: Boxes, potentials: Matrix, scores: Matrix) -> Found:
     """Each class's peaks of potential, each blended with its neighbours."""
-    overlaps, found = iou(boxes, boxes), []
-    for label in np.flatnonzero(scores.max(axis=1) >= LOWEST_SCORE):
-        psi, plausible = potentials[label], np.flatnonzero(scores[label] >= LOWEST_SCORE)
-        most = max(MOST_DETECTIONS, (scores[label] >= LIKELY_SCORE).sum())
-        kept = plausible[peaks(overlaps[np.ix_(plausible, plausible)], psi[plausible], most)]
-        found.append(
-            Found(blend(boxes, overlaps[kept], psi, kept), np.full(len(kept), label), scores[label, kept])
-        )
-    return Found.joined(found)
+    overlaps, limits = iou(boxes, boxes), (scores >= LIKELY_SCORE).sum(axis=1).clip(MOST_DETECTIONS)
+    labels, kept = peaks(overlaps, np.where(scores >= LOWEST_SCORE, potentials, -np.inf), limits)
+    return Found(blend(boxes, overlaps[kept], potentials[labels], kept), labels, scores[labels, kept])
 
 
 def merged(parts: Sequence[Found]) -> Found:

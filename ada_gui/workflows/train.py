@@ -100,13 +100,12 @@ def _candidates(
         lesson = data.lesson(index, augmentation)
         rows = lesson.rows
         boxes, features = lesson.boxes[: lesson.proposal_count], lesson.features[: lesson.proposal_count]
-        overlaps, potentials = iou(boxes, boxes), theta @ features.T
         answered, unchecked = data.answers_for(index, boxes), data.unchecked(index)
-        for label, psi in enumerate(potentials):
-            own = rows[dataset.annotations.label[rows] == label]
-            if not len(own) and rng.random() > absent_share:
-                continue
-            kept = peaks(overlaps, psi, len(own) + SPARE_PEAKS)
+        counts = np.bincount(dataset.annotations.label[rows], minlength=len(theta))
+        asked = (counts > 0) | (rng.random(len(theta)) <= absent_share)
+        classes, tops = peaks(iou(boxes, boxes), theta @ features.T, asked * (counts + SPARE_PEAKS))
+        for label in np.flatnonzero(asked):
+            own, kept = rows[dataset.annotations.label[rows] == label], tops[classes == label]
             found = iou(boxes[kept], dataset.framed_boxes[own]) >= CORRECT_IOU
             hits = (found & (found.cumsum(axis=0) == 1))[:, dataset.targets[own]].any(axis=1)
             counted = answered[kept] & (hits | ~found[:, ~dataset.targets[own]].any(axis=1))

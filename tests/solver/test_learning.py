@@ -63,7 +63,10 @@ def test_the_papers_decoder_reads_the_predictor_and_not_the_adversary():
 
 def test_peaks_keep_one_box_an_object():
     boxes = np.array([[0, 0, 10, 10], [1, 0, 11, 10], [50, 50, 60, 60.0]])
-    assert peaks(iou(boxes, boxes), np.array([0.5, 0.9, 0.1]), 5).tolist() == [1, 2]
+    found = peaks(
+        iou(boxes, boxes), np.array([[0.5, 0.9, 0.1], [0.9, 0.5, -np.inf], [0, 0, 1]]), np.array([5, 5, 1])
+    )
+    assert np.transpose(found).tolist() == [[0, 1], [0, 2], [1, 0], [2, 2]]
 
 
 def test_a_class_without_examples_borrows_the_shared_weights():
