@@ -11,7 +11,7 @@ from ada_gui.cli.common import add_dataset_arguments, dataset_from, note, print_
 from ada_gui.cli.recipes import add_detail_argument, announce_cost
 from ada_gui.core.arrays import Indices
 from ada_gui.core.recipe import FAST, Recipe
-from ada_gui.core.words import count
+from ada_gui.core.words import count, listed
 from ada_gui.formats import read_detections
 from ada_gui.formats.sources import check_output
 from ada_gui.labels.findings import DEFAULT_THRESHOLD, KIND_NAMES, KINDS, Findings
@@ -20,6 +20,7 @@ from ada_gui.workflows.overview import ambiguity_by_class
 from ada_gui.workflows.report import write_report
 from ada_gui.workflows.review import Filter, Queue, Review, open_review
 from ada_gui.workflows.review.auditing import audit_and_remember, make_queue
+from ada_gui.workflows.review.patterns import PatternSummary
 
 TOO_MANY = 3
 """The exit status over --fail-above, which a CI job can tell from a failure (1) and from bad usage (2)."""
@@ -103,12 +104,13 @@ def run(args: argparse.Namespace) -> int:
     for out in filter(None, (args.out, args.report)):
         note(f"Wrote {out}")
 
-    kept = queue.select(Filter(state="kept"))
-    flagged = np.setdiff1d(np.flatnonzero(queue.flagged(args.threshold)), kept)
+    is_flagged = queue.flagged(args.threshold) & ~queue.is_kept()
+    patterns = [PatternSummary(queue, position) for position in queue.patterns[is_flagged[queue.patterns]]]
+    flagged = np.setdiff1d(np.flatnonzero(is_flagged), queue.patterns)
     if args.json:
-        print_json(_summary(queue, flagged, args.threshold))
+        print_json(_summary(queue, flagged, patterns, args.threshold))
     else:
-        _print_summary(queue, flagged)
+        _print_summary(queue, flagged, patterns)
     if args.fail_above and len(flagged) > (allowed := args.fail_above.allowed(len(dataset.annotations))):
         note(f"ada audit: {len(flagged):,} flagged, and --fail-above allows {allowed:,}")
         return TOO_MANY
@@ -121,7 +123,9 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]:
+def _summary(
+    queue: Queue, flagged: Indices, patterns: list[PatternSummary], threshold: float
+) -> dict[str, Any]:
     dataset, ids = (
         queue.dataset,
         dict(
@@ -141,6 +145,17 @@ def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]
         "classes": queue.count("label", flagged),
         "ambiguity": ambiguity_by_class(dataset, queue.findings.ambiguity),
         "not_judged": dict(queue.findings.not_judged),
+        "patterns": [
+            {
+                "kind": pattern.item.kind,
+                "score": pattern.item.score,
+                "reason": pattern.item.reason,
+                "repair": pattern.remedy,
+                "findings": pattern.findings,
+                "image_ids": [dataset.images[picture].id for picture in sorted(pattern.pictures)],
+            }
+            for pattern in patterns
+        ],
         "faults": [
             {
                 "kind": item.kind,
@@ -154,7 +169,7 @@ def _summary(queue: Queue, flagged: Indices, threshold: float) -> dict[str, Any]
     }
 
 
-def _print_summary(queue: Queue, flagged: Indices) -> None:
+def _print_summary(queue: Queue, flagged: Indices, patterns: list[PatternSummary]) -> None:
     dataset = queue.dataset
     boxes, images = count(len(dataset.annotations), "box"), count(len(dataset.images), "image")
     if coverage := queue.findings.coverage:
@@ -162,6 +177,13 @@ def _print_summary(queue: Queue, flagged: Indices) -> None:
     print(f"{len(flagged):,} flagged among {boxes} on {images}")
     for kind, number in queue.count("kind", flagged).items():
         print(f"  {number:>7,}  {KIND_NAMES[kind].lower()}")
+    if patterns:
+        print(f"\nPatterns (the first {_LISTED})" if len(patterns) > _LISTED else "\nPatterns")
+    for pattern in patterns[:_LISTED]:
+        names = listed([dataset.images[picture].short_name for picture in sorted(pattern.pictures)], 3)
+        print(f"  {pattern.item.score:.2f}  {KIND_NAMES[pattern.item.kind]}, {pattern.extent}: {names}")
+        print(f"        {pattern.item.reason} {pattern.outcome}.")
+    flagged = np.intersect1d(flagged, queue.select(Filter(threshold=0)))  # Less the patterns' members.
     first_finding = int(np.searchsorted(flagged, queue.flagged(math.inf).sum()))
     for title, positions in (
         ("Plain faults", flagged[:first_finding]),

@@ -12,7 +12,7 @@ from ada_gui.core.arrays import Arrays, Indices, Mask
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.names import find_labels
-from ada_gui.labels.findings import DEFAULT_THRESHOLD, Findings
+from ada_gui.labels.findings import DEFAULT_THRESHOLD, Findings, Pattern
 from ada_gui.labels.identity import (
     ImageAnchor,
     LabelledBoxes,
@@ -26,7 +26,8 @@ from ada_gui.labels.review import Review
 from ada_gui.labels.store import stored_name, ways_to_open
 
 _VERSION = 1
-_ARRAYS = ("kind", "score", "image", "annotation", "boxes", "label", "ambiguity")
+_ARRAYS = ("kind", "score", "image", "annotation", "boxes", "label", "ambiguity", "pattern", "evidence")
+"""Release 0.1.0 stored neither of the last two."""
 
 
 class _AuditHeader(msgspec.Struct):
@@ -39,6 +40,7 @@ class _AuditHeader(msgspec.Struct):
     not_judged: dict[str, str]
     edits: list[Entry] = []
     """The corrections that the audit saw."""
+    patterns: tuple[Pattern, ...] = ()
 
 
 def _path(dataset: Dataset) -> Path:
@@ -65,7 +67,9 @@ def remember_audit(judged: Review, findings: Findings) -> None:
         anchors[index] = ImageAnchor.of(dataset.images[index])
     classes, new_classes = findings.classes, findings.classes[len(dataset.classes) :]
     reasons, not_judged = findings.reason.tolist(), dict(findings.not_judged)
-    header = _AuditHeader(findings.title, classes, new_classes, anchors, reasons, not_judged, judged.edits)
+    header = _AuditHeader(
+        findings.title, classes, new_classes, anchors, reasons, not_judged, judged.edits, findings.patterns
+    )
     arrays = {name: getattr(findings, name) for name in _ARRAYS}
     arrays |= {f"judged_{name}": column for name, column in LabelledBoxes.of(dataset)._asdict().items()}
     arrays["judged_copy"] = copy_numbers(dataset, np.arange(len(dataset.annotations)))
@@ -97,7 +101,7 @@ def last_audit(review: Review) -> tuple[Review, Findings] | None:
     ambiguity = np.full(len(dataset.annotations), np.nan)
     ambiguity[rows[rows >= 0]] = arrays["ambiguity"][rows >= 0]
     missing, was_judged = arrays["annotation"] < 0, _was_judged(header, arrays)
-    columns: dict[str, Any] = {name: arrays[name] for name in _ARRAYS} | {
+    columns: dict[str, Any] = {name: arrays[name] for name in _ARRAYS if name in arrays} | {
         "image": images[arrays["image"]],
         "label": labels[arrays["label"]],
         "annotation": np.append(rows, -1)[arrays["annotation"]],
@@ -106,7 +110,9 @@ def last_audit(review: Review) -> tuple[Review, Findings] | None:
         "reason": np.array(header.reasons, object),
         "extra": np.full(len(missing), None),
     }
-    findings = Findings(**columns, classes=classes, title=header.title, not_judged=header.not_judged)
+    findings = Findings(
+        **columns, classes=classes, title=header.title, not_judged=header.not_judged, patterns=header.patterns
+    )
     outdated = (findings.image < 0) | (findings.label < 0) | ((findings.annotation < 0) & ~missing)
     outdated[missing] |= _overlapping(dataset, findings.take(missing)) > arrays["rivals"]
     # A finding whose fix the source has taken is dealt with, and no reason to audit again.

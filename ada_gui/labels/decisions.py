@@ -9,7 +9,8 @@ from ada_gui.core.boxes import Box
 from ada_gui.labels.identity import ImageAnchor
 
 Action = Literal["keep", "skip", "change", "add", "delete", "merge", "arrange", "finish", "reopen", "search"]
-TargetType = Literal["box", "image", "class", "classes", "state", "search"]
+TargetType = Literal["pattern", "box", "image", "class", "classes", "state", "search"]
+"""A pattern is only a row of the queue. What is decided on it is recorded for each of its members."""
 
 
 class Target(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ada_gui.core.arrays import Boxes, Indices, Mask, Vector, freeze_arrays
+from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector, freeze_arrays
 from ada_gui.core.boxes import Box, as_box, as_boxes
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.words import count
@@ -27,6 +27,12 @@ KIND_NAMES = {
     "out_of_frame": "Out of frame",
     "drawn": "New box",
     "unflagged": "Not flagged",
+    "other_picture": "Another picture's labels",
+    "shifted": "Shifted batch",
+    "swapped": "Swapped classes",
+    "lost_class": "Lost class",
+    "half_labelled": "Half labelled",
+    "merged": "One box, two objects",
 }
 """Stored audits hold positions in this list, so the first four stay where they are."""
 ALL_KINDS = tuple(KIND_NAMES)
@@ -34,6 +40,8 @@ KINDS = ALL_KINDS[:4]
 """Those that have a score, and whose repair follows from the suggested box and class."""
 FAULT_KINDS = ALL_KINDS[4:10]
 """Those that are certain, and need no model."""
+PATTERN_KINDS = ALL_KINDS[12:18]
+"""Those that stand for several findings of the first four."""
 
 DEFAULT_THRESHOLD = 0.5
 """A finding that scores at least this is flagged: the error is judged more likely than not."""
@@ -59,6 +67,18 @@ class Finding:
     """With `target`, what accepting the finding decides, where its kind does not say."""
     pictures: tuple[int, ...] = ()
     """The other images that it is about, such as the one that this one repeats."""
+    pattern: int = -1
+    """The place in `Findings.patterns` of the one that it is a member of."""
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """One error behind several findings, its members. Their suggestions together are its repair."""
+
+    kind: str
+    reason: str
+    remedy: str
+    """The repair in words."""
 
 
 class Coverage(NamedTuple):
@@ -113,7 +133,17 @@ class Findings:
     judged: Mask | None = None
     """Per annotation, whether an error there would have been noticed. None unless an audit says."""
 
+    patterns: tuple[Pattern, ...] = ()
+    pattern: Indices = field(default_factory=lambda: np.empty(0, np.int32))
+    """For each finding, a place in `patterns`, or -1."""
+    evidence: Matrix = field(default_factory=lambda: np.empty((0, 0), np.float16))
+    """For each finding, a few numbers that sum up what the audit saw, by which like ones are known."""
+
     def __post_init__(self) -> None:
+        if len(self.pattern) != len(self):
+            object.__setattr__(self, "pattern", np.full(len(self), -1, np.int32))
+        if len(self.evidence) != len(self):
+            object.__setattr__(self, "evidence", np.zeros((len(self), 0), np.float16))
         freeze_arrays(self)
 
     @classmethod
@@ -130,6 +160,7 @@ class Findings:
             np.array([row.label for row in rows], np.intp),
             np.fromiter((row.reason for row in rows), object, len(rows)),
             np.fromiter(extras, object, len(rows)),
+            pattern=np.array([row.pattern for row in rows], np.int32),
             **{"classes": dataset.classes, "ambiguity": np.full(len(dataset.annotations), np.nan), **facts},
         )
 
@@ -137,7 +168,7 @@ class Findings:
         return len(self.score)
 
     def __getitem__(self, index: int) -> Finding:
-        row = int(self.annotation[index])
+        row, (target, repair, pictures) = int(self.annotation[index]), self.extra[index] or (None, None, ())
         return Finding(
             ALL_KINDS[self.kind[index]],
             float(self.score[index]),
@@ -146,7 +177,10 @@ class Findings:
             as_box(self.boxes[index]),
             int(self.label[index]),
             self.reason[index],
-            *(self.extra[index] or ()),
+            target,
+            repair,
+            pictures,
+            int(self.pattern[index]),
         )
 
     def __iter__(self) -> Iterator[Finding]:
@@ -177,7 +211,8 @@ class Findings:
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def behind(self, others: "Findings") -> "Findings":
-        """These findings and their facts, after the rows of some others."""
+        """These findings and their facts, after the rows of some others, which have no evidence."""
+        others = replace(others, evidence=np.zeros((len(others), self.evidence.shape[1]), np.float16))
         columns: dict[str, Any] = {
             n: np.concatenate([getattr(others, n), getattr(self, n)]) for n in _COLUMNS
         }
@@ -188,6 +223,17 @@ class Findings:
         return replace(self.take(~outdated), outdated=self.outdated + lost)
 
 
-_COLUMNS = ("kind", "score", "image", "annotation", "boxes", "label", "reason", "extra")
+_COLUMNS = (
+    "kind",
+    "score",
+    "image",
+    "annotation",
+    "boxes",
+    "label",
+    "reason",
+    "extra",
+    "pattern",
+    "evidence",
+)
 Audit = Findings
 """What an audit returns."""

@@ -78,6 +78,7 @@ class Targets:
                 return Subject("annotation", anchor, name, box, copies[target])
             if target.type == "box":
                 return self._addition(self.new_boxes[target.at], anchor)
+            assert target.type != "pattern"
             return Subject(target.type, anchor, source.classes[target.at] if target.type == "class" else "")
 
         return list(map(subject, targets))

@@ -27,10 +27,12 @@ from ada_gui.labels.findings import DEFAULT_THRESHOLD, KIND_NAMES
 from ada_gui.workflows.compare import Comparison
 from ada_gui.workflows.overview import GRID, overview
 from ada_gui.workflows.review.items import Item, outcome_in_words, state_of, surroundings
+from ada_gui.workflows.review.patterns import Change, PatternSummary
 from ada_gui.workflows.review.queue import Filter, Queue
 
 CARDS_PER_KIND = 48
 """At about 10 kB a crop, this keeps the file small enough for an email."""
+PATTERNS_SHOWN, PICTURES_PER_PATTERN = 24, 4
 _CROP_PIXELS = 320
 _ROOT = r"(?:file:|[A-Za-z]:)?[\\/]+"
 _ABSOLUTE_FOLDER = re.compile(rf"{_ROOT}.*[\\/]")
@@ -59,8 +61,12 @@ def write_report(
     progress: Progress = silent,
 ) -> None:
     """The counts, the overview, and a picture of the strongest findings of each kind."""
-    flagged = np.flatnonzero(queue.flagged(threshold))
-    kinds = queue.count("kind", flagged)
+    listed = np.intersect1d(
+        np.flatnonzero(queue.flagged(threshold)), queue.select(Filter(threshold=threshold))
+    )
+    flagged = np.setdiff1d(np.flatnonzero(queue.flagged(threshold)), queue.patterns)
+    kinds = queue.count("kind", np.setdiff1d(listed, queue.patterns))
+    patterns = [PatternSummary(queue, position) for position in np.intersect1d(listed, queue.patterns)]
     shown: list[int] = []
     for kind in kinds:
         of_kind: Indices = np.intersect1d(queue.select(Filter(kind, threshold=threshold)), flagged)
@@ -86,6 +92,8 @@ def write_report(
         charts=overview(queue.dataset, queue.findings.ambiguity),
         grid=GRID,
         cards=cards,
+        pattern_count=len(patterns),
+        patterns=[(each, _whole_pictures(queue, each)) for each in patterns[:PATTERNS_SHOWN]],
         version=__version__,
     )
     # A file name that is not valid Unicode must not stop the report.
@@ -118,6 +126,16 @@ def _card(queue: Queue, item: Item) -> _Card:
     region = surroundings([mark.box for mark in (before, after) if mark], image, 4 / 3, 0.25)
     outcome = outcome_in_words(item, decision)
     return _Card(item, image, state_of(decision), outcome, before, after, region, _jpeg(image, region))
+
+
+def _whole_pictures(queue: Queue, pattern: PatternSummary) -> list[tuple[Image, str, list[Change]]]:
+    images = {
+        picture: queue.review.dataset.images[picture] for picture in pattern.pictures[:PICTURES_PER_PATTERN]
+    }
+    return [
+        (image, _jpeg(image, (0, 0, max(image.width, 1), max(image.height, 1))), pattern.changes_on(picture))
+        for picture, image in images.items()
+    ]
 
 
 def _jpeg(image: Image, region: Box) -> str:

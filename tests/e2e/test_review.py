@@ -2,7 +2,9 @@ import errno
 import os
 import shutil
 import threading
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
@@ -15,6 +17,7 @@ from ada_gui.gui.review.rater_dialog import RaterDialog
 from ada_gui.gui.review.workspace import ReviewWorkspace
 from ada_gui.gui.widgets.class_picker import ClassPicker
 from ada_gui.labels.decisions import Target
+from ada_gui.labels.findings import Pattern
 from ada_gui.labels.findings_file import write_findings
 from ada_gui.labels.store import reviews_folder
 from ada_gui.workflows.review import corrected_dataset, open_review
@@ -366,3 +369,32 @@ def test_an_export_says_if_it_lacks_later_decisions(user, view):
     view.verdicts.give("accept")
     user.settle()
     assert "Export again" in user.messages()[0]
+
+
+def test_a_pattern_is_one_item_and_one_undo_step(user, tmp_path, monkeypatch):
+    audit = pets_audit()
+    patterned = replace(
+        audit,
+        patterns=(Pattern("shifted", "All off.", "mend them"),),
+        pattern=np.array([0, 0, 0, -1, -1, -1]),
+    )
+    monkeypatch.setattr("ada_gui.workflows.audit.audit", lambda dataset, **options: patterned)
+    user.open(write_coco(tmp_path))
+    user.press("Ctrl+B")
+    user.settle()
+    view = user.window.workspace(ReviewWorkspace).view
+    assert view.notices.coverage.text.text() == "The audit judged 3 of 5 boxes (60%)."
+    assert len(view.listing.positions) == 2 and view.pattern.pictures.count == 2
+    press(user, "Shift+Left", "Right", "D")
+    assert view.pattern.image_name.text() == "b.png" and on_disk(view) == PETS
+    user.press("A")
+    assert on_disk(view) == PETS_CORRECTED | {"c.png": PETS["c.png"]} and view.listing.index == 1
+    user.press("Ctrl+Z")
+    assert on_disk(view) == PETS and view.pattern.isVisible()
+
+    user.click(view.pattern.one_by_one)
+    user.press("K")
+    enter(user, tmp_path)
+    assert view.pattern.outcome.text() == "Suggested: mend them (1 kept so far)"
+    user.press("A")
+    assert on_disk(view) == PETS | {"b.png": PETS_CORRECTED["b.png"]}

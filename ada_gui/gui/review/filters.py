@@ -30,6 +30,7 @@ class FilterBar(QWidget):
         super().__init__()
         self._queue: Queue | None = None
         self._keys: Indices | None = None
+        self._pattern: int | None = None
         self.kind, self.label = choice(tip="The kind of finding."), choice(tip="The class as it is labelled.")
         self.state = choice(_STATES, tip="What has been decided.")
         for box, name, letters in (
@@ -65,6 +66,7 @@ class FilterBar(QWidget):
             self.score.value() / 100,
             kind == EVERY_BOX,
             self._keys,
+            self._pattern,
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -88,13 +90,13 @@ class FilterBar(QWidget):
             self.label.addItem(name, name)
         self.label.setCurrentIndex(max(self.label.findData(chosen), 0))
 
-    def show_only(self, keys: Indices | None, name: str = "") -> None:
-        """Clear the filters, and list these boxes, or else everything that is flagged."""
-        self._keys = keys
+    def show_only(self, keys: Indices | None, name: str = "", pattern: int | None = None) -> None:
+        """Clear the filters, and list these boxes, or a pattern's members, or else all that is flagged."""
+        self._keys, self._pattern = keys, pattern
         self.scope.setText(
             f"{literal(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 240))}  ×"
         )
-        self.scope.setVisible(keys is not None)
+        self.scope.setVisible(self.filter.scoped)
         for box in (self.kind, self.label, self.state):
             box.setCurrentIndex(0)
         self._change()
@@ -125,10 +127,10 @@ class FilterBar(QWidget):
         everything = "All flagged" if queue.findings.title else "Plain faults"
         if not queue.findings.title and not queue.flagged(wanted.threshold)[listed].all():
             everything = "Faults and edits"
-        self.kind.addItem(f"{everything if self._keys is None else 'All kinds'} ({len(listed):,})", None)
+        self.kind.addItem(f"{'All kinds' if wanted.scoped else everything} ({len(listed):,})", None)
         for kind, name in KIND_NAMES.items():
             if kind in counts or kind == chosen:
                 self.kind.addItem(f"{name} ({counts.get(kind, 0):,})", kind)
-        if self._keys is None:
+        if not wanted.scoped:
             self.kind.addItem("Every box", EVERY_BOX)
         self.kind.setCurrentIndex(max(self.kind.findData(chosen), 0))

@@ -78,7 +78,9 @@ class Listing(QObject):
         if not self.queue.has(target):
             return
         position = self.queue.position_of(target)
-        if self.queue.item(position).kind != "drawn" or target in self.queue.review.decisions:
+        if position not in self.positions and (pattern := self.queue.pattern_of(position)) in self.positions:
+            self.go_to(self.queue.item(pattern).target)
+        elif self.queue.item(position).kind != "drawn" or target in self.queue.review.decisions:
             self.go_to(target)
         else:
             self.positions = self.positions[self.positions != position]

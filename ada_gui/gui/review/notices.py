@@ -87,7 +87,7 @@ def _why_empty(
             "Draw some in the editor, or let Dataset > Predict write a copy that the model has labelled.",
             [("Open the Editor", partial(state.workspace_requested.emit, "Editor"))],
         )
-    if (wanted.kind, wanted.label, wanted.state) != (None, None, None) or wanted.keys is not None:
+    if (wanted.kind, wanted.label, wanted.state) != (None, None, None) or wanted.scoped:
         return "Nothing passes these filters", "", [("Clear the filters", lambda: filters.show_only(None))]
     if session.auditing:
         return (

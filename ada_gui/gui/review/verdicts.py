@@ -90,6 +90,8 @@ class Verdicts(QWidget):
         return (name, item.target.type) not in {
             ("delete", "class"),
             ("relabel", "image"),
+            ("delete", "pattern"),
+            ("relabel", "pattern"),
         }
 
     def give(self, name: str) -> None:
@@ -126,10 +128,13 @@ class Verdicts(QWidget):
             # The way to work is to keep the few exceptions, choose everything, and accept the rest.
             indices = (name != "reopen" and self._undecided(chosen).tolist()) or sorted(chosen)
             last, positions = indices[-1], listing.positions[indices].tolist()
+        queue = listing.queue
+        if name in ("delete", "relabel"):
+            positions = np.array(positions)[~np.isin(positions, queue.patterns)].tolist()
+        positions = queue.unfolded(np.array(positions, np.intp), decided_too=name == "reopen").tolist()
         if len(positions) > ASK_ABOVE:
             self._apply_to_many(name, verdict, positions)
             return
-        queue = listing.queue
         planned = plan_verdict(queue, queue.review, self._items(positions), verdict)
         self._session.state.edits.carry_out(planned, queue.review)
         if name != "reopen" and (planned.plan or not planned.note):

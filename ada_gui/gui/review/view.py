@@ -15,6 +15,7 @@ from ada_gui.gui.review.files import ReviewFiles
 from ada_gui.gui.review.filters import FilterBar
 from ada_gui.gui.review.listing import Listing
 from ada_gui.gui.review.notices import Notices, explain_empty
+from ada_gui.gui.review.pattern_detail import PatternDetail
 from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.review.verdicts import Verdicts
 from ada_gui.gui.widgets.empty import EmptyState
@@ -45,6 +46,7 @@ class ReviewView(QWidget):
             ChartPage(session),
             EmptyState(),
         )
+        self.pattern = PatternDetail(session, self.listing)
         self.verdicts = Verdicts(session, self.listing, self._chosen)
         self.page, self._choosing = "Queue", False
         self._arranged: Decision | None = None
@@ -68,7 +70,13 @@ class ReviewView(QWidget):
         ):
             self.listing.step(1 if event.key() == Qt.Key.Key_Down else -1)
             return True
-        return self.detail.handle_key(event)
+        if not self.pattern.isVisible():
+            return self.detail.handle_key(event)
+        if turning := event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self.pattern.turn_to(
+                self.pattern.pictures.current + (1 if event.key() == Qt.Key.Key_Right else -1)
+            )
+        return turning
 
     def _lay_out(self) -> None:
         self.tabs = {
@@ -90,8 +98,11 @@ class ReviewView(QWidget):
         )
         self.export = button("Export…", self._files.export, tip="Write the corrected dataset to a new place.")
         self._filter_row = panel(row(self.filters, None, self.progress_text, self.progress))
+        self._details = QStackedWidget()
+        self._details.addWidget(self.detail)
+        self._details.addWidget(self.pattern)
         self._pages: dict[str, QWidget] = {
-            "Queue": splitter("review", (card(self.list, margin=4), 270), (self.detail, 1000)),
+            "Queue": splitter("review", (card(self.list, margin=4), 270), (self._details, 1000)),
             "Grid": card(self.grid, margin=4),
             "Charts": self.charts,
         }
@@ -126,11 +137,18 @@ class ReviewView(QWidget):
         self.grid.selection_changed.connect(self._chose)
         self.grid.activated.connect(lambda: self.show_page("Queue"))
         self.charts.opened.connect(self.show_boxes)
+        self.pattern.opened.connect(lambda number, name: self.filters.show_only(None, name, number))
         self.filters.let_go.connect(self.setFocus, Qt.ConnectionType.QueuedConnection)
-        for each in (*self.verdicts.findChildren(QPushButton), *self.detail.findChildren(QPushButton)):
+        for each in (*self.verdicts.findChildren(QPushButton), *self._details.findChildren(QPushButton)):
             # A click must not take the arrow keys away from the list.
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for widget in (self.list, self.detail.before, self.detail.after):
+        for widget in (
+            self.list,
+            self.detail.before,
+            self.detail.after,
+            self.pattern.before,
+            self.pattern.after,
+        ):
             widget.installEventFilter(self)
 
     def _filter(self) -> None:
@@ -197,6 +215,8 @@ class ReviewView(QWidget):
         shown = self._pages[self.page] if something[self.page] else self.empty
         turned = shown is not self._stack.currentWidget()
         self._stack.setCurrentWidget(shown)
+        at_pattern = (item := self.listing.item) is not None and item.is_pattern
+        self._details.setCurrentWidget(self.pattern if at_pattern else self.detail)
         self._filter_row.setVisible(loaded and self.page != "Charts")
         self.verdicts.setVisible(shown is not self.empty and self.page != "Charts")
         focus = {"Queue": self.list, "Grid": self.grid, "Charts": self.charts}[self.page]

@@ -107,7 +107,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
                 text,
                 key,
                 "item",
-                lambda v: v.detail.edit(draw=draw),
+                lambda v: (v.pattern if v.pattern.isVisible() else v.detail).edit(draw=draw),
                 lambda v: v.detail.can_edit(),
                 why,
             )

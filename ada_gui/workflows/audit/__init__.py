@@ -11,6 +11,7 @@ from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.labels.findings import Finding, Findings
 from ada_gui.vision.threads import serial_blas_during
 from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.conclusion import concluded
 from ada_gui.workflows.audit.decoys import REAL
 from ada_gui.workflows.audit.examination import Gathered, Setting
 from ada_gui.workflows.audit.gathering import FEWEST_GROUPS, assign_folds, gather, picture_groups
@@ -49,6 +50,7 @@ def audit(
     groups, annotations = picture_groups(dataset, readable, seed, progress), dataset.annotations
     judged = dataset.targets & (groups[annotations.image] >= 0)
     findings: list[Finding] = []
+    gathered = Gathered()
     doubted: dict[str, str] = {}
     ambiguity: Vector = np.full(len(judged), np.nan)
     if (pictures := len(np.unique(groups[annotations.image[judged]]))) >= FEWEST_GROUPS:
@@ -68,7 +70,8 @@ def audit(
     for row in np.flatnonzero(np.isnan(ambiguity)).tolist():
         findings += unjudged_findings(dataset, row, _why_unjudged(dataset, row) or why)
     noticed = ~np.isnan(ambiguity) & ~np.isin(annotations.label, dataset.labels_of(doubted))
-    return Findings.of(dataset, findings, ambiguity=ambiguity, not_judged=doubted, judged=noticed)
+    one_by_one = Findings.of(dataset, findings, ambiguity=ambiguity, not_judged=doubted, judged=noticed)
+    return concluded(dataset, one_by_one, gathered, recipe, progress)
 
 
 def _why_unjudged(dataset: Dataset, row: int) -> str:

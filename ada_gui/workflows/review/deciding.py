@@ -62,9 +62,9 @@ def duplicates(now: Review, outcomes: Mapping[Item, Decision]) -> list[Item]:
     for image, standing in _boxes_on(now, by_image).items():
         waiting = by_image[image]
         # A box that is refused stays where it is, and may then be in the way of one that was let through.
-        while item := _first_clash(standing, waiting):
-            refused.append(item)
-            del waiting[item]
+        while clash := _first_clash(standing, waiting):
+            refused.append(clash)
+            del waiting[clash]
     return refused
 
 
@@ -72,16 +72,17 @@ def _first_clash(
     standing: Mapping[int, LabelledBox], waiting: Mapping[Item, LabelledBox | None]
 ) -> Item | None:
     leaving = {item.key for item in waiting}
-    placed: list[tuple[Item | None, LabelledBox]] = [
-        (None, box) for key, box in standing.items() if key not in leaving
-    ]
+    placed = [(-1, box) for key, box in standing.items() if key not in leaving]
     for item, new in waiting.items():
         if new is None:
             continue
-        kin = [box.box for _, box in placed if box.label == new.label]
+        # The members of a pattern move as one, and overlap no more than they did.
+        kin = [
+            box.box for pattern, box in placed if box.label == new.label and not 0 <= pattern == item.pattern
+        ]
         if kin and paired_iou(np.array(new.box), np.array(kin)).max() >= SAME_OBJECT_IOU:
             return item
-        placed.append((item, new))
+        placed.append((item.pattern, new))
     return None
 
 

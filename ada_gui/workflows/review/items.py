@@ -36,6 +36,12 @@ class Item:
     offered: bool = False
     """Whether the box is one that might be added, and not one that was there."""
     twin: int | None = None
+    pattern: int = -1
+    """The one that it is, or is a member of."""
+
+    @property
+    def is_pattern(self) -> bool:
+        return self.target.type == "pattern"
 
     @property
     def is_box(self) -> bool:

@@ -11,20 +11,23 @@ from ada_gui.core.boxes import as_box, as_boxes, paired_iou
 from ada_gui.core.names import find_labels
 from ada_gui.core.pairs import Grouped, overlapping_pairs
 from ada_gui.labels.decisions import ORIGINS, Changes, Decision, LabelledBox, Target
-from ada_gui.labels.findings import ALL_KINDS, DEFAULT_THRESHOLD, FAULT_KINDS, KINDS, Finding, Findings
+from ada_gui.labels.findings import (
+    ALL_KINDS,
+    DEFAULT_THRESHOLD,
+    KINDS,
+    PATTERN_KINDS,
+    Finding,
+    Findings,
+)
 from ada_gui.labels.judged import Judged
 from ada_gui.labels.review import Review
 from ada_gui.labels.targets import NewBox
 from ada_gui.workflows.review.items import Item, state_of, suggestion_of
+from ada_gui.workflows.review.rows import DRAWN, MISSING, ROW, lay_out
 
 STATES = ("open", "skipped", "kept", "corrected")
+_SUMMED_UP = (None, Decision("skip"), Decision("keep"), Decision("change"))
 _SAME_SUGGESTION_IOU = 0.5
-_MISSING, _DRAWN, _UNFLAGGED = map(ALL_KINDS.index, ("missing", "drawn", "unflagged"))
-_ROW = np.dtype(
-    [("kind", "i1"), ("state", "i1"), ("score", "f8")]
-    + [(name, "i4") for name in ("image", "label", "key", "finding")]
-)
-"""Faults score infinity, and boxes with no finding -1. `key` is that of a box that was judged, or -1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,35 +40,18 @@ class Filter:
     """Boxes with no finding, or one under the threshold, as well."""
     keys: Indices | None = None
     """Only these boxes, in this order, flagged or not."""
+    pattern: int | None = None
+    """Only its members. Otherwise a pattern stands for them, unless a class or every box is asked for."""
 
-
-def _lay_out(judged: Judged, found: Findings) -> np.ndarray:
-    annotations = judged.dataset.annotations
-    keys, labels = np.append(annotations.keys, -1), np.append(annotations.label, -1)
-    flagged = np.zeros(len(found), _ROW)
-    flagged["kind"], flagged["finding"] = found.kind, np.arange(len(found))
-    flagged["score"] = np.where(np.isin(found.kind, find_labels(ALL_KINDS, FAULT_KINDS)), np.inf, found.score)
-    flagged["image"], flagged["key"] = judged.pictures[found.image], keys[found.annotation]
-    flagged["key"][found.kind == ALL_KINDS.index("class_case")] = -1  # Its box is only an example.
-    flagged["label"] = np.where(found.kind == _MISSING, found.label, labels[found.annotation])
-    # A score of zero, as on a box that was not judged, has a reason but suggests nothing.
-    idle = (found.score <= 0) & (found.annotation >= 0)
-    flagged["kind"][idle], flagged["score"][idle] = _UNFLAGGED, -1
-    # Trimming a box to the frame matters less than a likely error in the same box.
-    doubted = flagged["key"][np.isfinite(flagged["score"]) & (flagged["score"] >= DEFAULT_THRESHOLD)]
-    minor = (found.kind == ALL_KINDS.index("out_of_frame")) & np.isin(flagged["key"], doubted)
-
-    rest = np.zeros(len(annotations), _ROW)
-    rest["kind"], rest["score"], rest["finding"] = _UNFLAGGED, -1, -1
-    rest["image"], rest["label"], rest["key"] = judged.pictures[annotations.image], labels[:-1], keys[:-1]
-    table = np.concatenate([flagged[~minor], rest])
-    first = table["key"] < 0
-    first[np.unique(table["key"], return_index=True)[1]] = True
-    return table[first]
+    @property
+    def scoped(self) -> bool:
+        return self.keys is not None or self.pattern is not None
 
 
 class Queue:
     """Plain faults, then findings best first, then all other boxes. Each box is in it exactly once.
+
+    A pattern has a row too, whose state sums up its members'.
 
     The findings are about the working labels of `judged`, an earlier state of the review: by default, the
     source. Items count images as the source does, and their decisions start from the box as it was judged.
@@ -79,14 +65,21 @@ class Queue:
         self.dataset = self.judged.dataset
         own = (fault for fault in faults if fault.target and self.judged.target_now(fault.target))
         self._found = self.findings.behind(Findings.of(self.dataset, own))
-        self._table = table = _lay_out(self.judged, self._found)
+        self._table = table = lay_out(self.judged, self._found)
         self._of_key = np.full(int(table["key"].max(initial=0)) + 1, -1)
         self._of_key[table["key"][table["key"] >= 0]] = np.flatnonzero(table["key"] >= 0)
-        self._missing = np.flatnonzero(table["kind"] == _MISSING)
+        self._missing = np.flatnonzero(table["kind"] == MISSING)
         self._positions: dict[Target, int] = {}
         """Of every target that is not a box that was judged, and `_targets` the other way round."""
         self._targets: dict[int, Target] = {}
-        for position in np.flatnonzero((table["key"] < 0) & (table["kind"] != _MISSING)).tolist():
+        is_pattern = np.isin(table["kind"], find_labels(ALL_KINDS, PATTERN_KINDS))
+        self.patterns = np.flatnonzero(is_pattern)
+        self._members = np.flatnonzero((table["pattern"] >= 0) & ~is_pattern)
+        for position in self.patterns.tolist():
+            self._name(position, Target("pattern", int(table["pattern"][position])))
+        for position in np.flatnonzero(
+            (table["key"] < 0) & (table["kind"] != MISSING) & ~is_pattern
+        ).tolist():
             target = self._found[table["finding"][position]].target
             self._name(position, (target and self.judged.target_now(target)) or Target("image", -1))
         self.refresh([*review.decisions, *self.judged.review.decisions])
@@ -101,6 +94,8 @@ class Queue:
         self.refresh([target for target in {*old, *new} if old.get(target) is not new.get(target)])
 
     def decision(self, target: Target) -> Decision | None:
+        if target.type == "pattern":
+            return _SUMMED_UP[self._table["state"][self._positions[target]]]
         return self.judged.since(target)
 
     def decide(self, changes: Changes) -> None:
@@ -118,6 +113,34 @@ class Queue:
         placed = {position: target for target in targets if (position := self._find(target)) >= 0}
         states = [STATES.index(state_of(self.decision(target))) for target in placed.values()]
         self._table["state"][list(placed)] = states
+        numbers = self._table["pattern"][list(placed)]
+        for number in np.unique(numbers[numbers >= 0]).tolist():
+            own = self._table["state"][self.members(position := self._positions[Target("pattern", number)])]
+            least = own.min(initial=len(STATES) - 1)
+            self._table["state"][position] = (
+                least if least <= STATES.index("skipped") else own.max(initial=least)
+            )
+
+    def members(self, position: int) -> Indices:
+        """Of the pattern at this position."""
+        own = self._members[self._table["pattern"][self._members] == self._table["pattern"][position]]
+        return own[self._still_there(own)]
+
+    def pattern_of(self, position: int) -> int:
+        """The position of the pattern that an item is a member of, or else its own."""
+        return self._positions.get(Target("pattern", int(self._table["pattern"][position])), position)
+
+    def unfolded(self, positions: Indices, *, decided_too: bool = False) -> Indices:
+        """With each pattern's members in its place. Decided ones are spared, unless all are decided."""
+        is_pattern = np.isin(positions, self.patterns)
+        parts = [positions[~is_pattern]]
+        for own in map(self.members, positions[is_pattern].tolist()):
+            left = own[self.is_undecided(own)]
+            parts.append(own if decided_too or not len(left) else left)
+        return np.concatenate(parts)
+
+    def images(self, positions: Indices) -> Indices:
+        return self._table["image"][positions]
 
     def position_of(self, target: Target) -> int:
         """Where a target is. A box that is new to the queue joins its end."""
@@ -133,7 +156,7 @@ class Queue:
 
     def undecided_on(self, image: int, threshold: float = DEFAULT_THRESHOLD) -> list[Item]:
         """One picture's flagged items that are open or skipped."""
-        here = np.flatnonzero(self._table["image"] == image)
+        here = np.setdiff1d(np.flatnonzero(self._table["image"] == image), self.patterns)
         here = here[(self._table["score"][here] >= threshold) & self.is_undecided(here)]
         return [self.item(position) for position in here[self._still_there(here)].tolist()]
 
@@ -141,11 +164,16 @@ class Queue:
         """The positions that pass the filter."""
         table = self._table
         passes = self.flagged(wanted.threshold) | (table["state"] > 0)
+        if wanted.pattern is not None:
+            passes[:] = False
+            passes[self.members(self._positions[Target("pattern", wanted.pattern)])] = True
+        elif wanted.label is None and not wanted.scoped:
+            passes[self._members] = False
         if wanted.kind is not None:
             passes &= table["kind"] == ALL_KINDS.index(wanted.kind)
         elif wanted.keys is not None:
             passes[:] = True
-        elif wanted.every_box:
+        elif wanted.every_box and wanted.pattern is None:
             passes |= table["key"] >= 0
         if wanted.label is not None:
             passes &= np.array([name == wanted.label for name in (*self.judged.names, None)])[table["label"]]
@@ -171,15 +199,21 @@ class Queue:
     def is_open(self, positions: Indices) -> Mask:
         return self._table["state"][positions] == 0
 
+    def is_kept(self) -> Mask:
+        return self._table["state"] == STATES.index("kept")
+
     def is_undecided(self, positions: Indices) -> Mask:
         return self._table["state"][positions] <= STATES.index("skipped")
 
     def item(self, position: int, threshold: float = 0.0) -> Item:
         """Every box has a strongest finding, however weak. Under the threshold, it suggests nothing."""
-        kind_index, _, score, image, _, key, index = self._table[position].item()
+        kind_index, _, score, image, _, key, index, pattern = self._table[position].item()
         kind, judged = ALL_KINDS[kind_index], self.judged
         if index < 0:
             return self._unprompted(Target("box", key) if key >= 0 else self._targets[position], image)
+        if kind in PATTERN_KINDS:
+            reason = self.findings.patterns[pattern].reason
+            return Item(kind, score, self._targets[position], image, "", None, reason, pattern=pattern)
         found = self._found[index]
         suggested = judged.name(found.label) if found.label >= 0 else ""
         if kind == "missing":
@@ -189,19 +223,30 @@ class Queue:
                     position, Target("box", self.review.targets.key_for(NewBox(image, suggested, box)))
                 )
             add = Decision("add", suggested, box, finding=kind)
-            return Item(kind, score, self._targets[position], image, suggested, box, found.reason, add, True)
+            return Item(
+                kind,
+                score,
+                self._targets[position],
+                image,
+                suggested,
+                box,
+                found.reason,
+                add,
+                True,
+                pattern=pattern,
+            )
         target = Target("box", key) if key >= 0 else self._targets[position]
         row, twin = found.annotation, int(judged.pictures[found.pictures[0]]) if found.pictures else None
         label, was = ("", None) if row is None else judged.box_at(row)
         reason, suggestion = found.reason, None
-        if kind in KINDS and score < threshold:
+        if kind in KINDS and score < threshold and pattern < 0:
             kind, reason = "unflagged", f"No finding scores {threshold:.2f} or more."
         elif found.repair:
             suggestion = replace(found.repair, label=suggested) if found.repair.label else found.repair
         elif kind in KINDS and was:
             suggestion = suggestion_of(found, suggested, LabelledBox(label, was))
         shown = score if 0 <= score <= 1 else None
-        return Item(kind, shown, target, image, label, was, reason, suggestion, twin=twin)
+        return Item(kind, shown, target, image, label, was, reason, suggestion, twin=twin, pattern=pattern)
 
     def ambiguity(self, item: Item) -> float:
         row = None if item.key is None else self.dataset.annotations.row_of(item.key)
@@ -222,7 +267,10 @@ class Queue:
             return np.ones(len(positions), bool)
         there = np.array([name is not None for name in (*self.judged.names, "")])
         rows = self._table[positions]
-        return there[rows["label"]] & there[np.append(self._found.label, -1)[rows["finding"]]]
+        result = there[rows["label"]] & there[np.append(self._found.label, -1)[rows["finding"]]]
+        for at in np.flatnonzero(np.isin(positions, self.patterns)):
+            result[at] = len(self.members(positions[at])) > 0
+        return result
 
     def _find(self, target: Target) -> int:
         if target.type == "box" and target.at < len(self._of_key) and self._of_key[target.at] >= 0:
@@ -266,8 +314,9 @@ class Queue:
     def _append(self, targets: Sequence[Target]) -> None:
         if not targets:
             return
-        added, review = np.zeros(len(targets), _ROW), self.review
-        added["kind"], added["score"], added["key"], added["finding"] = _DRAWN, -1, -1, -1
+        added, review = np.zeros(len(targets), ROW), self.review
+        added["kind"], added["score"], added["key"], added["finding"] = DRAWN, -1, -1, -1
+        added["pattern"] = -1
         added["image"] = [review.targets.image_of(target) for target in targets]
         boxes = (
             review.as_decided(t.at) or review.as_read(t.at) or review.targets.new_boxes[t.at] for t in targets
@@ -276,4 +325,4 @@ class Queue:
         for position, target in enumerate(targets, len(self._table)):
             self._name(position, target)
         # As plain bytes: numpy copies records field by field, which is ten times slower.
-        self._table = np.concatenate([self._table.view(np.uint8), added.view(np.uint8)]).view(_ROW)
+        self._table = np.concatenate([self._table.view(np.uint8), added.view(np.uint8)]).view(ROW)
