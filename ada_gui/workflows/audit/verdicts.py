@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
-from ada_gui.core.boxes import paired_iou
+from ada_gui.core.boxes import paired_iou, sizes
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
 from ada_gui.labels.findings import Finding
 from ada_gui.solver.contrast import fit_contrast, regroup
 from ada_gui.workflows.audit.cases import Cases
 from ada_gui.workflows.audit.decoys import MISPLACED, REAL, SPURIOUS, WRONG_CLASS
-from ada_gui.workflows.audit.examination import MATCH_IOU
+from ada_gui.workflows.audit.examination import CANDIDATE_SCORE, MATCH_IOU
 
 RECOGNITION, SHAPE = ("fit", "class", "support", "likeness"), ("aspect", "size")
 """The evidence whose usual values differ by class."""
@@ -21,8 +21,12 @@ JUDGES = 3
 MOST_ROWS = 40_000
 """A judge has few weights, and learns nothing more from further rows."""
 CLASS_PRIOR_ROWS = 10
-ENOUGH_ALARMS = 100
-PLAIN_SIGHT = 0.65
+ALARM_DECAY = 0.3
+"""False alarms fall off by a factor of e within this much score. In most datasets they fall faster."""
+MOST_BY_COUNT = 0.6
+"""An object may have been skipped on purpose, so counting alone does little more than flag it."""
+FREE_PLACE = {"overlap with neighbour": 0.35, "within kin": 0.6, "around kin": 0.7}
+"""Past any of these, a candidate is more likely a second look at an object that has its box."""
 
 
 def _with_class_norms(cases: Cases, typical: Mask) -> Matrix:
@@ -72,21 +76,28 @@ def noticing(cases: Cases, posterior: Matrix, classes: int) -> Vector:
     return (own * counts + overall * CLASS_PRIOR_ROWS) / (counts + CLASS_PRIOR_ROWS)
 
 
-def _face_value(dataset: Dataset, cases: Cases, rows: Indices, bar: float) -> Vector:
-    """Candidates' chances without a judge: are they in a free place, and as clear as annotated objects?
+def _in_excess(dataset: Dataset, cases: Cases) -> Vector:
+    """Each candidate's chance of being an object, going only by how many there are at its score.
 
-    `bar` is the quantile of the annotated objects' clarity that earns full marks.
+    False alarms grow rarer as the score rises, and objects do not. This finds what the judge cannot: people
+    skip the objects that are hard to draw, so those look unlike the annotated ones that serve as its decoys.
     """
-    clarity = cases.table("support", "likeness")
-    needed, low, usual = np.quantile(clarity[cases.source != REAL], [bar, 0.1, 0.5], axis=0)
-    shortfall = ((needed - clarity[rows]) / (usual - low + 1e-6)).clip(0).sum(axis=1)
-    overlaps = [
-        paired_iou(cases.suggested_box[row], dataset.framed_boxes[dataset.rows_of(cases.image[row])]).max(
-            initial=0
-        )
-        for row in rows
-    ]
-    return (1 - 3 * np.array(overlaps)).clip(0) / (1 + 2 * shortfall) ** 2
+    real, evidence = cases.source == REAL, cases.evidence
+    boxes = cases.suggested_box
+    # Whether to draw what the frame cuts off is a convention, which only the judge can learn.
+    to_frame = np.c_[boxes[:, :2], dataset.image_sizes[cases.image] - boxes[:, 2:]]
+    free = real & (to_frame > 0.05 * np.tile(sizes(boxes), 2)).all(axis=1)
+    for measure, limit in FREE_PLACE.items():
+        free &= evidence[measure] < limit
+    above = evidence["score"][free].astype(np.float64) - CANDIDATE_SCORE
+    alarms = np.exp(-above / ALARM_DECAY) / ALARM_DECAY / -np.expm1((CANDIDATE_SCORE - 1) / ALARM_DECAY)
+    objects = 1 / max(np.quantile(evidence["score"][~real], 0.9) - CANDIDATE_SCORE, 2 * ALARM_DECAY)
+    chance, share = np.zeros(len(real)), 0.5
+    for _ in range(200):
+        chance[free] = share * objects / (share * objects + (1 - share) * alarms)
+        share = chance.sum() / (free.sum() + 1)
+    alike = evidence["likeness"] >= np.quantile(evidence["likeness"][~real], 0.02)
+    return alike * np.interp(chance, (0, 0.5, 1), (0, 0.5, MOST_BY_COUNT))
 
 
 def judge_candidates(dataset: Dataset, cases: Cases, progress: Progress) -> Vector:
@@ -96,14 +107,7 @@ def judge_candidates(dataset: Dataset, cases: Cases, progress: Progress) -> Vect
         return np.zeros(len(real))
     missing = _posterior(_with_class_norms(cases, ~real), cases.source, 1, progress)[:, 1]
     missing[real] = regroup(missing[real], cases.label[real])
-    # A model that raises hardly any false alarm leaves the judge nothing to learn from, and can be believed.
-    if (belief := 1 - real.sum() / min(ENOUGH_ALARMS, (~real).sum())) > 0:
-        missing[real] += belief * (_face_value(dataset, cases, np.flatnonzero(real), 0.1) - missing[real])
-    # Annotators skip objects for reasons, such as a crowd, that set them apart from the decoys in the judge's
-    # eyes. One that is as clear as most annotated objects is flagged all the same.
-    in_plain_sight = _face_value(dataset, cases, np.flatnonzero(real), 0.5) ** 2
-    missing[real] += (1 - missing[real]) * PLAIN_SIGHT * in_plain_sight
-    return missing
+    return np.maximum(missing, _in_excess(dataset, cases))
 
 
 def unexplained(candidates: Cases, findings: Sequence[Finding]) -> Vector:

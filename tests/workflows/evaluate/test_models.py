@@ -8,6 +8,7 @@ from ada_gui.cli.main import run_command
 from ada_gui.core.cache import image_digest
 from ada_gui.core.errors import AdaError
 from ada_gui.core.model import load_model
+from ada_gui.core.recipe import Recipe
 from ada_gui.formats import open_dataset
 from ada_gui.workflows.evaluate import Evaluation, Scorecard, as_text, cases, evaluate
 from ada_gui.workflows.predict import predict
@@ -83,13 +84,13 @@ def test_the_command_reports_both_decoders_and_the_oracle(model, model_path, cop
 def test_a_class_that_the_fast_recipes_proposals_miss_is_named_with_the_remedy(model, tmp_path):
     run = evaluate(open_dataset(write_squares(tmp_path / "many", 24)), model=model, seen=True).run
     best_iou = np.where(run.dataset.annotations.label == run.dataset.classes.index("red"), 0.3, 0.9)
-    fast = replace(run, best_iou=best_iou, patches=600)
+    fast = replace(run, best_iou=best_iou, recipe=Recipe())
 
     def notes(run):
-        return [line for line in as_text(Scorecard(Evaluation.of(run))).splitlines() if "patches" in line]
+        return [line for line in as_text(Scorecard(Evaluation.of(run))).splitlines() if "--detail" in line]
 
     (note,) = notes(fast)
-    assert "low for red (0.0):" in note and "--patches 1200" in note
-    assert not notes(replace(run, best_iou=best_iou)), "the paper's proposals do not depend on the patches"
+    assert "low for red (0.0):" in note and "--detail high" in note
+    assert not notes(replace(run, best_iou=best_iou)), "the paper's proposals do not depend on the detail"
     assert not notes(replace(fast, best_iou=best_iou + 0.3))
     assert not notes(fast.on_images(np.arange(6))), "too few images to tell"
