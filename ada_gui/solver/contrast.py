@@ -23,8 +23,8 @@ PRIOR_SHARE, PRIOR_ITEMS = 0.02, 20.0
 """Each kind's share is drawn towards this, with the weight of that many items."""
 LEAST_SHARE = 0.004
 """No labelling is flawless, and a lone blatant error must not be talked down for being alone."""
-PLAINEST = 0.4
-"""The share of the decoys that are so plainly bad that no sound item lies among them."""
+PLAINEST = np.array([0.1, 0.2, 0.3, 0.45, 0.6, 0.8])
+"""Shares of the decoys that may be so plainly bad that no sound item lies among them."""
 GROUP_ITEMS = 100.0
 """A group's share is drawn towards the overall one, with the weight of that many items."""
 
@@ -82,9 +82,12 @@ def _measured_shares(ratios: Matrix, source: Indices) -> Vector:
         own, decoys = (
             np.where(z.argmax(axis=1) == kind, z[:, kind], -1e9) for z in (real, ratios[source == kind + 1])
         )
-        plainly_bad = (own > np.quantile(decoys, 1 - PLAINEST)).sum()
-        # A standard deviation less, since a few of them are the evidence's own blunders.
-        among_decoys = (plainly_bad - plainly_bad**0.5) / PLAINEST
+        plainly_bad = (own[:, None] > np.quantile(decoys, 1 - PLAINEST)).sum(axis=0)
+        # A wider net counts more surely, until it starts to catch the evidence's own blunders. That shows
+        # as a count beyond what the narrower ones allow.
+        counts = plainly_bad / PLAINEST
+        allowed = np.minimum.accumulate((plainly_bad + 1 + (plainly_bad + 1) ** 0.5) / PLAINEST)
+        among_decoys = counts[counts <= allowed][-1]
         shares[kind] = max(
             (among_decoys + PRIOR_SHARE * PRIOR_ITEMS) / (len(real) + PRIOR_ITEMS), LEAST_SHARE
         )
