@@ -29,6 +29,7 @@ _EXPORTS = {
     "workflows.predict": "predict with_model_classes",
     "workflows.prelabel": "prelabel",
     "workflows.prepare": "prepare",
+    "workflows.proposing.whole": "Proposals propose",
     "workflows.review": "export_review open_review",
     "workflows.train": "TrainOptions train",
 }

@@ -24,6 +24,7 @@ COMMANDS = {
     "cache": "show or clear the feature cache",
     "train": "train a model",
     "predict": "localise or detect objects",
+    "propose": "label a few pictures, and get boxes for the rest",
     "inspect": "save the game of one annotation",
     "evaluate": "score a model or a detector's results",
     "experiment": "rerun one of the paper's tables",

@@ -1,6 +1,6 @@
 """Every change to the working labels goes through here, as one step of one undo history."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -9,8 +9,10 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from ada_gui.core.boxes import Box
 from ada_gui.core.errors import AdaError, explain
-from ada_gui.labels import editing
-from ada_gui.labels.decisions import Changes, Target
+from ada_gui.labels import editing, proposals
+from ada_gui.labels.decisions import ORIGINS, Changes, Target
+from ada_gui.labels.proposals import Proposal
+from ada_gui.labels.states import finish_pictures, reopen_pictures, seek_if_late
 
 if TYPE_CHECKING:
     from ada_gui.gui.state import State
@@ -72,10 +74,39 @@ class EditHistory(QObject):
     def unsaved(self) -> list["Review"]:
         return [review for review in self.reviews.values() if review.unsaved]
 
-    def add(self, image: int, boxes: Iterable[Box], names: Iterable[str]) -> list[int]:
+    def add(self, image: int, boxes: Iterable[Box], names: Sequence[str]) -> list[int]:
         changes = editing.add_boxes(self.review, self._state.source_image(image), boxes, names)
+        self.decide({**changes, **seek_if_late(self.review, names)})
+        return [target.at for target in changes]
+
+    def accept_proposals(self, image: int, offered: Sequence[Proposal]) -> list[int]:
+        changes = proposals.accept(self.review, self._state.source_image(image), offered)
         self.decide(changes)
         return [target.at for target in changes]
+
+    def correct_proposals(
+        self, image: int, changed: Mapping[Proposal, Proposal], moved: Mapping[int, Box] = {}
+    ) -> list[int]:
+        """Each becomes a label as it was changed. Labels that were dragged along are `moved`."""
+        changes = proposals.correct(self.review, self._state.source_image(image), changed)
+        self.decide({**changes, **editing.move_boxes(self.review, moved)})
+        return [target.at for target in changes]
+
+    def reject_proposals(self, image: int, offered: Sequence[Proposal], deleted: Iterable[int] = ()) -> None:
+        changes = proposals.reject(self.review, self._state.source_image(image), offered)
+        self.decide({**changes, **editing.delete_boxes(self.review, deleted)})
+
+    def finish(self, image: int, offered: Sequence[Proposal] = ()) -> None:
+        review, picture = self.review, self._state.source_image(image)
+        self.decide({**finish_pictures(review, [picture]), **proposals.accept(review, picture, offered)})
+
+    def reopen(self, image: int) -> None:
+        self.decide(reopen_pictures(self.review, [self._state.source_image(image)]))
+
+    def origin(self, key: int) -> str:
+        """How a new box came to be; nothing for one of the source's."""
+        decision = self.review.decisions.get(Target("box", int(key)))
+        return decision.finding if decision and decision.finding in ORIGINS else ""
 
     def move(self, boxes: Mapping[int, Box]) -> None:
         self.decide(editing.move_boxes(self.review, boxes))

@@ -45,9 +45,11 @@ def _put(review: "Review", boxes: Mapping[int, LabelledBox | None]) -> Changes:
     return changes
 
 
-def add_boxes(review: "Review", image: int, boxes: Iterable[Box], names: Iterable[str]) -> Changes:
+def add_boxes(
+    review: "Review", image: int, boxes: Iterable[Box], names: Iterable[str], origin: str = DRAWN
+) -> Changes:
     new = [LabelledBox(name, _rounded(box)) for name, box in zip(names, boxes, strict=True)]
-    return _put(review, {review.new_key(image, *box): box for box in new})
+    return {Target("box", review.new_key(image, *box)): decision_between(None, box, origin) for box in new}
 
 
 def move_boxes(review: "Review", boxes: Mapping[int, Box]) -> Changes:
@@ -76,6 +78,11 @@ def revert_image(review: "Review", image: int) -> Changes:
 
 def add_class(review: "Review", name: str) -> Changes:
     return _arrange(review, [*review.class_list.names, _unused(review, name)])
+
+
+def start_classes(review: "Review", names: Sequence[str]) -> Changes:
+    """For a dataset that has none."""
+    return _arrange(review, names)
 
 
 def rename_class(review: "Review", old: str, new: str) -> Changes:

@@ -19,7 +19,10 @@ def finish_pictures(review: "Review", images: Iterable[int], finding: str = "") 
     """Every object of every class has its box. Images count as in the source."""
     sought, done = sought_classes(review.decisions), review.dataset.done
     decision = Decision("finish", classes=sought, finding=finding)
-    return {Target("state", image): None if done[image] and not sought else decision for image in images}
+    return {
+        Target("state", image): None if done[image] and not (sought or finding) else decision
+        for image in images
+    }
 
 
 def reopen_pictures(review: "Review", images: Iterable[int]) -> Changes:
@@ -31,6 +34,13 @@ def seek_classes(names: Iterable[str]) -> Changes:
     """With no names, the search is over."""
     classes = tuple(dict.fromkeys(names))
     return {SEARCH: Decision("search", classes=classes) if classes else None}
+
+
+def seek_if_late(review: "Review", names: Iterable[str]) -> Changes:
+    """Whoever labelled the source did not look for a class that is only now drawn."""
+    new = [name for name in names if name not in review.class_list.names]
+    late = new and len(review.dataset.annotations) and review.dataset.done.any()
+    return seek_classes([*sought_classes(review.decisions), *new]) if late else {}
 
 
 def open_work(

@@ -205,7 +205,7 @@ def training_set(dataset: Dataset, options: TrainOptions, *, progress: Progress 
     if len(wanted) and not dataset.done.any():
         raise AdaError(
             f"{dataset.source}: no picture is marked as done, so nothing shows what background is. "
-            "Press Enter in the editor on those that are, or use Dataset > Picture States."
+            "Press Space in the editor on those that are, or use Dataset > Picture States."
         )
     part, summary = training_images(dataset, options.holdout, options.seed, progress)
     summary = f"{summary} {left_out}".strip()

@@ -158,7 +158,7 @@ def test_a_bare_folder_gets_its_first_class_and_boxes(user, tmp_path):
     for name in ("a.png", "b.png"):
         Pillow.effect_noise((160, 120), 50).save(tmp_path / name)
     hand = Hand(user, tmp_path)
-    hand.press("N")
+    hand.press("P", "N")
     hand.drag((10, 10), (60, 50))
     hand.press("Esc")
     assert not hand.session.rows and hand.view.drawing.unnamed is None

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 
+import numpy as np
 import pytest
 from PIL import Image as Pillow
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTreeWidget
 from ada_gui.core.cache import cache_sizes
 from ada_gui.core.progress import Step, warn
 from ada_gui.formats import annotation_field, open_dataset, read_detections
+from ada_gui.gui.editor.workspace import EditorWorkspace
 from ada_gui.gui.keys import Key
 from ada_gui.gui.shell import dataset_menu
 from ada_gui.gui.shell.augment import AugmentDialog
@@ -171,28 +173,32 @@ def test_convert(user, window, squares, tmp_path):
     assert written.annotations.boxes == pytest.approx(window.state.dataset.annotations.boxes, abs=0.01)
 
 
-def test_predict_labels_bare_photos_and_saves_results(user, window, squares, tmp_path, tmp_path_factory):
+def test_predict_proposes_for_bare_photos_and_saves_results(
+    user, window, squares, tmp_path, tmp_path_factory
+):
     truth = open_dataset(squares)
     (tmp_path / "photos").mkdir()
     for image in truth.images:
         shutil.copy(image.path, tmp_path / "photos")
     user.menu("Open Model", squares_model(tmp_path_factory.getbasetemp()))
     user.open(tmp_path / "photos")
-    for output, place in enumerate(["labelled", "detections.json", "located.json"]):
-        user.menu("Predict", tmp_path / place)
+    for output, places in enumerate([[], [tmp_path / "detections.json"], [tmp_path / "located.json"]]):
+        user.menu("Predict", *places)
         user.settle()
         dialog = next(one for one in window.findChildren(PredictDialog) if one.isVisible())
         dialog.task.setCurrentIndex(output)
-        assert dialog.format.isEnabled() == (output == 0)
         user.click(dialog.confirm)
         user.settle()
-    labelled = open_dataset(tmp_path / "labelled")
+    labelled = window.state.dataset
     found, located = (
         read_detections(tmp_path / name, labelled) for name in ("detections.json", "located.json")
     )
     assert len(located) == len(truth.images) * len(window.state.model.classes)
-    assert len(labelled.annotations) > 0
-    assert labelled.annotations.boxes == pytest.approx(found.boxes[found.scores >= 0.5], abs=0.02)
+    proposed = np.array([each.box for each in window.workspace(EditorWorkspace).view.session.proposals])
+    assert len(proposed) > 0 == len(labelled.annotations)
+    assert np.sort(proposed, 0) == pytest.approx(
+        np.sort(found.boxes[(found.scores >= 0.5) & (found.image == 0)], 0), abs=0.02
+    )
 
 
 def test_augment(user, window, squares, tmp_path, tmp_path_factory):

@@ -47,6 +47,8 @@ class Canvas(BoxViewer):
     """A dict from key to `Box`, once the mouse or the key is let go."""
     drawn = Signal(object)
     """A new `Box`."""
+    pointed = Signal(object)
+    """A `Box` of no size, where the pen clicked while `snaps` was set."""
     activated = Signal()
     """A double click on a box, which is selected."""
     menu_requested = Signal(QPoint)
@@ -55,6 +57,8 @@ class Canvas(BoxViewer):
         super().__init__(state)
         self.pen: Overlay | None = None
         """While there is one, a drag or two clicks draw a box in its style."""
+        self.snaps = False
+        """Whether a click of the pen points at an object, rather than at the first of two corners."""
         self._gesture: _Gesture | None = None
         self._mouse: QPointF | None = None
 
@@ -141,7 +145,9 @@ class Canvas(BoxViewer):
             return
         self.mouseMoveEvent(event)
         if gesture.kind == "draw" and not gesture.moved:
-            return  # The first of two clicks.
+            if self.snaps and self.cancel() and self.bounds.contains(gesture.anchor):
+                self.pointed.emit(gesture.anchor.toTuple() * 2)
+            return
         self.cancel()
         if gesture.moved:
             self._finish(gesture)

@@ -1,7 +1,8 @@
 """Drawing boxes, and naming their class by typing."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QObject, QRectF, Signal
 from PySide6.QtWidgets import QWidget
@@ -9,24 +10,28 @@ from PySide6.QtWidgets import QWidget
 from ada_gui.core.boxes import Box
 from ada_gui.gui.class_colors import class_color
 from ada_gui.gui.editor.canvas import Canvas
-from ada_gui.gui.editor.session import EditorSession
+from ada_gui.gui.editor.proposer import Proposer
+from ada_gui.gui.editor.session import BoxRow, EditorSession
 from ada_gui.gui.widgets.class_picker import ClassPicker
 from ada_gui.gui.widgets.overlays import Overlay, rectangle
+from ada_gui.labels.proposals import Proposal
 
 
 class Drawing(QObject):
     changed = Signal()
 
-    def __init__(self, session: EditorSession, canvas: Canvas, page: QWidget) -> None:
+    def __init__(self, session: EditorSession, canvas: Canvas, proposer: Proposer, page: QWidget) -> None:
         super().__init__(page)
         self._session, self._canvas, self._page = session, canvas, page
+        self._proposer = proposer
         self.name = ""
         """The class of new boxes. While there is none, the user is asked after drawing."""
         self.is_on = self._stays_on = False
         self._known: tuple[str, ...] | None = None
         self.unnamed: Box | None = None
         """A box that was drawn, and waits for its class."""
-        canvas.drawn.connect(self._drawn)
+        canvas.drawn.connect(lambda box: self._drawn(box, rough=proposer.is_on))
+        canvas.pointed.connect(lambda point: proposer.snap(point, self._drawn))
         session.state.dataset_changed.connect(self._start_over)
         session.listed.connect(self._follow_classes)
 
@@ -42,14 +47,17 @@ class Drawing(QObject):
 
     def relabel(self) -> None:
         session = self._session
-        first = session.selected_rows[0]
+        chosen: list[BoxRow | Proposal] = [*session.selected_rows, *session.selected_proposals]
+        first = chosen[0]
         suggested = next((hint.name for hint in session.selected_hints if hint.name), first.name)
         self._ask(session.relabel, suggested, first.box)
 
-    def _drawn(self, box: Box) -> None:
+    def _drawn(self, box: Box, *, rough: bool = False) -> None:
         def add(name: str) -> None:
             self._session.add([box], [name])
             self._set_class(name)
+            if rough:
+                self._snap(self._session.selected_rows)
 
         if not self.name:
             self.unnamed = box
@@ -57,6 +65,16 @@ class Drawing(QObject):
         self._turn(self._stays_on, self._stays_on)
         if self.name:
             add(self.name)
+
+    def _snap(self, rows: Sequence[BoxRow]) -> None:
+        """The box is there at once, and snapping is a step of its own: Undo gives the box as it was drawn."""
+
+        def move(row: BoxRow, box: Box) -> None:
+            if row in self._session.rows:
+                self._session.state.edits.move({row.key: box})
+
+        for row in rows:
+            self._proposer.snap(row.box, partial(move, row))
 
     def _ask(self, then: Callable[[str], object], first: str, beside: Box | None) -> None:
         canvas, present = self._canvas, Counter(row.name for row in self._session.rows)

@@ -69,7 +69,8 @@ class BoxList(_KeyedList):
         if column:
             corners = f"From ({x1:g}, {y1:g}) to ({x2:g}, {y2:g}), in pixels"
             return Cell(f"{x2 - x1:.0f} × {y2 - y1:.0f}", tone="muted", tip=corners)
-        notes = [each.flag, "edited" if self._session.state.edits.is_changed(each.key) else ""]
+        edits = self._session.state.edits
+        notes = [each.flag, (edits.origin(each.key) or "edited") if edits.is_changed(each.key) else ""]
         return Cell("  ·  ".join(filter(None, [each.name, *notes])), each.color)
 
 

@@ -1,6 +1,6 @@
 """The picture in hand, its selected boxes, and what the editor's commands do to the working labels."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from ada_gui.gui.editor.clipboard import Copied
 from ada_gui.gui.editor.hints import OFFERED, Hint, finding_hints
 from ada_gui.gui.state import LabelChange, State
 from ada_gui.gui.widgets.text import count
+from ada_gui.labels.proposals import Proposal, answered_places, unanswered
 
 SAME_IOU = 0.5
 """An offer that overlaps a box of its class this much is about the same object."""
@@ -49,6 +50,9 @@ class EditorSession(QObject):
         self.hidden: set[str] = set()
         self.among: Indices | None = None
         """The pictures to step through, if not all."""
+        self.proposals: Sequence[Proposal] = ()
+        """Those that the user has not answered. Each is its own key."""
+        self._proposed: Sequence[Proposal] = ()
         self._offer: Hint | None = None
         self._copied: Copied | None = None
         self._findings: list[Hint] = []
@@ -74,6 +78,22 @@ class EditorSession(QObject):
         return [hint for hint in self.hints if hint.key in self.selected]
 
     @property
+    def selected_proposals(self) -> list[Proposal]:
+        return [each for each in self.proposals if each in self.selected]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there is a picture in hand that is not done, and can be edited."""
+        state = self.state
+        editable = self._active and state.edits.ready and not state.showing_source
+        return bool(editable and state.dataset and state.selection and not state.dataset.complete[self.index])
+
+    @property
+    def has_work(self) -> bool:
+        """Whether any picture is not done."""
+        return self.state.dataset is not None and not self.state.dataset.complete.all()
+
+    @property
     def has_copy(self) -> bool:
         return self._copied is not None
 
@@ -89,6 +109,7 @@ class EditorSession(QObject):
         image = dataset.images[selection.image] if dataset and selection else None
         if image != self.image:
             self.image, self.selected, self._offer = image, set(), None
+            self._proposed = ()
             self.opened.emit()
         self.rows = self._read_rows() if image else []
         self.visible = [row for row in self.rows if row.name not in self.hidden]
@@ -96,8 +117,14 @@ class EditorSession(QObject):
         self._findings = finding_hints(self.state, self.index) if image else []
         hints = [*filter(None, [self._offer]), *self._findings]
         self.hints = [hint for hint in hints if hint.is_offer or hint.key in keys]
+        self.proposals = self._unanswered()
         self.listed.emit()
-        self.select(self.selected & {*keys, *(hint.key for hint in self.hints)})
+        self.select(self.selected & {*keys, *(hint.key for hint in self.hints), *self.proposals})
+
+    def set_proposals(self, proposals: Sequence[Proposal]) -> None:
+        if list(proposals) != list(self._proposed):
+            self._proposed = proposals
+            self.refresh()
 
     def select(self, keys: Collection[Hashable]) -> None:
         self.selected = set(keys)
@@ -150,14 +177,25 @@ class EditorSession(QObject):
         self.hidden -= set(names)
         self.select(self.state.edits.add(self.index, boxes, names))
 
+    def move(self, boxes: Mapping[Hashable, Box]) -> None:
+        """A proposal that is moved becomes a label."""
+        changed = {key: key._replace(box=box) for key, box in boxes.items() if isinstance(key, Proposal)}
+        labels = {key: box for key, box in boxes.items() if isinstance(key, int)}
+        self.select({*labels, *self.state.edits.correct_proposals(self.index, changed, labels)})
+
     def relabel(self, name: str) -> None:
         self.hidden.discard(name)
-        self.state.edits.relabel([row.key for row in self.selected_rows], name)
+        keys, changed = [row.key for row in self.selected_rows], self.selected_proposals
+        self.state.edits.relabel(keys, name)
+        renamed = {each: each._replace(name=name) for each in changed}
+        self.select({*keys, *self.state.edits.correct_proposals(self.index, renamed)})
 
     def delete(self) -> None:
-        rows = self.selected_rows
-        self.state.edits.delete([row.key for row in rows])
-        self.state.notify(f"Deleted {_in_words(rows)}")
+        rows, proposals = self.selected_rows, self.selected_proposals
+        self.state.edits.reject_proposals(self.index, proposals, [row.key for row in rows])
+        self.state.notify(
+            f"Deleted {_in_words(rows)}" if rows else f"Left out {count(len(proposals), 'proposal')}"
+        )
 
     def copy(self) -> None:
         rows = self.selected_rows
@@ -176,6 +214,7 @@ class EditorSession(QObject):
 
     def accept(self) -> None:
         hints, offer = self.selected_hints, self._take_offer()
+        self.state.edits.accept_proposals(self.index, self.selected_proposals)
         self.state.edits.accept(*(hint.item for hint in hints if hint.item))
         if offer is not None and offer.name is not None:
             self.add([offer.box], [offer.name])
@@ -183,8 +222,12 @@ class EditorSession(QObject):
     def reject(self) -> None:
         hints = self.selected_hints
         self._take_offer()
+        self.state.edits.reject_proposals(self.index, self.selected_proposals)
         self.state.edits.reject(*(hint.item for hint in hints if hint.item))
         self.refresh()
+
+    def reopen(self) -> None:
+        self.state.edits.reopen(self.index)
 
     def revert(self) -> None:
         self.state.edits.revert(self.index)
@@ -201,6 +244,12 @@ class EditorSession(QObject):
         if offer is not None:
             self._offer = None
         return offer
+
+    def _unanswered(self) -> list[Proposal]:
+        if not self._proposed or not self.is_open:
+            return []
+        answered = answered_places(self.state.edits.review).get(self.state.source_image(self.index), [])
+        return unanswered(self._proposed, [*answered, *(row.box for row in self.rows)])
 
     def _read_rows(self) -> list[BoxRow]:
         dataset = self.state.dataset

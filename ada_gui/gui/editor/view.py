@@ -7,9 +7,12 @@ from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from ada_gui.core.boxes import Box, hull
+from ada_gui.gui.class_colors import class_color
 from ada_gui.gui.editor.canvas import Canvas
 from ada_gui.gui.editor.drawing import Drawing
+from ada_gui.gui.editor.labelling import LabellingCard
 from ada_gui.gui.editor.lists import BoxList, ClassSwitches, HintList
+from ada_gui.gui.editor.proposer import Proposer
 from ada_gui.gui.editor.session import EditorSession
 from ada_gui.gui.editor.tones import ToneSliders
 from ada_gui.gui.state import EditRequest, State
@@ -21,6 +24,9 @@ from ada_gui.gui.widgets.text import ElidedLabel, Label, literal
 AHEAD = (1, -1, 2)
 ADVICE = {
     "drawing": "Drag, or click two corners. Enter places a box in the middle. Esc stops.",
+    "snapping": "Click an object, or drag roughly around it. Ctrl+Z takes a snap back. Esc stops.",
+    "proposals": "Dashed boxes are proposals. Delete the wrong ones, draw the missing (N), then press Space.",
+    "proposal": "A accepts it, D leaves it out. Dragging it, or R, corrects it.",
     "naming": "Type the class, then Enter. The next boxes get the same, until C changes it.",
     "selected": "Drag or Shift+arrows to move, Ctrl+Shift+arrows to resize. R relabels, D deletes.",
     "boxes": "Click a box to select it, Shift+click or Shift+drag for several. N draws a new one.",
@@ -37,7 +43,9 @@ class EditorView(QWidget):
         self.session = session = EditorSession(state, self)
         self.canvas, self.tones = Canvas(state), ToneSliders()
         self.hints, self.classes, self.boxes = HintList(session), ClassSwitches(session), BoxList(session)
-        self.drawing = Drawing(session, self.canvas, self)
+        self.proposer = Proposer(session, self)
+        self.labelling = LabellingCard(session, self.proposer)
+        self.drawing = Drawing(session, self.canvas, self.proposer, self)
         self._overlays: Sequence[Overlay] = ()
         self._lay_out()
 
@@ -45,8 +53,10 @@ class EditorView(QWidget):
         session.listed.connect(self._list)
         session.chosen.connect(self._paint)
         self.canvas.chosen.connect(session.select)
-        self.canvas.moved.connect(state.edits.move)
-        self.canvas.activated.connect(lambda: self.drawing.relabel() if session.selected_rows else None)
+        self.canvas.moved.connect(session.move)
+        self.canvas.activated.connect(
+            lambda: self.drawing.relabel() if session.selected_rows or session.selected_proposals else None
+        )
         self.drawing.changed.connect(self._paint)
         self.tones.changed.connect(self.canvas.set_tones)
         state.dataset_changed.connect(self.tones.reset)
@@ -81,9 +91,15 @@ class EditorView(QWidget):
         start = places[-1 if step > 0 else 0] if places else min(-step, 0)
         self.pick({keys[(start + step) % len(keys)]})
 
+    @property
+    def open_questions(self) -> list[Hashable]:
+        """The findings, and then the proposals, the least sure first."""
+        return [*self.hints.keys, *reversed(self.session.proposals)]
+
     def selected_extent(self) -> Box | None:
         session = self.session
         boxes = [each.box for each in session.selected_rows] + [hint.box for hint in session.selected_hints]
+        boxes += [each.box for each in session.selected_proposals]
         return hull(boxes) if boxes else None
 
     def reveal_selected(self) -> None:
@@ -142,8 +158,12 @@ class EditorView(QWidget):
             self.pen_class,
         )
         self._hint_card = card(self.hints, margin=8)
+        self._labelling_card = card(self.labelling, margin=8)
         side = column(
-            self._hint_card, (card(self.classes, (self.boxes, 1), margin=8), 1), card(self.tones, margin=8)
+            self._labelling_card,
+            self._hint_card,
+            (card(self.classes, (self.boxes, 1), margin=8), 1),
+            card(self.tones, margin=8),
         )
         stage = column(bar, (self.canvas, 1), self.advice, gap=6)
         self.setLayout(column(splitter("editor", (panel(stage), 1080), (panel(side), 262)), margin=8))
@@ -168,7 +188,20 @@ class EditorView(QWidget):
             Overlay(each.box, each.color, each.name, dashed=bool(each.flag), key=each.key, urgent=False)
             for each in session.visible
         ]
-        self._overlays = [*labels, *(hint.overlay() for hint in session.hints if hint.is_offer)]
+        proposed = [
+            Overlay(
+                each.box,
+                class_color(self._state, each.name),
+                f"{each.name}?",
+                dashed=True,
+                key=each,
+                urgent=False,
+            )
+            for each in session.proposals
+        ]
+        self._labelling_card.setVisible(session.has_work)
+        self.canvas.snaps = self.proposer.is_on
+        self._overlays = [*labels, *proposed, *(hint.overlay() for hint in session.hints if hint.is_offer)]
         self._hint_card.setVisible(bool(session.hints))
         self.classes.setVisible(bool(session.rows))
         self.previous.setEnabled(session.neighbour(-1) is not None)
@@ -198,5 +231,9 @@ class EditorView(QWidget):
         self.pen_class.setText(literal(f"{name or 'Class'}  (C)"))
         self.pen_class.setIcon(swatch(drawing.color if name else GREY))
         mood = "selected" if session.selected_rows else "boxes" if session.rows else "empty"
-        self.advice.setText(ADVICE["naming" if drawing.unnamed else "drawing" if drawing.is_on else mood])
+        if session.proposals and not session.selected_rows:
+            mood = "proposal" if session.selected_proposals else "proposals"
+        if drawing.is_on:
+            mood = "snapping" if self.canvas.snaps else "drawing"
+        self.advice.setText(ADVICE["naming" if drawing.unnamed else mood])
         self._state.changed.emit()

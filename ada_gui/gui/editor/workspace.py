@@ -30,8 +30,19 @@ PICTURE = Need(
 BOXES = Need(lambda view: view.session.visible, "This picture shows no box.")
 SELECTION = Need(lambda view: view.session.selected_rows, "Select a box first.")
 ANY_SELECTION = Need(lambda view: view.session.selected, SELECTION.why)
-FINDINGS = Need(lambda view: view.session.hints, "This picture has no open finding.")
-FINDING = Need(lambda view: view.session.selected_hints, "Select a box that has a finding first.")
+CHANGEABLE = Need(lambda view: view.session.selected_rows or view.session.selected_proposals, SELECTION.why)
+FINDINGS = Need(lambda view: view.open_questions, "This picture has no open finding or proposal.")
+FINDING = Need(
+    lambda view: view.session.selected_hints or view.session.selected_proposals,
+    "Select a box that has a finding, or a proposal, first.",
+)
+WORK = Need(lambda view: PICTURE.is_met(view) and view.session.has_work, "Every picture is done.")
+DONE = Need(lambda view: PICTURE.is_met(view) and not view.session.is_open, "This picture is not done.")
+NEWS = Need(lambda view: view.proposer.knows_more, "It has learned nothing since these were proposed.")
+BULK = Need(
+    lambda view: WORK.is_met(view) and view.labelling.bulk.isEnabled() and view.session.state.ready,
+    "It needs a picture that is done and one that is not, and no other job running.",
+)
 COPY = Need(lambda view: view.session.has_copy and PICTURE.is_met(view), "Copy some boxes first.")
 HIDDEN = Need(lambda view: view.session.hidden, "No class is hidden.")
 NEXT = Need(lambda view: view.session.neighbour(1) is not None, "This is the last picture.")
@@ -45,8 +56,8 @@ EDIT_ROWS: dict[str, list[tuple[str, str, Command, Need]]] = {
         ("Class of New Boxes…", "C", lambda view: view.drawing.choose_class(), PICTURE),
     ],
     "change": [
-        ("Relabel…", Key.RELABEL, lambda view: view.drawing.relabel(), SELECTION),
-        ("Delete", Key.DELETE, lambda view: view.session.delete(), SELECTION),
+        ("Relabel…", Key.RELABEL, lambda view: view.drawing.relabel(), CHANGEABLE),
+        ("Delete", Key.DELETE, lambda view: view.session.delete(), CHANGEABLE),
         ("Cut", "Ctrl+X", lambda view: view.session.cut(), SELECTION),
         ("Copy", "Ctrl+C", lambda view: view.session.copy(), SELECTION),
         ("Paste", "Ctrl+V", lambda view: view.session.paste(), COPY),
@@ -57,6 +68,13 @@ EDIT_ROWS: dict[str, list[tuple[str, str, Command, Need]]] = {
         ("Keep as It Is", Key.KEEP, lambda view: view.session.reject(), FINDING),
         ("Withdraw This Picture's Edits", "Shift+U", lambda view: view.session.revert(), PICTURE),
     ],
+    "labelling": [
+        ("Accept the Picture and Go On", "Space", lambda view: view.labelling.finish(), WORK),
+        ("Mark as Not Done", "Shift+Space", lambda view: view.session.reopen(), DONE),
+        ("Propose and Snap, or Stop", "P", lambda view: view.proposer.toggle(), WORK),
+        ("Propose Again", "Ctrl+P", lambda view: view.proposer.propose_again(), NEWS),
+        ("Accept in Bulk…", "Shift+A", lambda view: view.labelling.review_in_bulk(), BULK),
+    ],
 }
 VIEW_ROWS: dict[str, list[tuple[str, str, Command, Need]]] = {
     "step": [
@@ -64,8 +82,8 @@ VIEW_ROWS: dict[str, list[tuple[str, str, Command, Need]]] = {
         ("Previous Picture", Key.PREVIOUS, lambda view: view.session.step(-1), PREVIOUS),
         ("Next Box", Key.NEXT_BOX, lambda view: view.step_box(1, view.boxes.keys), BOXES),
         ("Previous Box", Key.PREVIOUS_BOX, lambda view: view.step_box(-1, view.boxes.keys), BOXES),
-        ("Next Finding", "J", lambda view: view.step_box(1, view.hints.keys), FINDINGS),
-        ("Previous Finding", "Shift+J", lambda view: view.step_box(-1, view.hints.keys), FINDINGS),
+        ("Next Finding", "J", lambda view: view.step_box(1, view.open_questions), FINDINGS),
+        ("Previous Finding", "Shift+J", lambda view: view.step_box(-1, view.open_questions), FINDINGS),
     ],
     "show": [
         ("Zoom to the Box", Key.ZOOM_TO_BOX, lambda view: view.zoom_to_selected(), ANY_SELECTION),
@@ -93,7 +111,7 @@ REPEATING = ("step", "tones")
 class EditorWorkspace(Workspace["EditorView"]):
     title = "Editor"
     plots = False
-    preload = ("ada_gui.workflows.review",)
+    preload = ("ada_gui.workflows.review", "ada_gui.workflows.proposing.whole")
 
     def __init__(self, state: State, window: QWidget) -> None:
         super().__init__(state, window)
@@ -137,7 +155,7 @@ class EditorWorkspace(Workspace["EditorView"]):
         menu.aboutToHide.connect(menu.deleteLater)
         for rows in (*EDIT_ROWS.values(), *VIEW_ROWS.values()):
             for text, keys, run, need in rows:
-                if need in (SELECTION, FINDING, COPY, HIDDEN) and need.is_met(self.view):
+                if need in (SELECTION, CHANGEABLE, FINDING, COPY, HIDDEN) and need.is_met(self.view):
                     menu.addAction(f"{text}\t{keys.partition(';')[0]}", partial(run, self.view))
             menu.addSeparator()
         if not menu.isEmpty():

@@ -75,7 +75,7 @@ class InspectWorkspace(Workspace["InspectView"]):
             key("zoom", "Next Figure", Key.NEXT_VIEW, self._next_figure),
             key("game", "Stronger Constraint", "Alt+Up", lambda: self._change_strength(2)),
             key("game", "Weaker Constraint", "Alt+Down", lambda: self._change_strength(-2)),
-            key("game", "Replay Algorithm 1", "Space", lambda: self.view.panel.replay.toggle()),
+            key("game", "Replay Algorithm 1", "Alt+P", lambda: self.view.panel.replay.toggle()),
             key("game", "Next Round", Key.STEP_ON, lambda: self.view.panel.replay.step(1)),
             key("game", "Previous Round", Key.STEP_BACK, lambda: self.view.panel.replay.step(-1)),
             switch("Adversary", Key.FIRST_LAYER, partial(layer, "adversary")),

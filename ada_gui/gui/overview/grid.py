@@ -3,6 +3,7 @@
 import numpy as np
 
 from ada_gui.core.dataset import Dataset
+from ada_gui.core.states import state_of
 from ada_gui.core.words import listed
 from ada_gui.gui.class_colors import class_colors
 from ada_gui.gui.state import State
@@ -50,6 +51,8 @@ class PictureGrid(PictureBrowser):
         ]
         picture, findings = dataset.images[image], len(self._state.edits.findings(image))
         boxes = count(len(labels), "box") if labels else "No boxes"
+        if (progress := state_of(dataset, image)) != "done":
+            boxes = f"{progress.capitalize()}, {boxes}" if labels else progress.capitalize()
         names = listed([dataset.classes[label] for label in dict.fromkeys(labels)])
         tip = f"{picture.name}\n{picture.width} × {picture.height}, {boxes.lower()}\n{names}".strip()
         badge = count(findings, "finding") if findings else ""

@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from ada_gui.gui.state import State
+from ada_gui.core.states import states_in_words
+from ada_gui.gui.state import EditRequest, State
 from ada_gui.gui.widgets.empty import Offer
 from ada_gui.gui.widgets.layout import button, column, row
 from ada_gui.gui.widgets.text import Label, count
@@ -66,8 +67,13 @@ class NextStep(QWidget):
                 [("Locate Picture Folder…", state.pictures_requested.emit)],
             )
         if not len(dataset.annotations):
-            words = "Draw a box around an object and type the name of its class."
+            words = "Click an object and type the name of its class. ADA proposes the others like it."
             return "No boxes yet", words, [("Draw the First Box", self._draw)]
+        if not dataset.complete.all():
+            request = EditRequest("Overview", int(dataset.complete.argmin()))
+            offers = [("Go On Labelling", partial(state.editing_requested.emit, request))]
+            words = f"{states_in_words(dataset)}. Dataset > Picture States changes which are done."
+            return "Label the rest", words, [*offers, ("Audit", state.audit_requested.emit)]
         audited = state.queue is not None and bool(state.queue.findings.title)
         found = count(waiting, "Finding" if audited else "Plain Fault")
         review = [page(f"Review {found}", "Review")] if waiting else []

@@ -101,7 +101,7 @@ class DatasetMenu(Workspace[QWidget]):
 
             PredictDialog(self.state, self.window).open()
 
-        self._after_loading("prelabel", show)
+        self._after_loading("predict", show)
 
     def _after_loading(self, workflow: str, show: Callable[[], None]) -> None:
         self.after_importing(

@@ -71,11 +71,9 @@ class Foresight(Label):
 class ExportDialog(Dialog):
     """Asks for a format and a new folder, and writes it in a job."""
 
-    def __init__(
-        self, state: State, parent: QWidget, title: str, words: str, *rows: Field, first: Field | None = None
-    ) -> None:
+    def __init__(self, state: State, parent: QWidget, title: str, words: str, *rows: Field) -> None:
         target = choice((format_name(name), name) for name in WRITABLE_FORMATS)
-        fields = form(*filter(None, [first]), ("Format", target), *rows)
+        fields = form(("Format", target), *rows)
         super().__init__(parent, title, Label(words, wrap=True), fields, None, confirm="Choose a Place…")
         self._state, self._parent, self.format = state, parent, target
         state.dataset_changed.connect(self.reject)
@@ -83,14 +81,13 @@ class ExportDialog(Dialog):
     def writer(self) -> Writer:
         raise NotImplementedError
 
-    def choose_place(self, name: str) -> Path | None:
-        return dialogs.choose_save(self, "Name a New Folder", f"{name}-{self.format.currentData()}")
-
     def accept(self) -> None:
         state, parent, dataset, title = self._state, self._parent, self._state.dataset, self.windowTitle()
         assert dataset is not None
         write = self.writer()
-        out = self.choose_place(dataset.source.stem)
+        out = dialogs.choose_save(
+            self, "Name a New Folder", f"{dataset.source.stem}-{self.format.currentData()}"
+        )
         if out is None:
             return
 

@@ -41,6 +41,9 @@ class LabelsMenu(Workspace[QWidget]):
                 lambda: edits.ready,
                 why="The saved review cannot be read.",
             ),
+            Action(
+                "Dataset", "Picture States…", self._edit_states, enabled=lambda: edits.ready and state.ready
+            ),
         ]
 
     def notice_over(self, showing: Workspace[Any]) -> tuple[str, Offer] | None:
@@ -64,6 +67,12 @@ class LabelsMenu(Workspace[QWidget]):
             text = f"These labels have {corrections} from your review of the same ones at {place}."
             return text, ("Leave them out", lambda: edits.decide(dict.fromkeys(edits.review.decisions)))
         return None
+
+    def _edit_states(self) -> None:
+        from ada_gui.gui.shell.picture_states import PictureStatesDialog
+
+        self.state.show_source(False)
+        PictureStatesDialog(self.state, self.window).open()
 
     def _edit_classes(self) -> None:
         from ada_gui.gui.shell.classes import ClassesDialog

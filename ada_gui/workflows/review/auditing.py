@@ -10,6 +10,7 @@ from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.core.words import count
 from ada_gui.labels.audits import last_audit, last_audit_covers_more, remember_audit
 from ada_gui.labels.findings import Findings
+from ada_gui.labels.proposals import with_origins
 from ada_gui.labels.review import Review
 from ada_gui.workflows.copies.signing import are_at_hand
 from ada_gui.workflows.faults import find_faults
@@ -55,7 +56,7 @@ def audit_and_remember(
     findings = audit(dataset, detections=detections, recipe=recipe, seed=seed, progress=progress)
     helped = " with a detector's results" if detections is not None else ""
     title = f"Audit of {count(len(dataset.images), 'image')}{helped}, {time.strftime('%Y-%m-%d %H:%M')}"
-    findings = replace(findings, title=title)
+    findings = replace(with_origins(judged, findings), title=title)
     if partial and last_audit_covers_more(dataset):
         warn(progress, "This audit is not kept for the window, whose last one covers other images too.")
     elif not judged.rater:  # The window's last audit is of everyone's boxes.

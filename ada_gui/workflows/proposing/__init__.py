@@ -1,0 +1,1 @@
+"""Proposing boxes for the pictures that are not labelled yet."""
