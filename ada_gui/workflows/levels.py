@@ -13,8 +13,9 @@ from ada_gui.core.pinning import with_digest
 from ada_gui.core.recipe import WHOLE_PATCHES, Recipe
 from ada_gui.workflows.holdout import scoring_images
 
-SMALL_SHARE, SMALL_SIZE = 0.25, 2.0
-"""The finest level gives the box at this quantile about this many patches a side."""
+SMALL_SHARE, SMALL_SIZES, CHEAP_STEPS = 0.25, (2.0, 2.8), 3
+"""The finest level gives the box at this quantile the first size, in patches. It goes on to the second as
+far as that takes few steps from the whole picture, and no enlarging."""
 NATIVE_PIXELS = 14
 FINEST_PIXELS = 7
 """A patch's least side. Enlarging further shows the backbone nothing new."""
@@ -57,8 +58,10 @@ def _choose(sides: Matrix, frames: Indices, weights: Vector, detail: int) -> tup
     patch = np.full(len(sides), NATIVE_PIXELS) if absolute else whole_patch
     sides = sides / patch[:, None]
     whole = round(2 * math.log2(quantile(patch / whole_patch, 0.5)))
-    wanted = 2 * math.log2(SMALL_SIZE / quantile(apparent_size(sides), SMALL_SHARE))
-    finest = round(min(wanted, 2 * math.log2(quantile(patch, 0.5) / FINEST_PIXELS))) + detail
+    small = quantile(apparent_size(sides), SMALL_SHARE)
+    needed, better = (2 * math.log2(size / small) for size in SMALL_SIZES)
+    native, most = (2 * math.log2(quantile(patch, 0.5) / pixels) for pixels in (NATIVE_PIXELS, FINEST_PIXELS))
+    finest = round(min(max(needed, min(better, native, whole + CHEAP_STEPS)), most)) + detail
     if finest <= whole:
         return (Level(WHOLE_PATCHES),)
 
