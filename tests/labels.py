@@ -83,3 +83,15 @@ PETS_CORRECTED = {
     "b.png": [("dog", (20, 30, 90, 100))],
     "c.png": [("dog", (30, 30, 120, 110)), ("cat", (125, 10, 155, 40))],
 }
+
+
+def two_families():
+    """Labels, and a function that finds fault with every box. The evidence tells odd rows from even ones."""
+    labels = {f"{number}.png": [("cat", (10, 10, 60, 50))] for number in range(20)}
+
+    def audit(dataset, **_):
+        rows = [Finding("spurious", 0.705 - n / 70, n, n, (10, 10, 60, 50), 0, "") for n in range(20)]
+        evidence = np.resize(np.float16([-1, 1]), (20, 1))
+        return Findings.of(dataset, rows, evidence=evidence, judged=np.ones(20, bool))
+
+    return labels, audit

@@ -21,7 +21,7 @@ from ada_gui.labels.findings import Pattern
 from ada_gui.labels.findings_file import write_findings
 from ada_gui.labels.store import reviews_folder
 from ada_gui.workflows.review import corrected_dataset, open_review
-from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit, write_coco
+from tests.labels import PETS, PETS_CORRECTED, labels_of, make, pets_audit, two_families, write_coco
 
 
 def enter(user, path):
@@ -398,3 +398,19 @@ def test_a_pattern_is_one_item_and_one_undo_step(user, tmp_path, monkeypatch):
     assert view.pattern.outcome.text() == "Suggested: mend them (1 kept so far)"
     user.press("A")
     assert on_disk(view) == PETS | {"b.png": PETS_CORRECTED["b.png"]}
+
+
+def test_decisions_rerank_what_is_to_come_but_not_the_item_in_hand(user, tmp_path, monkeypatch):
+    labels, audit = two_families()
+    monkeypatch.setattr("ada_gui.workflows.audit.audit", audit)
+    view = enter(user, write_coco(tmp_path, labels))
+    user.press("Ctrl+B")
+    user.settle()
+    assert "about 9 more errors in what is flagged, and 2 under" in view.notices.coverage.text.text()
+    for key in "KA":
+        user.press(key)
+        in_hand = view.listing.position
+        user.settle()
+        assert view.listing.position == in_hand
+    assert view.listing.positions.tolist()[:11] == [0, 1, *range(3, 20, 2)]
+    assert view.list.count == len(view.listing.positions)

@@ -114,12 +114,13 @@ class FilterBar(QWidget):
         self._score_text.setText(f"Min. score {wanted.threshold:.2f}")
         for part in (self._score_text, self.score):
             part.setVisible(queue is not None and len(queue.findings) > 0)
-        if queue is not None:
-            self._count_kinds(queue, wanted)
+        self.count_kinds()
         self.changed.emit()
 
-    def _count_kinds(self, queue: Queue, wanted: Filter) -> None:
-        chosen = self.kind.currentData()
+    def count_kinds(self) -> None:
+        wanted, queue, chosen = self.filter, self._queue, self.kind.currentData()
+        if queue is None:
+            return
         listed = queue.select(replace(wanted, kind=None, every_box=False))
         flagged = listed[queue.flagged(wanted.threshold)[listed] | ~queue.is_open(listed)]
         counts = queue.count("kind", flagged)

@@ -11,10 +11,11 @@ from ada_gui.workflows.review.items import Item
 
 
 class Listing(QObject):
-    """The list changes only with the filter, so an item stays where it is once it has been decided."""
+    """An item stays where it is once it has been decided. Only those still to come change places."""
 
     listed = Signal()
     moved = Signal()
+    reranked = Signal()
 
     def __init__(self, session: ReviewSession, parent: QObject) -> None:
         super().__init__(parent)
@@ -46,10 +47,24 @@ class Listing(QObject):
         """Start at the first item that is still open, which is where an earlier sitting ended."""
         self._queue = self._session.queue
         self.positions = self.positions[:0] if self._queue is None else self.queue.select(wanted)
+        if len(self.positions) and self.queue.can_learn and not wanted.scoped:
+            self.positions = self.queue.ranked(self.positions)
         self.index = int(self.queue.is_open(self.positions).argmax()) if len(self.positions) else -1
         self.threshold = wanted.threshold
         self.listed.emit()
         self.moved.emit()
+
+    def rerank(self, wanted: Filter) -> None:
+        """Follow the queue's new chances, from after the item in hand."""
+        if wanted.scoped or self._queue is not self._session.queue:
+            return
+        if self.index < 0:
+            self.relist(wanted)
+            return
+        past, ahead = np.split(self.positions, [self.index + 1])
+        risen = ahead[:0] if wanted.every_box else np.setdiff1d(self.queue.select(wanted), self.positions)
+        self.positions = np.r_[past, self.queue.ranked(np.r_[risen[self.queue.is_open(risen)], ahead])]
+        self.reranked.emit()
 
     def move_to(self, index: int) -> None:
         self.index = min(max(index, 0), len(self.positions) - 1)

@@ -27,7 +27,12 @@ class Notices(QWidget):
         session, queue = self._session, self._session.queue
         coverage = queue.findings.coverage if queue else None
         why = ("Show why", self._list_unjudged) if queue and queue.findings.not_judged else None
-        self.coverage.say(str(coverage or ""), why, calm=bool(coverage and coverage.enough))
+        text = str(coverage or "")
+        if queue and queue.can_learn and coverage and coverage.enough:
+            flagged, others = map(round, queue.errors_left(self._filters.filter.threshold))
+            text += f" It expects about {count(flagged, 'more error')} in what is flagged"
+            text += f", and {others:,} under the minimum score."
+        self.coverage.say(text, why, calm=bool(coverage and coverage.enough))
         text = "New findings are ready." if session.waiting else ""
         self.waiting.say(text, ("Show them", session.show_waiting), calm=True)
         stale = len(queue.review.stale) if queue else 0

@@ -16,6 +16,7 @@ from ada_gui.gui.review.filters import FilterBar
 from ada_gui.gui.review.listing import Listing
 from ada_gui.gui.review.notices import Notices, explain_empty
 from ada_gui.gui.review.pattern_detail import PatternDetail
+from ada_gui.gui.review.reranking import Reranking
 from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.review.verdicts import Verdicts
 from ada_gui.gui.widgets.empty import EmptyState
@@ -47,6 +48,7 @@ class ReviewView(QWidget):
             EmptyState(),
         )
         self.pattern = PatternDetail(session, self.listing)
+        self._reranking = Reranking(session, self.isVisible, self)
         self.verdicts = Verdicts(session, self.listing, self._chosen)
         self.page, self._choosing = "Queue", False
         self._arranged: Decision | None = None
@@ -133,6 +135,8 @@ class ReviewView(QWidget):
         )
         listing.listed.connect(self._listed)
         listing.moved.connect(self._moved)
+        listing.reranked.connect(self._reranked)
+        self._reranking.learned.connect(self._learned)
         self.list.current_changed.connect(listing.move_to)
         self.grid.selection_changed.connect(self._chose)
         self.grid.activated.connect(lambda: self.show_page("Queue"))
@@ -197,6 +201,16 @@ class ReviewView(QWidget):
             )
         self._count()
 
+    def _learned(self) -> None:
+        if self.page == "Queue":  # The grid has many items in hand at once.
+            self.listing.rerank(self.filters.filter)
+        self._count()
+
+    def _reranked(self) -> None:
+        self.filters.count_kinds()
+        for tiles in (self.list, self.grid):
+            tiles.extend_to(len(self.listing.positions))
+
     def _moved(self) -> None:
         self._note_use()
         self.list.set_current(self.listing.index)
@@ -254,6 +268,7 @@ class ReviewView(QWidget):
     def showEvent(self, event: QEvent) -> None:
         self._enable()
         self._note_use()
+        self._reranking.start()
 
     def hideEvent(self, event: QEvent) -> None:
         self.session.in_use = False

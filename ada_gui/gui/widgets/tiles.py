@@ -72,6 +72,12 @@ class TileView(QAbstractScrollArea):
         self.verticalScrollBar().setValue(0)
         self.refresh()
 
+    def extend_to(self, count: int) -> None:
+        """More tiles, with the scrolling and the choice left as they are."""
+        self.count = count
+        self._update_range()
+        self.refresh()
+
     def refresh(self) -> None:
         """Ask `tile_at` again."""
         self._painters = {}

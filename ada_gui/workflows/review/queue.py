@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from ada_gui.core.arrays import Indices, Mask
+from ada_gui.core.arrays import Indices, Mask, Vector
 from ada_gui.core.boxes import as_box, as_boxes, paired_iou
 from ada_gui.core.names import find_labels
 from ada_gui.core.pairs import Grouped, overlapping_pairs
@@ -23,6 +23,7 @@ from ada_gui.labels.judged import Judged
 from ada_gui.labels.review import Review
 from ada_gui.labels.targets import NewBox
 from ada_gui.workflows.review.items import Item, state_of, suggestion_of
+from ada_gui.workflows.review.learning import MOST_DECISIONS, MOST_RANKED, Lesson, Suspects
 from ada_gui.workflows.review.rows import DRAWN, MISSING, ROW, lay_out
 
 STATES = ("open", "skipped", "kept", "corrected")
@@ -142,6 +143,44 @@ class Queue:
     def images(self, positions: Indices) -> Indices:
         return self._table["image"][positions]
 
+    @property
+    def can_learn(self) -> bool:
+        return self.findings.evidence.size > 0
+
+    def lesson(self) -> Lesson:
+        """Patterns are decided wholesale, which says little of single boxes."""
+        table = self._table
+        single = (table["kind"] < len(KINDS)) & (table["pattern"] < 0)
+        settled = table["state"] > STATES.index("skipped")
+        decided, undecided = np.flatnonzero(single & settled), np.flatnonzero(single & ~settled)[:MOST_RANKED]
+        decided = decided[:: len(decided) // MOST_DECISIONS + 1]
+
+        def suspects(rows: np.ndarray) -> Suspects:
+            found, at = self._found, rows["finding"]
+            return Suspects(found.score[at], found.evidence[at], rows["kind"], rows["label"], rows["image"])
+
+        wrong = table["state"][decided] == STATES.index("corrected")
+        return Lesson(suspects(table[decided]), wrong, suspects(table[undecided]), undecided)
+
+    def rescore(self, positions: Indices, chances: Vector) -> None:
+        self._table["chance"][positions] = chances
+        self._table["score"][positions] = np.maximum(self._table["score"][positions], chances)
+
+    def ranked(self, positions: Indices) -> Indices:
+        """With the open items in the order of their chances. The others keep their places."""
+        result, places = positions.copy(), np.flatnonzero(self.is_open(positions))[:MOST_RANKED]
+        result[places] = positions[places][
+            np.argsort(-self._table["chance"][positions[places]], kind="stable")
+        ]
+        return result
+
+    def errors_left(self, threshold: float) -> tuple[float, float]:
+        """How many errors to expect among the undecided findings: those that are flagged, and the rest."""
+        table = self._table
+        left = (table["kind"] < len(KINDS)) & (table["state"] <= STATES.index("skipped"))
+        flagged = self.flagged(threshold)
+        return float(table["chance"][left & flagged].sum()), float(table["chance"][left & ~flagged].sum())
+
     def position_of(self, target: Target) -> int:
         """Where a target is. A box that is new to the queue joins its end."""
         if self._find(target) < 0:
@@ -207,7 +246,7 @@ class Queue:
 
     def item(self, position: int, threshold: float = 0.0) -> Item:
         """Every box has a strongest finding, however weak. Under the threshold, it suggests nothing."""
-        kind_index, _, score, image, _, key, index, pattern = self._table[position].item()
+        kind_index, _, highest, score, image, _, key, index, pattern = self._table[position].item()
         kind, judged = ALL_KINDS[kind_index], self.judged
         if index < 0:
             return self._unprompted(Target("box", key) if key >= 0 else self._targets[position], image)
@@ -239,7 +278,7 @@ class Queue:
         row, twin = found.annotation, int(judged.pictures[found.pictures[0]]) if found.pictures else None
         label, was = ("", None) if row is None else judged.box_at(row)
         reason, suggestion = found.reason, None
-        if kind in KINDS and score < threshold and pattern < 0:
+        if kind in KINDS and highest < threshold and pattern < 0:
             kind, reason = "unflagged", f"No finding scores {threshold:.2f} or more."
         elif found.repair:
             suggestion = replace(found.repair, label=suggested) if found.repair.label else found.repair
@@ -316,7 +355,7 @@ class Queue:
             return
         added, review = np.zeros(len(targets), ROW), self.review
         added["kind"], added["score"], added["key"], added["finding"] = DRAWN, -1, -1, -1
-        added["pattern"] = -1
+        added["pattern"] = added["chance"] = -1
         added["image"] = [review.targets.image_of(target) for target in targets]
         boxes = (
             review.as_decided(t.at) or review.as_read(t.at) or review.targets.new_boxes[t.at] for t in targets

@@ -8,10 +8,14 @@ from ada_gui.labels.judged import Judged
 
 MISSING, DRAWN, UNFLAGGED = map(ALL_KINDS.index, ("missing", "drawn", "unflagged"))
 ROW = np.dtype(
-    [("kind", "i1"), ("state", "i1"), ("score", "f8")]
+    [("kind", "i1"), ("state", "i1"), ("score", "f8"), ("chance", "f8")]
     + [(name, "i4") for name in ("image", "label", "key", "finding", "pattern")]
 )
-"""Faults score infinity, and boxes with no finding -1. `key` is that of a box that was judged, or -1."""
+"""Faults score infinity, and boxes with no finding -1. `key` is that of a box that was judged, or -1.
+
+`chance` is the score as the decisions so far have revised it. `score` is the highest that it has been, so
+that nothing leaves a list unseen.
+"""
 
 
 def lay_out(judged: Judged, found: Findings) -> np.ndarray:
@@ -36,6 +40,7 @@ def lay_out(judged: Judged, found: Findings) -> np.ndarray:
     table = np.concatenate([flagged[~minor], rest])
     first = table["key"] < 0
     first[np.unique(table["key"], return_index=True)[1]] = True
+    table["chance"] = table["score"]
     return _with_patterns(table[first], found)
 
 
