@@ -93,7 +93,7 @@ class Replay(QWidget):
         self.words = ElidedLabel("", "muted")
         self.first = icon_button("first", "First round", lambda: session.set_round(0))
         self.back = icon_button("back", "Previous round ( , )", lambda: self.step(-1))
-        self.play = icon_button("play", "Play or pause the rounds (Space)", self.toggle)
+        self.play = icon_button("play", "Play or pause the rounds (Alt+P)", self.toggle)
         self.forward = icon_button("forward", "Next round ( . )", lambda: self.step(1))
         self.last = icon_button("last", "The equilibrium", lambda: session.set_round(None))
         buttons = row(self.first, self.back, self.play, self.forward, self.last, gap=2)
