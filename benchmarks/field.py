@@ -14,9 +14,10 @@ FEWEST_BOXES = 5
 """The AP of a class with fewer in the test quarter is noise."""
 
 
-def measure(dataset: ada.Dataset) -> tuple[float, ...]:
+def measure(dataset: ada.Dataset, pictures: int | None) -> tuple[float, ...]:
     order, dataset = np.random.default_rng(0).permutation(len(dataset.images)), replace(dataset, splits={})
-    test, training = map(dataset.subset, np.split(order, [len(order) // 4]))
+    tested = len(order) // 4
+    test, training = dataset.subset(order[:tested]), dataset.subset(order[tested:][:pictures])
     ada.prepare(training)
     start = time.process_time()
     model = ada.train(training, ada.TrainOptions(holdout=0))
@@ -29,11 +30,12 @@ def measure(dataset: ada.Dataset) -> tuple[float, ...]:
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--sets", nargs="+", default=FIELD)
+    parser.add_argument("--pictures", type=int, help="learn from only this many")
     args = parser.parse_args()
     print_table(
         ("", "mAP50", "mAP75", "CPU seconds to train"),
         (
-            (name, *measure(ada.open_dataset(args.data / "field" / name / "labels.json")))
+            (name, *measure(ada.open_dataset(args.data / "field" / name / "labels.json"), args.pictures))
             for name in args.sets
         ),
     )

@@ -31,6 +31,13 @@ def yolo(folder, boxed, missing, empty=0, config=False):
     return folder
 
 
+def table(folder, boxed, bare):
+    write_dataset(
+        open_dataset(coco(folder.with_name("in"), boxed, bare), boxless="empty"), folder, "retinanet"
+    )
+    return folder
+
+
 def photos(folder, number):
     coco(folder, 0, number).unlink()
     return open_dataset(folder)
@@ -41,6 +48,7 @@ def photos(folder, number):
     [
         (lambda folder: coco(folder, 2, 18), 18),
         (lambda folder: coco(folder, 10, 10), 0),
+        (lambda folder: table(folder, 2, 18), 0),
         (lambda folder: yolo(folder, 2, 18, config=True), 18),
         (lambda folder: yolo(folder, 20, 10), 10),
         (lambda folder: yolo(folder, 20, 10, config=True), 0),

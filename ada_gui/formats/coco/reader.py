@@ -60,7 +60,7 @@ class _PlainAnnotation(PlainBoxed, gc=False):
 def read(draft: Draft, files: list[str]) -> Conventions:
     # Where two files label one picture the first is read, and that must not be a detector's.
     draft.read_each(sorted(files, key=_has_scores) if files[1:] else files, _read_file)
-    return Conventions("coco", declares_sizes=True)
+    return Conventions("coco", declares_sizes=True, lists_unlabelled=True)
 
 
 def _has_scores(file: str) -> bool:

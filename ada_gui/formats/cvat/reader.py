@@ -22,7 +22,7 @@ _UNDERSTOOD = {"label", "points", "difficult", "iscrowd", *CORNERS}
 
 def read(draft: Draft, files: list[str]) -> Conventions:
     draft.read_each(files, _read_file)
-    return Conventions("cvat", declares_sizes=True)
+    return Conventions("cvat", declares_sizes=True, lists_unlabelled=True)
 
 
 def shapes_of(image: Element) -> list[Element]:

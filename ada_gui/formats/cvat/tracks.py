@@ -19,7 +19,7 @@ from ada_gui.formats.reading.sequences import frame_pictures
 
 def read(draft: Draft, files: list[str]) -> Conventions:
     draft.read_each(files, _read_file)
-    return Conventions("cvat-video")
+    return Conventions("cvat-video", lists_unlabelled=True)
 
 
 def _read_file(draft: Draft, file: str) -> None:

@@ -69,7 +69,7 @@ class ListFormat:
     def read(self, draft: Draft, files: list[str]) -> Conventions:
         draft.usual_layout = "xywh"
         draft.read_each(files, partial(_read_file, format=self))
-        return Conventions(self.name)
+        return Conventions(self.name, lists_unlabelled=self.name == "via")
 
 
 def _read_file(draft: Draft, file: str, format: ListFormat) -> None:

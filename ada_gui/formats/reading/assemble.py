@@ -35,6 +35,8 @@ class Conventions:
     """Corners are pixel numbers from 1, both ends included."""
     unlabelled_is_empty: bool = False
     """A picture of nothing need not have a label file."""
+    lists_unlabelled: bool = False
+    """Its tools list every picture of a task, whether or not anybody has opened it."""
     embedded_picture: Callable[[Draft, Entry], str] | None = None
     """Gives the path of the picture that a label file holds inside it, or nothing."""
 
@@ -131,6 +133,7 @@ def assemble(
         np.bincount(image_of, minlength=len(entries)) == 0,
         file_per_image=conventions.file_per_image,
         unlabelled_is_empty=conventions.unlabelled_is_empty,
+        lists_unlabelled=conventions.lists_unlabelled,
         told=boxless,
     )
     unfinished = frozenset(pictures[index].id for index in np.flatnonzero(waiting).tolist())

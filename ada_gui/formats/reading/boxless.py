@@ -25,16 +25,17 @@ def find_unlabelled(
     *,
     file_per_image: bool,
     unlabelled_is_empty: bool,
+    lists_unlabelled: bool,
     told: Boxless | None,
 ) -> Mask:
     """Which of the `bare` pictures, those with no box, are not labelled yet."""
     if told or not bare.any():
         return bare & (told == "unlabelled")
     silent = bare.copy()
-    # A label file of its own, or LVIS's list of absent classes, shows that somebody looked.
+    # A label file or a row of its own, or LVIS's list of absent classes, shows that somebody looked.
     for index in np.flatnonzero(bare).tolist():
         entry = entries[index]
-        silent[index] = not (entry.file and file_per_image) and entry.checked is None
+        silent[index] = (lists_unlabelled or not entry.file) and entry.checked is None
     number, share = int(silent.sum()), silent.mean()
     if silent.all():
         return silent

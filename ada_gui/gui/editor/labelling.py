@@ -24,7 +24,8 @@ class LabellingCard(QWidget):
         self._session, self._proposer, self._state = session, proposer, session.state
         self._moved_on = 0.0
         self.status, self.tally = Label("", "section"), Label("", "muted")
-        self.bar = QProgressBar(textVisible=False, maximumHeight=6)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedHeight(6)
         self.doing, self.quality = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
         for label, lines in ((self.doing, 2), (self.quality, 3)):  # The lists below must stay where they are.
             label.setMinimumHeight(lines * self.fontMetrics().lineSpacing())

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 MOST_EXAMPLES = 12
 """Of a class that is not learned yet."""
+FEW_PICTURES = 4
 MOST_NEW, FEWEST_OLD = 150, 30
 """Pictures in one round of learning."""
 FEWEST_STEPS, STEPS_PER_ROOT, MOST_STEPS = 40, 14, 200
@@ -110,7 +111,9 @@ class Assistant:
         learned = self._detect(dataset, dataset.images[index])
         wanted = (learned.scores >= self.threshold) & dataset.unchecked(index)[learned.labels]
         found = [learned.take(np.flatnonzero(wanted))]
-        if len(rows := self._examples(dataset, index)):
+        # After a picture or two, the lift is often too unsure to propose what the examples still find.
+        timid = len(self.learned) < FEW_PICTURES and not wanted.any()
+        if len(rows := self._examples(dataset, index, frozenset() if timid else self.known)):
             alike = find_alike(
                 self.describer, dataset.images[index], examples_of(self.describer, dataset, rows)
             )
@@ -171,10 +174,10 @@ class Assistant:
             self, lift=lift, classes=lessons.classes, known=known, learned={**self.learned, **learned}
         )
 
-    def _examples(self, dataset: Dataset, index: int) -> Indices:
-        """Boxes of the classes that it has not learned: the picture's own, and then the latest."""
+    def _examples(self, dataset: Dataset, index: int, known: frozenset[str]) -> Indices:
+        """Boxes of the classes that are not `known`: the picture's own, and then the latest."""
         annotations, rows = dataset.annotations, []
-        unknown = np.array([name not in self.known for name in dataset.classes], bool)
+        unknown = np.array([name not in known for name in dataset.classes], bool)
         for label in np.flatnonzero(unknown & dataset.unchecked(index)):
             own = np.flatnonzero(dataset.targets & (annotations.label == label))
             rows += own[np.argsort(annotations.image[own] == index, kind="stable")][-MOST_EXAMPLES:].tolist()
