@@ -22,15 +22,18 @@ _EXPORTS = {
     "workflows.cluster": "prepare_on_cluster",
     "workflows.compare": "compare",
     "workflows.convert": "convert",
+    "workflows.copies.groups": "find_duplicates",
     "workflows.evaluate": "Scorecard evaluate",
     "workflows.experiment": "ExperimentOptions experiment",
     "workflows.faults": "find_faults",
+    "workflows.fixes": "try_fixes",
     "workflows.inspect": "Rules inspect_game save_game",
     "workflows.predict": "predict with_model_classes",
     "workflows.prelabel": "prelabel",
     "workflows.prepare": "prepare",
     "workflows.proposing.whole": "Proposals propose",
     "workflows.review": "export_review open_review",
+    "workflows.split": "split_dataset",
     "workflows.train": "TrainOptions train",
 }
 __all__ = " ".join(_EXPORTS.values()).split()

@@ -20,6 +20,8 @@ from ada_gui.core.errors import explain
 COMMANDS = {
     "check": "read a dataset and list its problems",
     "convert": "write a dataset's labels in another format",
+    "duplicates": "find copies, neighbouring frames and leaks across splits",
+    "split": "write a dataset in new splits that do not leak",
     "prepare": "fill the feature cache",
     "cache": "show or clear the feature cache",
     "train": "train a model",

@@ -1,7 +1,7 @@
 """What a split is for, going by its name. Reading, training, scoring and exporting all use this one rule."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -56,3 +56,26 @@ def images_for(splits: Mapping[str, Indices], *roles: Role) -> Indices:
     """The distinct images of the splits with these roles, in rising order."""
     members = [splits[name] for role in roles for name in splits_for(splits, role)]
     return np.unique(np.concatenate([np.empty(0, np.intp), *members]))
+
+
+def splits_by_image(splits: Mapping[str, Indices], images: int) -> list[tuple[str, ...]]:
+    homes: list[tuple[str, ...]] = [()] * images
+    for name, members in splits.items():
+        for image in members.tolist():
+            homes[image] += (name,)
+    return homes
+
+
+def held_out_ranks(splits: Mapping[str, Indices], images: int) -> Indices:
+    """For each image, the place in `ROLES` of its most held-out split; -1 if none of them has a role."""
+    ranks = np.full(images, -1)
+    for name, members in splits.items():
+        if role := split_role(name):
+            ranks[members] = np.maximum(ranks[members], ROLES.index(role))
+    return ranks
+
+
+def splits_named(names: Sequence[str]) -> dict[str, Indices]:
+    """From each image's split, or an empty name."""
+    column = np.array(names, str)
+    return {name: np.flatnonzero(column == name) for name in dict.fromkeys(names) if name}

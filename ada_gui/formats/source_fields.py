@@ -117,3 +117,29 @@ def unverifiable(dataset: Dataset, detections: Detections) -> Mask:
     present = dataset.annotations.image * classes + dataset.annotations.label
     verified = closed[detections.image] | np.isin(cells, present) | np.isin(cells, absent)
     return ~verified | np.isin(cells, partly)
+
+
+def lacks_label_file(dataset: Dataset) -> Mask:
+    """Per image: it has no label file and no box, where others have files."""
+    source = dataset.provenance
+    pairs = zip(source.images, source.entries, strict=True) if source else ()
+    lacking = {image.id for image, entry in pairs if not entry.file}
+    if not lacking or len(lacking) == len(source.images):
+        return np.zeros(len(dataset.images), bool)
+    bare = np.bincount(dataset.annotations.image, minlength=len(dataset.images)) == 0
+    return bare & [image.id in lacking for image in dataset.images]
+
+
+def stated_splits(dataset: Dataset) -> list[str]:
+    """Per image, what a COCO file's `split` field says of it, if anything.
+
+    COCO has no such field, and a file that was cut from a larger one keeps it, so it makes no split.
+    """
+    source = dataset.provenance
+    if dataset.splits or source is None or source.format != "coco":
+        return [""] * len(dataset.images)
+    files = {entry.file for entry in source.entries if entry.file}
+    said = {file: coco.image_splits(unchanged(source, file)) for file in files}
+    pairs = zip(source.images, source.entries, strict=True)
+    of_id = {image.id: said[entry.file][entry.place] for image, entry in pairs if entry.file}
+    return [of_id.get(image.id, "") for image in dataset.images]

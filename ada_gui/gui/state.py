@@ -74,6 +74,8 @@ class State(QObject):
     workspace_requested = Signal(str)
     editing_requested = Signal(object)
     """An `EditRequest`."""
+    boxes_requested = Signal(object, str)
+    """The keys of boxes to list in Review's grid, in that order, and a title for them."""
     problems_requested = Signal()
     audit_requested = Signal()
     reload_requested = Signal()
@@ -179,6 +181,10 @@ class State(QObject):
         highest = np.full(len(self.dataset.images), np.nan)
         np.fmax.at(highest, self.dataset.annotations.image, self.ambiguity)
         return highest
+
+    @property
+    def source_images(self) -> Indices:
+        return self._pictures
 
     def source_image(self, image: int) -> int:
         """The index in the source of an image of `dataset`."""

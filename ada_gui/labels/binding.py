@@ -12,6 +12,7 @@ from ada_gui.core.boxes import as_boxes
 from ada_gui.core.cache import file_digest
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.names import find_labels
+from ada_gui.core.splits import splits_by_image
 from ada_gui.labels.decisions import Decision
 from ada_gui.labels.identity import (
     ImageAnchor,
@@ -123,6 +124,7 @@ def fates(source: Dataset, entries: Sequence[Entry]) -> tuple[list[Fate], Indice
     anchors = [entry.subject.image for entry in entries]
     images = np.array([index_of[anchor] if anchor else -1 for anchor in anchors], np.intp)
     digest_of = cache(partial(labels_digest, source))
+    homes = cache(partial(splits_by_image, source.splits, len(source.images)))
     dropped = {
         e.subject.image for e in entries if e.subject.type == "image" and (e.decision or _NO_EDIT).edits
     }
@@ -135,6 +137,9 @@ def fates(source: Dataset, entries: Sequence[Entry]) -> tuple[list[Fate], Indice
             return Fate("done") if taken_out else Fate("elsewhere", reason=absent[anchor])
         if entry.subject.type == "image":  # Even once saved: it may have lost only its label file.
             return _image_fate(source, decision, image, index_of[decision.twin] if decision.twin else None)
+        if entry.subject.type == "split":
+            there = decision.edits and set(homes()[image]) == set(decision.splits)
+            return Fate("done") if there else Fate("applies", image)
         if entry.subject.type == "state":
             agrees = source.done[image] == (decision.action == "finish") and not decision.classes
             return Fate("done") if agrees and decision.edits else Fate("applies", image)

@@ -115,6 +115,9 @@ def _image_changes(review: Review) -> Iterator[Change]:
         if target.type == "state":
             change = "image done" if decision.action == "finish" else "image not done"
             yield Change(change, review.dataset.images[target.at].name, finding=decision.finding)
+        elif target.type == "split" and decision.edits:
+            name = review.dataset.images[target.at].name
+            yield Change("image moved to another split", name, note=", ".join(decision.splits))
         elif target.type == "image" and decision.edits:
             yield Change(
                 "image left a split" if decision.splits else "image dropped",

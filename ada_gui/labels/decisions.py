@@ -8,8 +8,10 @@ import msgspec
 from ada_gui.core.boxes import Box
 from ada_gui.labels.identity import ImageAnchor
 
-Action = Literal["keep", "skip", "change", "add", "delete", "merge", "arrange", "finish", "reopen", "search"]
-TargetType = Literal["pattern", "box", "image", "class", "classes", "state", "search"]
+Action = Literal[
+    "keep", "skip", "change", "add", "delete", "merge", "arrange", "finish", "reopen", "search", "move"
+]
+TargetType = Literal["pattern", "box", "image", "class", "classes", "state", "search", "split"]
 """A pattern is only a row of the queue. What is decided on it is recorded for each of its members."""
 
 
@@ -18,7 +20,7 @@ class Target(NamedTuple):
 
     type: TargetType
     at: int = 0
-    """A box's key, or the index of an image or a class in the source. A `state` is an image's."""
+    """A box's key, or the index of an image or a class in the source. A `state` or `split` is an image's."""
 
 
 CLASS_LIST = Target("classes")
@@ -50,7 +52,7 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     box: Box | None = None
     """The corners afterwards; None leaves them as they are."""
     splits: tuple[str, ...] = ()
-    """An image is deleted only from these splits, if any are named."""
+    """An image is deleted only from these splits, if any are named. A moved one is in exactly these."""
     twin: ImageAnchor | None = None
     """The identical image that stays."""
     finding: str = ""
@@ -87,6 +89,7 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
             "arrange": "change the classes",
             "finish": "mark it as done",
             "reopen": "mark it as not done",
+            "move": f"move it to {' and '.join(self.splits) or 'no split'}",
             "search": "look for a class in every picture",
         }
         return words.get(self.action, self.action)

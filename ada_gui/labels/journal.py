@@ -23,7 +23,7 @@ FORMAT_VERSION = 2
 SUFFIX = ".ada-review"
 MAX_BYTES = 2 << 30
 
-SubjectType = Literal["annotation", "addition", "image", "class", "classes", "state", "search"]
+SubjectType = Literal["annotation", "addition", "image", "class", "classes", "state", "search", "split"]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 _EDITS: dict[SubjectType, tuple[Action, ...]] = {
     "annotation": ("change", "delete"),
@@ -33,6 +33,7 @@ _EDITS: dict[SubjectType, tuple[Action, ...]] = {
     "classes": ("arrange",),
     "state": ("finish", "reopen"),
     "search": ("search",),
+    "split": ("move",),
 }
 
 
@@ -66,7 +67,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     def __post_init__(self) -> None:
         subject, decision = self.subject, self.decision
-        if subject.type in ("annotation", "addition", "image", "state") and subject.image is None:
+        if subject.type in ("annotation", "addition", "image", "state", "split") and subject.image is None:
             raise ValueError("the subject has no image")
         if subject.type in ("annotation", "addition") and subject.box is None:
             raise ValueError("the subject has no box")

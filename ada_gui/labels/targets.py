@@ -58,7 +58,7 @@ class Targets:
     def image_of(self, target: Target) -> int:
         """-1 for classes."""
         if target.type != "box":
-            return target.at if target.type in ("image", "state") else -1
+            return target.at if target.type in ("image", "state", "split") else -1
         row = self.row(target.at)
         return self.new_boxes[target.at].image if row is None else int(self._source.annotations.image[row])
 

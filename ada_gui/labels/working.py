@@ -63,6 +63,17 @@ class WorkingClasses:
         return cls(names, ids, tuple(name and merged.get(name, name) for name in now), merged)
 
 
+def _with_moves(splits: Mapping[str, Indices], moves: Mapping[int, tuple[str, ...]]) -> dict[str, Indices]:
+    """A split that loses all its images is gone."""
+    moved = {}
+    for name in dict.fromkeys([*splits, *sorted({name for homes in moves.values() for name in homes})]):
+        staying = np.setdiff1d(splits.get(name, []), list(moves))
+        moved[name] = np.union1d(staying, [at for at, homes in moves.items() if name in homes]).astype(
+            np.intp
+        )
+    return {name: members for name, members in moved.items() if len(members)}
+
+
 class WorkingLabels:
     """Columns indexed by key, which a decision alters in place. Making a dataset of them is one pass."""
 
@@ -112,7 +123,7 @@ class WorkingLabels:
         self._last = None
         if decision and decision.edits:
             self._wider[target] = decision
-        if target.type == "image":
+        if target.type in ("image", "split"):
             vars(self).pop("_pictures", None)
         vars(self).pop("_open_work", None)
 
@@ -136,12 +147,14 @@ class WorkingLabels:
         source = self._source
         edits = {target.at: d.splits for target, d in self._wider.items() if target.type == "image"}
         kept = np.delete(np.arange(len(source.images)), [at for at, splits in edits.items() if not splits])
-        if not edits:
+        moves = {target.at: d.splits for target, d in self._wider.items() if target.type == "split"}
+        if not edits and not moves:
             return source, kept
         splits = {
             name: members[~np.isin(members, [at for at, leaves in edits.items() if name in leaves])]
             for name, members in source.splits.items()
         }
+        splits = _with_moves(splits, moves) if moves else splits
         bare = replace(source, splits=splits, annotations=Annotations.of([], [], []))
         bare = bare.subset(kept) if len(kept) < len(source.images) else bare
         vars(bare)["image_sizes"] = source.image_sizes[kept]

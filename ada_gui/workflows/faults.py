@@ -14,7 +14,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.names import class_key
 from ada_gui.core.pairs import overlapping_pairs
 from ada_gui.core.progress import Progress, Step, silent, track
-from ada_gui.core.splits import ROLES, split_roles
+from ada_gui.core.splits import ROLES, held_out_ranks, split_roles
 from ada_gui.core.words import count
 from ada_gui.labels.decisions import Decision, Target
 from ada_gui.labels.findings import FAULT_KINDS, Finding
@@ -155,7 +155,7 @@ def _listed_twice(dataset: Dataset) -> Iterator[Finding]:
 
 def _altered_leaks(dataset: Dataset, progress: Progress) -> Iterator[Finding]:
     """Within one split they are no fault: an export's augmentation makes them on purpose."""
-    sides = np.array([max(map(_rank, names), default=-1) for names in _roles_by_image(dataset)], np.intp)
+    sides = held_out_ranks(dataset.splits, len(dataset.images))
     if len(np.unique(sides[sides >= 0])) > 1:
         groups = members(Links(dataset.images, progress).copies_across(sides))
         repeats = _repeats(dataset, [group.tolist() for group in groups])

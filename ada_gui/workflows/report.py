@@ -25,6 +25,8 @@ from ada_gui.formats.sources import dataset_root
 from ada_gui.labels.decisions import LabelledBox
 from ada_gui.labels.findings import DEFAULT_THRESHOLD, KIND_NAMES
 from ada_gui.workflows.compare import Comparison
+from ada_gui.workflows.copies.signing import are_at_hand
+from ada_gui.workflows.health import check_health, survey_pictures
 from ada_gui.workflows.overview import GRID, overview
 from ada_gui.workflows.review.items import Item, outcome_in_words, state_of, surroundings
 from ada_gui.workflows.review.patterns import Change, PatternSummary
@@ -74,6 +76,8 @@ def write_report(
     cards = [
         _card(queue, queue.item(position)) for position in track(shown, "Cutting out pictures", progress)
     ]
+    surveyed = are_at_hand(queue.dataset.images)
+    concerns, _ = check_health(queue.dataset, survey_pictures(queue.dataset, progress) if surveyed else None)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["n"] = "{:,}".format
     environment.filters["private"] = _without_folders(queue.dataset)
@@ -91,6 +95,8 @@ def write_report(
         flagged_by_class=queue.count("label", flagged),
         charts=overview(queue.dataset, queue.findings.ambiguity),
         grid=GRID,
+        concerns=concerns,
+        surveyed=surveyed,
         cards=cards,
         pattern_count=len(patterns),
         patterns=[(each, _whole_pictures(queue, each)) for each in patterns[:PATTERNS_SHOWN]],

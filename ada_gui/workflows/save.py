@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +74,16 @@ def plan_save(review: Review, *, progress: Progress = silent) -> SavePlan:
             "would remove the others. Export them to a new folder."
         )
     review.refresh()
-    return plan_files(*corrected_dataset(review), progress=progress)
+    staying = [entry for entry in review.edits if entry.subject.type != "split"]
+    if not (moved := len(review.edits) - len(staying)):
+        return plan_files(*corrected_dataset(review), progress=progress)
+    # In most layouts a picture changes its split by changing its folder, and a save touches only labels.
+    plan = plan_files(*corrected_dataset(review.with_only(staying)), progress=progress)
+    note = (
+        f"The new splits of {count(moved, 'picture')} stay in the review, as saving in place moves no "
+        "picture. Export the dataset to have them."
+    )
+    return replace(plan, notes=[note, *plan.notes])
 
 
 def plan_files(dataset: Dataset, changes: Sequence[Change] = (), *, progress: Progress = silent) -> SavePlan:

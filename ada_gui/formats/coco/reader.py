@@ -233,3 +233,8 @@ def fields(file: str) -> Iterator[dict[str, object]]:
         if isinstance(found.get("attributes"), dict):
             found.update(found.pop("attributes"))
         yield found
+
+
+def image_splits(file: str) -> list[str]:
+    said = ((item or {}).get("split") for item in Document(file).items("images", dict[str, Any]))
+    return [each if isinstance(each, str) else "" for each in said]

@@ -14,6 +14,8 @@ from ada_gui.formats.writing.json_text import JsonFile, decode
 from ada_gui.formats.writing.plan import Export
 from ada_gui.formats.writing.sheets import Sheet, place_pictures, plan_sheets
 
+CREDITS = ("info", "licenses")
+
 
 def write(export: Export) -> None:
     names, annotations = place_pictures(export), Annotations(export)
@@ -51,6 +53,7 @@ class _File:
         self.sections: dict[str, Any] = (
             file.sections if file else {"info": {}, "licenses": [], "images": [], "annotations": []}
         )
+        self._others: dict[str, list[Any]] = {}
         items = annotations.items(sheet.source, file) if sheet.source else []
         dropped = IdIndex((entry.id, 0) for entry in sheet.dropped)
         staying = IdIndex((entry.id, 0) for image in sheet.kept.values() if (entry := export.entry(image)))
@@ -137,11 +140,22 @@ class _File:
         for index in (index for index in sheet.added if index not in ids):
             image, ids[index] = images[index], free.take(wanted_ids[index])
             name = names.get(index, image.name)
-            records.append(
-                {"id": ids[index], "file_name": name, "width": image.width, "height": image.height}
-            )
+            own = {"id": ids[index], "file_name": name, "width": image.width, "height": image.height}
+            records.append(self._earlier_record(index) | own)
         self.sections["images"] = records
         return ids
+
+    def _earlier_record(self, index: int) -> dict[str, Any]:
+        """That of an image from another file. Its licence comes along, and its split is renamed."""
+        if (entry := self.export.entry(index)) is None:
+            return {}
+        if entry.file not in self._others:
+            other = JsonFile(self.export.source_file(entry.file), plain=True)
+            self._others[entry.file] = other.items("images")
+            if self.file is None:
+                self.sections |= {key: other.sections[key] for key in CREDITS if key in other.sections}
+        record = decode(self._others[entry.file][entry.place])
+        return record | {"split": self.export.homes[index]} if "split" in record else record
 
     def write_annotations(
         self, image_ids: dict[int, Any], category_ids: list[Id], spare: Iterator[int]

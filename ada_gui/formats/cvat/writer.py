@@ -1,7 +1,7 @@
 """Writing CVAT's XML for images."""
 
 import copy
-from functools import partial
+from functools import cache, partial
 from itertools import count
 
 from lxml import etree
@@ -73,11 +73,15 @@ def _list_classes(export: Export, sheet: Sheet, root: Element) -> None:
     merge_children(labels, old_items, export.merge_classes(listed, revise, range(len(dataset.classes))))
 
 
+def _numbered_images(root: Element) -> list[tuple[Element, list[tuple[int, Element]]]]:
+    """Each image with its shapes, which are numbered through the whole file."""
+    places = count()
+    return [(each, [(next(places), shape) for shape in shapes_of(each)]) for each in root.findall("image")]
+
+
 def _revise_images(export: Export, sheet: Sheet, root: Element, names: dict[int, str]) -> None:
-    dropped, places = {entry.place for entry in sheet.dropped}, count()
-    for position, element in enumerate(root.findall("image")):
-        shapes = shapes_of(element)
-        numbered = [(next(places), shape) for shape in shapes]
+    dropped = {entry.place for entry in sheet.dropped}
+    for position, (element, numbered) in enumerate(_numbered_images(root)):
         if position in dropped:
             root.remove(element)
         elif (image := sheet.kept.get(position)) is not None:
@@ -88,17 +92,24 @@ def _revise_images(export: Export, sheet: Sheet, root: Element, names: dict[int,
             if export.repairs and export.source and not export.source.sizes_guessed:
                 picture = export.dataset.images[image]
                 element.attrib.update({"width": str(picture.width), "height": str(picture.height)})
-            rows = export.dataset.rows_of(image).tolist()
-            groups = [[numbered[part][0] for part in parts] for parts in groups_of(shapes).values()]
-            stated = {place: shape.get("group_id") for place, shape in numbered if _is_part(shape)}
-            revise = partial(_revise, export, export.new_groups(image, stated) if stated else {})
-            merged = export.merge(numbered, sheet.read, rows, revise, groups=groups)
-            merge_children(element, shapes, merged)
+            merge_children(element, shapes_of(element), _revised_shapes(export, image, numbered, sheet.read))
+
+
+def _revised_shapes(
+    export: Export, image: int, numbered: list[tuple[int, Element]], read: set[int]
+) -> list[Element]:
+    rows, shapes = export.dataset.rows_of(image).tolist(), [shape for _, shape in numbered]
+    groups = [[numbered[part][0] for part in parts] for parts in groups_of(shapes).values()]
+    stated = {place: shape.get("group_id") for place, shape in numbered if _is_part(shape)}
+    revise = partial(_revise, export, export.new_groups(image, stated) if stated else {})
+    return export.merge(numbered, read, rows, revise, groups=groups)
 
 
 def _add_images(export: Export, sheet: Sheet, root: Element, names: dict[int, str]) -> None:
+    """One that comes from another of the source's files brings its shapes along."""
     used = {element.get("id") for element in root.iterfind("image")}
     frames = (str(number) for number in count() if str(number) not in used)
+    images_in = cache(lambda file: _numbered_images(read_xml(export.source_file(file))))
     for index in sheet.added:
         image = export.dataset.images[index]
         element = etree.SubElement(
@@ -107,7 +118,8 @@ def _add_images(export: Export, sheet: Sheet, root: Element, names: dict[int, st
         if export.homes[index]:
             element.set("subset", xml_text(export.homes[index]))
         element.attrib.update({"width": str(image.width), "height": str(image.height)})
-        element.extend(_revise(export, {}, None, row) for row in export.dataset.rows_of(index))
+        numbered = images_in(entry.file)[entry.place][1] if (entry := export.entry(index)) else []
+        element.extend(_revised_shapes(export, index, numbered, export.places_of(index)))
 
 
 def _is_part(shape: Element) -> bool:

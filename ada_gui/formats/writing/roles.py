@@ -20,7 +20,7 @@ class Roles(NamedTuple):
 
 
 def assign_roles(export: Export) -> Roles:
-    """By the splits as far as they say, and otherwise by the seeded share that ADA's training holds out."""
+    """By the splits as far as they say, and otherwise by a seeded share of the files."""
     splits, images = export.dataset.splits, export.dataset.images
     listed, val, test = (images_for(splits, role) for role in ("train", "val", "test"))
     read = export.dataset.provenance
@@ -45,7 +45,8 @@ def assign_roles(export: Export) -> Roles:
         held = seeded_share(keys, max(DEFAULT_HOLDOUT, 1 / len(set(keys))), seed=0)
         train, val = train[~held], train[held]
         export.tell(
-            f"There is no validation split, so a seeded one is made: {len(val):,} of {len(keys):,} pictures."
+            f"There is no validation split, so a seeded one is made: {len(val):,} of {len(keys):,} pictures. "
+            "It may part copies and neighbouring frames, which `ada split` keeps together."
             if len(val)
             else "There is only one picture, so none is listed for validation."
         )

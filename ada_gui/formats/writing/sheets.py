@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ada_gui.core.errors import AdaError
 from ada_gui.formats.files.paths import base_name, folded, picture_stem, slashed, split_in
 from ada_gui.formats.reading.draft import Entry
@@ -67,11 +69,15 @@ def _source_sheets(export: Export) -> tuple[list[Sheet], dict[str, str]]:
     sheets: dict[str, Sheet] = {}
     split_of: dict[str, str] = {}
     origins = defaultdict(list)
+    moved = np.zeros(len(export.dataset.images), bool)
+    for split, images in export.dataset.splits.items():
+        moved[images] |= ~np.isin(export.source_images[images], source.splits.get(split, []))
 
     def stays(entry: Entry, image: int | None) -> bool:
-        return image is not None and (
-            not entry.split or not export.homes[image] or image in members.get(entry.split, ())
-        )
+        if image is None or not export.homes[image]:
+            return image is not None
+        # A file that is no split's own can keep only what its lists had put in that split.
+        return image in members.get(entry.split, ()) if entry.split else not moved[image]
 
     for index, (entry, picture) in enumerate(zip(source.entries, source.images, strict=True)):
         sheet = sheets.get(entry.file) or sheets.setdefault(entry.file, Sheet(entry.file, entry.file))

@@ -1,14 +1,16 @@
 """Everything that the page shows of one run, worked out off the GUI thread."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Matrix
+from ada_gui.core.arrays import Indices, Mask, Matrix
+from ada_gui.core.progress import Progress, silent
 from ada_gui.solver.metrics import Verdict, class_mean
 from ada_gui.workflows.evaluate import Evaluation, Scorecard, cases, common_ground
 from ada_gui.workflows.evaluate.cases import Cases
+from ada_gui.workflows.evaluate.difference import FIGURES, Difference, paired_difference
 from ada_gui.workflows.evaluate.scorecard import COCO_TERMS, VERDICTS, Term, term
 
 Finder = Callable[[Sequence[Scorecard], int], Cases]
@@ -34,6 +36,8 @@ class FigureGrid:
     """Counts of boxes, rather than shares."""
     gains: Sequence[float] = ()
     """A second leading row, for the errors."""
+    clear: Mapping[str, Mask] = field(default_factory=dict)
+    """By term, the rows in which two runs differ by more than chance."""
 
     def finder(self, key: str, label: int | None) -> Finder:
         find = self.cases
@@ -47,10 +51,21 @@ class RunFigures:
     confusion: Indices
     notes: list[str]
     best_score: float
+    difference: Difference | None
+    """Between the two runs on show, if there are two."""
 
 
-def figures_of(evaluations: Sequence[Evaluation], iou: float, min_score: float) -> list[RunFigures]:
-    return [_run_figures(Scorecard(evaluation, iou, min_score)) for evaluation in evaluations]
+def figures_of(
+    evaluations: Sequence[Evaluation],
+    iou: float,
+    min_score: float,
+    difference: Difference | None = None,
+    progress: Progress = silent,
+) -> list[RunFigures]:
+    """`difference` is that of these evaluations, if it is known already."""
+    if len(evaluations) > 1:
+        difference = difference or paired_difference(evaluations[0], evaluations[1], progress)
+    return [_run_figures(Scorecard(evaluation, iou, min_score), difference) for evaluation in evaluations]
 
 
 def comparable(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
@@ -60,14 +75,15 @@ def comparable(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
     return [Evaluation.of(run) for run in common_ground(*(each.run for each in evaluations))]
 
 
-def _run_figures(card: Scorecard) -> RunFigures:
+def _run_figures(card: Scorecard, difference: Difference | None) -> RunFigures:
     coco, counts = card.evaluation.coco_scores.per_class, card.diagnosis.counts()
     columns = {key: np.r_[card.overall[key], values] for key, values in card.per_class.items()}
     columns |= {key: np.r_[class_mean(values), values] for key, values in zip(COCO_TERMS, coco, strict=True)}
+    clear = dict(zip(FIGURES, difference.clear, strict=True)) if difference else {}
     top1 = [key for key in card.per_class if "@" in key]
 
     def grid(terms: dict[str, Term], find: Callable[[Scorecard, str, int | None], Cases]) -> FigureGrid:
-        return FigureGrid(terms, np.column_stack([columns[key] for key in terms]), find)
+        return FigureGrid(terms, np.column_stack([columns[key] for key in terms]), find, clear=clear)
 
     tables = {
         "Classes": grid(HEADLINES | {key: _at_iou(term(key), card) for key in FOLLOW_IOU}, _class_cases),
@@ -81,7 +97,9 @@ def _run_figures(card: Scorecard) -> RunFigures:
             gains=[card.error_costs.get(verdict, np.nan) for verdict in JUDGED],
         ),
     }
-    return RunFigures(card, tables, card.diagnosis.confusion(), card.evaluation.notes, card.best_f1[0])
+    return RunFigures(
+        card, tables, card.diagnosis.confusion(), card.evaluation.notes, card.best_f1[0], difference
+    )
 
 
 def _class_cases(card: Scorecard, key: str, label: int | None) -> Cases:

@@ -16,6 +16,7 @@ from ada_gui.gui.state import State
 if TYPE_CHECKING:
     from ada_gui.core.model import Model
     from ada_gui.workflows.evaluate import Evaluation
+    from ada_gui.workflows.fixes import FixesTrial
 
 AUTOMATIC, EVERY_IMAGE = "automatic", "every image"
 Images = str | tuple[str]
@@ -44,6 +45,8 @@ class ScoredRun:
     evaluation: "Evaluation"
     labels: Dataset
     """As they were when it was scored."""
+    compared_with: "Evaluation | None" = None
+    """The run that it was made to be set beside."""
 
 
 class Runs(QObject):
@@ -114,6 +117,28 @@ class Runs(QObject):
         # Scoring detections takes a moment, and need not wait for a training to end.
         jobs = self.state.jobs if candidate.model is not None else self.state.io
         jobs.start(f"Evaluating {name}", work, lambda entry: self._add(entry, source), on_error=on_error)
+
+    def try_fixes(self) -> None:
+        """Train on the labels as they were and as they are, and show the two side by side."""
+        self.state.show_source(False)
+        review, source, dataset = self.state.edits.snapshot(), self.state.source, self.state.dataset
+        assert dataset is not None
+
+        def work(progress: Progress) -> "FixesTrial":
+            from ada_gui.workflows.fixes import try_fixes
+
+            return try_fixes(review, progress=progress)
+
+        def add(trial: "FixesTrial") -> None:
+            other = None
+            for model, evaluation in zip(trial.models[::-1], trial.evaluations[::-1], strict=True):
+                name = self._unique_name(Candidate(evaluation.run.name, model))
+                self._add(
+                    ScoredRun(Candidate(name, model), AUTOMATIC, name, evaluation, dataset, other), source
+                )
+                other = evaluation
+
+        self.state.jobs.start("Training before and after the fixes", work, add)
 
     def _unique_name(self, candidate: Candidate) -> str:
         """Tells apart two files of one name, or two unsaved models."""

@@ -103,9 +103,10 @@ class FigureModel(QAbstractTableModel):
         if role == BAR:
             return 0.0 if self.tables[0].counts and line.label < 0 else float(value / self._fullest[column])
         if role == DataRole.FontRole:
-            more_is_better = not self.tables[0].counts or column == 0
-            lead = (value - values[::-1][line.run]) * (1 if more_is_better else -1)
-            return _font(bold=lead >= 0.0005 if len(values) > 1 else line.label == ALL)
+            if len(values) == 1:
+                return _font(bold=line.label == ALL)
+            clear = self.tables[0].clear.get(self.keys[column])
+            return _font(bold=clear is not None and bool(clear[line.label - ALL] and value == values.max()))
         if role == DataRole.ForegroundRole and (np.isnan(value) or (counts and not value)):
             return QColor(colors().faint)
         return None

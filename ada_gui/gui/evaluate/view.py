@@ -133,12 +133,13 @@ class EvaluateView(QWidget):
         )
         self.tabs.setCornerWidget(self.differences)
         self.scope, self.notes = Label("", "muted", wrap=True), Banner()
+        self.verdict = Banner()
         figures = card((self.tabs, 1), self.scope, margin=10)
         halves = splitter("evaluate", (figures, 860), (self.gallery, 480))
         # The tables need their width on any screen, and the pictures can use whatever is left.
         halves.setStretchFactor(0, 0)
         halves.setStretchFactor(1, 1)
-        self._results = panel(column(self.notes, (halves, 1)))
+        self._results = panel(column(self.verdict, self.notes, (halves, 1)))
 
     def _evaluate_imported(self) -> None:
         if self.isVisible():
@@ -205,6 +206,7 @@ class EvaluateView(QWidget):
         for index, entry in enumerate(entries):
             if index != chosen and entry.labels is entries[chosen].labels:
                 self.other.addItem(entry.title, index)
+                other = index if entry.evaluation is entries[chosen].compared_with else other
         self.other.setCurrentIndex(max(self.other.findData(other), 0))
         self.other.setEnabled(self.other.count() > 1)
         self._runs.images = entries[chosen].images
@@ -227,9 +229,10 @@ class EvaluateView(QWidget):
         places = [index for index in (self.run.currentIndex(), self.other.currentData()) if index is not None]
         chosen, ready = [self._runs.entries[index].evaluation for index in places], self._evaluations
         iou, score = self.iou.value(), self._min_score
+        known = self.shown[0].difference if ready else None
         self._case_lane.cancel()
         self._figure_lane.request(
-            lambda _: figures_of(ready or comparable(chosen), iou, score),
+            lambda progress: figures_of(ready or comparable(chosen), iou, score, known, progress),
             self._show_runs,
             on_error=self._refuse,
         )
@@ -264,6 +267,7 @@ class EvaluateView(QWidget):
         evaluation = shown[0].card.evaluation
         boxes = count(int(evaluation.matching.wanted.sum()), "box", "boxes")
         self.scope.setText(f"{evaluation.run.scope} {boxes} to find. Choose any figure to see its pictures.")
+        self.verdict.say(str(shown[0].difference or ""), calm=True)
         notes = [
             f"{figures.card.evaluation.run.name}: {note}" if len(shown) > 1 else note
             for figures in shown

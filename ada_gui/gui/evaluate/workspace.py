@@ -60,6 +60,13 @@ class EvaluateWorkspace(Workspace["EvaluateView"]):
         return [
             *(Action("Evaluate", *row) for row in rows),
             Action(
+                "Evaluate",
+                "Did My Fixes Help?",
+                self._fixes,
+                enabled=lambda: state.ready and state.edits.ready and state.edits.review.corrections > 0,
+                why="Correct some labels first, and let any job end.",
+            ),
+            Action(
                 "Evaluate", "Export Results…", lambda: self.view.export(), "", has_results, why=no_results
             ),
             own("Next Picture", lambda: self.view.gallery.step(1), Key.NEXT, has_case, no_case),
@@ -91,6 +98,9 @@ class EvaluateWorkspace(Workspace["EvaluateView"]):
     def _model(self) -> None:
         self.state.workspace_requested.emit(self.title)
         self.runs.evaluate_model()
+
+    def _fixes(self) -> None:
+        self.then(lambda _: self.runs.try_fixes() if self.state.edits.ready else None)
 
     def _detections(self, *, folder: bool) -> None:
         self.state.workspace_requested.emit(self.title)

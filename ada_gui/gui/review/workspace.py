@@ -25,6 +25,7 @@ class ReviewWorkspace(Workspace["ReviewView"]):
         self.session = ReviewSession(state)
         self.files = ReviewFiles(self.session, window, self.show)
         state.audit_requested.connect(self.files.audit)
+        state.boxes_requested.connect(lambda *asked: self.then(lambda view: view.show_boxes(*asked)))
 
     def build(self) -> "ReviewView":
         from ada_gui.gui.review.view import ReviewView

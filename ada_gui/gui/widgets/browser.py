@@ -80,6 +80,10 @@ class PictureBrowser(QWidget):
     def tile(self, dataset: Dataset, image: int) -> Tile:
         raise NotImplementedError
 
+    def narrowed(self, matching: Indices) -> Indices:
+        """Which of the pictures that match the filter are listed, and in what order."""
+        return matching
+
     def sort_key(self, dataset: Dataset) -> np.ndarray | None:
         """Per image, lowest first."""
         sign = {"most": -1, "fewest": 1}.get(self.order.currentData())
@@ -100,7 +104,7 @@ class PictureBrowser(QWidget):
             self._offer_filters(dataset)
             if self.search.text() and not self._names:
                 self._names = [image.name.casefold() for image in dataset.images]
-            self.listed = self.filter.pictures(dataset, self._names)
+            self.listed = self.narrowed(self.filter.pictures(dataset, self._names))
             if (key := self.sort_key(dataset)) is not None:
                 self.listed = self.listed[np.argsort(key[self.listed], kind="stable")]
             part = f"{len(self.listed):,} of " if len(self.listed) < len(dataset.images) else ""

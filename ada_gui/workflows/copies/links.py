@@ -1,13 +1,15 @@
 """Which of some pictures are copies of each other, and which show the same scene."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Mask
+from ada_gui.core.arrays import Indices, Mask, Matrix
 from ada_gui.core.dataset import Image
 from ada_gui.core.progress import Progress, silent, track
 from ada_gui.workflows.copies.matching import Matches, PixelCheck, find_matches
@@ -34,6 +36,18 @@ def members(groups: Indices) -> list[Indices]:
     return sorted(parts, key=lambda part: part[0])
 
 
+class Likenesses(NamedTuple):
+    """One row a picture."""
+
+    copies: Indices
+    scenes: Indices
+    placements: Matrix
+    """(pictures, 3, 3): from shares of its sides to a frame that its copies have in common."""
+
+    def take(self, images: Indices) -> "Likenesses":
+        return Likenesses(self.copies[images], self.scenes[images], self.placements[images])
+
+
 class Links:
     """Identical files are matched once, through the first of them."""
 
@@ -49,6 +63,8 @@ class Links:
         order = np.argsort(-matches.strength, kind="stable")
         self.matches = Matches._make(column[order] for column in matches._replace(pairs=first[matches.pairs]))
         """The strongest first."""
+        self._whole_maps: dict[int, Matrix] = {}
+        """For the matches that proved to be copies: (3, 3), in shares of the pictures with their borders."""
 
     def _grouped(self, linked: Mask) -> Indices:
         return components(len(self.images), self.matches.pairs[linked])[self.identical]
@@ -73,6 +89,8 @@ class Links:
                 confirmed[row] = check.is_copy(pair[0], pair[1], self.matches.maps[row])
                 if confirmed[row]:
                     joined.merge(*ends[row])
+                    inner = np.vstack([self.matches.maps[row], (0, 0, 1)])
+                    self._whole_maps[row] = check.frame(pair[1]) @ inner @ np.linalg.inv(check.frame(pair[0]))
                 else:
                     refusals[pair] += 1
         return confirmed
@@ -107,3 +125,19 @@ class Links:
         """A number for each picture, which its copies and its neighbouring frames share."""
         linked = self.neighbouring
         return self._grouped(linked | self._confirmed(~linked, self._grouped(linked)))
+
+    def likenesses(self) -> Likenesses:
+        steps = defaultdict(list)
+        for row in np.flatnonzero(self.copying).tolist():
+            one, other = self.matches.pairs[row].tolist()
+            steps[one].append((other, np.linalg.inv(self._whole_maps[row])))
+            steps[other].append((one, self._whole_maps[row]))
+        placements, waiting = np.tile(np.eye(3), (len(self.images), 1, 1)), list(steps)
+        while waiting:
+            for other, back in steps.pop(one := waiting.pop(), ()):
+                if other in steps:
+                    placements[other] = placements[one] @ back
+                    waiting.append(other)
+        return Likenesses(
+            self.copies, self._grouped(self.neighbouring | self.copying), placements[self.identical]
+        )

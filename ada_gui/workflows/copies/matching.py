@@ -62,6 +62,11 @@ class PixelCheck:
 
         self._content = lru_cache(256)(lambda index: grey_content(images[index]))
 
+    def frame(self, index: int) -> Matrix:
+        """(3, 3): from shares of the picture within its plain borders, to shares of all of it."""
+        left, top, right, bottom = self._content(index)[1]
+        return np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
+
     def is_copy(self, first: int, second: int, affine: Matrix) -> bool:
         from ada_gui.vision.differences import is_one_picture
 

@@ -2,15 +2,8 @@
 
 import numpy as np
 
-from ada_gui.core.arrays import Matrix, Vector
+from ada_gui.core.arrays import Vector
 from ada_gui.workflows.experiment.table import Score
-
-DRAWS = 1000
-
-
-def resample(count: int, rng: np.random.Generator) -> Matrix:
-    """(1 + DRAWS, count): how often each item is drawn. The first row is the sample itself."""
-    return np.vstack([np.ones(count), rng.multinomial(count, np.full(count, 1 / count), DRAWS)])
 
 
 def score_of(values: Vector) -> Score:

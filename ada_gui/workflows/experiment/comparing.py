@@ -9,8 +9,9 @@ from ada_gui.core.arrays import Matrix, Vector
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.detections import Detections
 from ada_gui.solver.metrics import Top1, average_precision, class_mean, match, oracle, top1
+from ada_gui.solver.metrics.resampling import resample
 from ada_gui.workflows.experiment.bench import Bench, Prediction
-from ada_gui.workflows.experiment.bootstrap import resample, score_of
+from ada_gui.workflows.experiment.bootstrap import score_of
 from ada_gui.workflows.experiment.designs import PAPER_DECODERS, Arm, Comparison
 from ada_gui.workflows.experiment.sampling import Parts
 from ada_gui.workflows.experiment.table import Block, Outcome, Row

@@ -12,8 +12,8 @@ from ada_gui.core.errors import BadArgument
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import Cost, Recipe
 from ada_gui.formats.sources import check_output
+from ada_gui.solver.metrics.resampling import DRAWS, resample
 from ada_gui.workflows.experiment.bench import Bench
-from ada_gui.workflows.experiment.bootstrap import DRAWS, resample
 from ada_gui.workflows.experiment.comparing import run_repeat, summarise
 from ada_gui.workflows.experiment.designs import DESIGNS, Comparison, Design, on_backbone
 from ada_gui.workflows.experiment.export import export_table

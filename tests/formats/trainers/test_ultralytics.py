@@ -234,7 +234,9 @@ def test_with_no_split_a_seeded_one_keeps_copies_together(tmp_path, ultralytics,
         write(tmp_path / f"in/labels/{n}.txt", YOLO_ROW)
     write(tmp_path / "in" / ("data.yaml" if config else "classes.txt"), config or "cat")
     notes = write_dataset(open_dataset(tmp_path / "in"), tmp_path / "out")
-    assert notes == ["There is no validation split, so a seeded one is made: 4 of 20 pictures."]
+    assert [note.partition(". ")[0] for note in notes] == [
+        "There is no validation split, so a seeded one is made: 4 of 20 pictures"
+    ]
     found = ultralytics(tmp_path / "out")
     train, val = ({int(stem) % 10 for stem in stems(found, split)} for split in ("train", "val"))
     assert (len(train), len(val), train & val) == (8, 2, set())

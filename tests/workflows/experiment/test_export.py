@@ -3,7 +3,8 @@ import csv
 import numpy as np
 import pytest
 
-from ada_gui.workflows.experiment.bootstrap import resample, score_of
+from ada_gui.solver.metrics.resampling import resample
+from ada_gui.workflows.experiment.bootstrap import score_of
 from ada_gui.workflows.experiment.export import export_table
 from ada_gui.workflows.experiment.table import Block, Outcome, Row, Score, Table, verdict
 
