@@ -12,6 +12,7 @@ from ada_gui.core.dataset import Annotations
 from ada_gui.labels.findings import KINDS, Finding, Findings
 from ada_gui.workflows.audit.patterns import with_patterns
 from ada_gui.workflows.audit.patterns.sightings import Sightings
+from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.review import Filter, Queue, Review, items
 from ada_gui.workflows.review.deciding import plan_verdict
 from tests.labels import make
@@ -70,7 +71,7 @@ def spoiled(truth, how):
 
 
 def repaired(dataset, findings):
-    queue = Queue(Review(dataset), findings)
+    queue = Queue(Review(dataset), findings, find_faults(dataset))
     positions = queue.unfolded(queue.select(Filter()))
     queue.review.record(plan_verdict(queue, queue.review, map(queue.item, positions), items.accept).plan)
     return queue.review.working
@@ -105,6 +106,14 @@ def test_a_pattern_is_one_finding_whose_repair_restores_the_labels(truth, how, k
     assert len(Queue(Review(dataset), findings).select(Filter())) == 1
     precision, recall = right(repaired(dataset, findings), truth)
     assert precision == 1 and recall >= restored
+
+
+def test_a_box_that_was_shifted_off_its_picture_is_brought_back(truth):
+    true = truth.annotations
+    boxes = true.boxes + np.isin(true.image, BATCH)[:, None] * (150, 0, 150, 0)
+    dataset = replace(truth, annotations=replace(true, boxes=boxes))
+    assert "empty" in {fault.kind for fault in find_faults(dataset)}
+    assert right(repaired(dataset, audited(truth, dataset)), truth) == (1, 1)
 
 
 def test_sound_labels_and_scattered_slips_make_no_pattern(truth):

@@ -26,7 +26,7 @@ class Notices(QWidget):
     def refresh(self, done: int, skipped: int, listed: int) -> None:
         session, queue = self._session, self._session.queue
         coverage = queue.findings.coverage if queue else None
-        why = ("Show why", self._list_unjudged) if queue and queue.findings.not_judged else None
+        why = ("Classes not judged", self._list_unjudged) if queue and queue.findings.not_judged else None
         text = str(coverage or "")
         if queue and queue.can_learn and coverage and coverage.enough:
             flagged, others = map(round, queue.errors_left(self._filters.filter.threshold))

@@ -21,7 +21,7 @@ from ada_gui.labels.decisions import LabelledBox
 from ada_gui.labels.findings import KIND_NAMES
 from ada_gui.workflows.review.patterns import PatternSummary
 
-_SIDE, _STRIP_HEIGHT = 104, 132
+_SIDE, _STRIP_HEIGHT = 104, 124
 
 
 class PatternDetail(QWidget):
@@ -43,15 +43,15 @@ class PatternDetail(QWidget):
         self.outcome = ElidedLabel("", "section")
         tip = "List its findings, to make exceptions before you accept the rest."
         self.one_by_one = button("Go through them one by one", self._open, "link", tip=tip)
-        hint = ElidedLabel("Left and Right turn to its other pictures", "muted")
+        self._hint, self._strip = ElidedLabel("", "muted"), card(self.pictures, margin=4)
         panes = row(
             (column(row(Label("Before", "section"), (self.image_name, 1)), (self.before, 1), gap=4), 1),
-            (column(row(Label("After", "section"), (hint, 1)), (self.after, 1), gap=4), 1),
+            (column(row(Label("After", "section"), (self._hint, 1)), (self.after, 1), gap=4), 1),
         )
         words = card(
             row((self.heading, 1), self.figures), self.reason, row((self.outcome, 1), self.one_by_one)
         )
-        self.setLayout(column((panes, 1), card(self.pictures, margin=4), words))
+        self.setLayout(column((panes, 1), self._strip, words))
         self.before.looked.connect(self.after.follow)
         self.after.looked.connect(self.before.follow)
         self.pictures.current_changed.connect(self.turn_to)
@@ -88,6 +88,9 @@ class PatternDetail(QWidget):
             return
         self._pattern = PatternSummary(self._listing.queue, position)
         self.pictures.set_tiles(len(self._pattern.pictures), self._tile)
+        several = len(self._pattern.pictures) > 1
+        self._strip.setVisible(several)
+        self._hint.setText("Left and Right turn to its other pictures" if several else "")
         self.turn_to(0)
 
     def _tile(self, place: int) -> Tile:

@@ -33,6 +33,9 @@ def lay_out(judged: Judged, found: Findings) -> np.ndarray:
     # Trimming a box to the frame matters less than a likely error in the same box.
     doubted = flagged["key"][np.isfinite(flagged["score"]) & (flagged["score"] >= DEFAULT_THRESHOLD)]
     minor = (found.kind == ALL_KINDS.index("out_of_frame")) & np.isin(flagged["key"], doubted)
+    # A box that is off the picture with the rest of its batch is to be moved back, and not deleted.
+    members = flagged["key"][(found.pattern >= 0) & (found.score >= DEFAULT_THRESHOLD)]
+    minor |= (found.kind == ALL_KINDS.index("empty")) & np.isin(flagged["key"], members)
 
     rest = np.zeros(len(annotations), ROW)
     rest["kind"], rest["score"], rest["finding"], rest["pattern"] = UNFLAGGED, -1, -1, -1

@@ -19,8 +19,12 @@ SURE = 0.95
 
 
 class Batch(NamedTuple):
-    pictures: Indices
+    runs: list[Indices]
     odds: float
+
+    @property
+    def pictures(self) -> Indices:
+        return np.concatenate([np.empty(0, np.intp), *self.runs])
 
 
 def picture_orders(dataset: Dataset) -> list[Indices]:
@@ -53,4 +57,5 @@ def _runs(odds: Vector, order: Indices) -> Batch:
     state, chosen = inside > outside, np.zeros(len(order), bool)
     for at in reversed(range(len(order))):
         chosen[at], state = state, steps[at][state]
-    return Batch(order[chosen], max(inside, outside))
+    starts, ends = np.flatnonzero(np.diff(np.r_[False, chosen, False])).reshape(-1, 2).T
+    return Batch([order[start:end] for start, end in zip(starts, ends, strict=True)], max(inside, outside))

@@ -63,6 +63,11 @@ def fit_odds(seen: Sightings, image: Indices, boxes: Boxes) -> Vector:
     return ODDS_PER_IOU * (seen.closest(image, boxes)[1] - TOUCHING_IOU).clip(0)
 
 
+def ranks(scores: Vector, among: Vector) -> Vector:
+    """For each score, the share of the others that are no higher."""
+    return np.searchsorted(np.sort(among), scores, "right") / max(len(among), 1)
+
+
 def rows_on(dataset: Dataset, pictures: Indices) -> Indices:
     return np.flatnonzero(np.isin(dataset.annotations.image, pictures))
 

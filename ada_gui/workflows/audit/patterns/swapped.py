@@ -9,10 +9,11 @@ from ada_gui.core.boxes import as_box
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.pairs import Grouped, overlapping_pairs
 from ada_gui.labels.findings import Finding, Pattern
-from ada_gui.workflows.audit.patterns.batches import CONVINCING, SURE, best_batch, tempered
-from ada_gui.workflows.audit.patterns.sightings import MATCH_IOU, Discovery, Sightings, best_of_each
+from ada_gui.workflows.audit.patterns.batches import CONVINCING, SURE, Batch, best_batch, tempered
+from ada_gui.workflows.audit.patterns.sightings import MATCH_IOU, Discovery, Sightings, best_of_each, ranks
 
 MOST_PAIRS = 20
+FAINT = 0.2
 LEARNED = 0.25
 """The share of a swapped batch's boxes that a model, having learned from the batch, names as it does."""
 FEWEST_EACH_WAY, FEWEST_ONE_WAY = 2, 6
@@ -25,6 +26,8 @@ def swapped(dataset: Dataset, seen: Sightings, orders: list[Indices]) -> Iterato
         Grouped(annotations.image, annotations.boxes), Grouped(seen.image, seen.boxes), MATCH_IOU
     )
     clearest = best_of_each(rows, seen.score[objects])
+    scores = seen.score[objects[clearest]]
+    faint = ranks(scores, scores) <= FAINT
     rows, taken_for = rows[clearest], seen.label[objects[clearest]]
     image, label = annotations.image[rows], annotations.label[rows]
     ends = np.sort([label, taken_for], axis=0)[:, label != taken_for]
@@ -45,7 +48,11 @@ def swapped(dataset: Dataset, seen: Sightings, orders: list[Indices]) -> Iterato
         counts = np.bincount((2 * drawn + said)[outside], minlength=4).reshape(2, 2) + 2
         chances = counts / counts.sum(axis=1, keepdims=True)
         odds = np.log(LEARNED + (1 - LEARNED) * chances[1 - drawn, said] / chances[drawn, said])
-        batch = best_batch(tempered(on, odds, pictures), orders)
+        # On faint objects a model blunders, and in a strange scene it does so picture after picture.
+        # So the others must make the case, and the faint ones only say how far a run goes.
+        core = best_batch(tempered(on[~faint[own]], odds[~faint[own]], pictures), orders)
+        runs = best_batch(tempered(on, odds, pictures), orders).runs
+        batch = Batch([run for run in runs if np.isin(run, core.pictures).any()], core.odds)
         crossed = np.isin(on, batch.pictures) & (drawn != said)
         ways = [len(np.unique(on[crossed & (drawn == way)])) for way in (0, 1)]
         members = np.isin(annotations.image, batch.pictures) & np.isin(annotations.label, pair) & ~used

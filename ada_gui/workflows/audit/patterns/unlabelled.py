@@ -7,6 +7,7 @@ sees them, as clearly as the ones that have boxes.
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 from scipy.special import bdtrc, pdtrc
 
 from ada_gui.core.arrays import Indices, Mask, Vector
@@ -16,13 +17,22 @@ from ada_gui.core.pairs import Grouped
 from ada_gui.core.words import listed
 from ada_gui.labels.findings import DEFAULT_THRESHOLD, Finding, Pattern
 from ada_gui.workflows.audit.patterns.batches import SURE
-from ada_gui.workflows.audit.patterns.sightings import MATCH_IOU, Discovery, Sightings, best_of_each, closest
+from ada_gui.workflows.audit.patterns.sightings import (
+    MATCH_IOU,
+    Discovery,
+    Sightings,
+    best_of_each,
+    closest,
+    ranks,
+)
 
-FAINT, CLEAR, PLAIN = 0.05, 0.3, 0.7
+CLEAR, PLAIN = 0.3, 0.7
 """An object's clarity is the share of labelled objects that score lower, in its class and in all."""
 FEWEST_LABELLED = 10
 """Objects of a class, by which to measure clarity."""
 FEWEST_PICTURES = 4
+SURE_PICTURE = 0.75
+ADD = "add the boxes"
 BY_CHANCE = 1e-4
 STRAY_PICTURES = 0.03
 """The share of pictures that fool the model throughout, however many objects it sees in them."""
@@ -41,9 +51,9 @@ class _Objects:
         labelled, clarity = kin >= MATCH_IOU, np.zeros(len(kin))
         for label in np.flatnonzero(np.bincount(seen.label[labelled]) >= FEWEST_LABELLED):
             own = seen.label == label
-            clarity[own] = _ranks(seen.score[own], seen.score[own & labelled])
+            clarity[own] = ranks(seen.score[own], seen.score[own & labelled])
         # To be as clear as the others of a class that the model hardly sees is no distinction.
-        clarity = np.minimum(clarity, _ranks(seen.score, seen.score[labelled]))
+        clarity = np.minimum(clarity, ranks(seen.score, seen.score[labelled]))
         bare = (kin == 0) & (other < MATCH_IOU) & (clarity > 0)
         for row in np.flatnonzero(bare).tolist():
             bare[row] = not _is_part(dataset, seen, row)
@@ -51,10 +61,6 @@ class _Objects:
         self.seen, self.bare, self.clarity = seen.take(kept), bare[kept], clarity[kept]
         self.class_labelled = np.isin(ours, theirs)[kept]
         """Whether the object's picture has any box of its class."""
-
-
-def _ranks(scores: Vector, among: Vector) -> Vector:
-    return np.searchsorted(np.sort(among), scores, "right") / max(len(among), 1)
 
 
 def _is_part(dataset: Dataset, seen: Sightings, row: int) -> bool:
@@ -76,46 +82,63 @@ def unlabelled(dataset: Dataset, seen: Sightings) -> Iterator[Discovery]:
     objects = _Objects(dataset, seen)
     seen, left = objects.seen, np.ones(len(objects.bare), bool)
 
-    def discoveries(kind: str, reason: str, why: str, rows: Mask) -> Iterator[Discovery]:
-        """Faint objects move up the queue too, but are left out of the repair."""
+    def offers(rows: Mask, scores: Vector, why: str) -> list[Finding]:
         left[rows] = False
-        rows = rows & objects.bare
-        # Where a whole class was lost, even its faint objects lack a box. Elsewhere they are mostly mistaken.
-        likely = FAINT if kind == "lost_class" else CLEAR
-        scores = np.interp(objects.clarity[rows], (0, likely, PLAIN), (0.2, DEFAULT_THRESHOLD, SURE))
-        found = seen.take(rows)
-        members = [
-            Finding("missing", score, image, None, as_box(box), label, why.format(dataset.classes[label]))
-            for score, image, box, label in zip(
-                scores.tolist(), found.image.tolist(), found.boxes, found.label.tolist(), strict=True
+        return [
+            Finding(
+                "missing",
+                float(scores[row]),
+                int(seen.image[row]),
+                None,
+                as_box(seen.boxes[row]),
+                int(seen.label[row]),
+                why.format(dataset.classes[seen.label[row]]),
             )
+            for row in np.flatnonzero(rows & objects.bare)
         ]
-        yield Discovery(
-            Pattern(kind, reason, "add the boxes"), [m for m in members if m.score >= DEFAULT_THRESHOLD]
-        )
-        yield Discovery(None, [m for m in members if m.score < DEFAULT_THRESHOLD])
 
     for label in np.unique(seen.label).tolist():
-        own = seen.label == label
-        if _is_lost(objects, own & (objects.clarity >= CLEAR)):
-            name = dataset.classes[label]
-            reason = f"These pictures plainly show {name}, and have no box of that class at all."
-            why = "No {} in this picture has a box."
-            yield from discoveries("lost_class", reason, why, own & ~objects.class_labelled)
-    plain = left & (objects.clarity >= PLAIN)
-    if len(labels := _often_bare(seen.label[plain], objects.bare[plain], HALF)):
-        rows = np.isin(seen.label, labels)
+        if _is_lost(objects, (own := seen.label == label) & (objects.clarity >= CLEAR)):
+            chance, rows = _chance_of_being_real(objects, own), own & ~objects.class_labelled
+            best = np.zeros(len(dataset.images))
+            np.maximum.at(best, seen.image[rows], chance[rows])
+            scores, why = SURE * chance * best[seen.image], "No {} in this picture has a box."
+            sure = rows & (best[seen.image] >= SURE_PICTURE) & (scores >= DEFAULT_THRESHOLD)
+            reason = f"These pictures show {dataset.classes[label]}, and have no box of that class at all."
+            yield Discovery(Pattern("lost_class", reason, ADD), offers(sure, scores, why))
+            # The fainter ones move up the queue too, but are left out of the repair.
+            yield Discovery(None, offers(rows & ~sure, scores * DEFAULT_THRESHOLD / SURE_PICTURE, why))
+
+    scores, plain = (
+        np.interp(objects.clarity, (CLEAR, PLAIN), (DEFAULT_THRESHOLD, SURE)),
+        objects.clarity >= PLAIN,
+    )
+    clear = objects.clarity >= CLEAR
+    if len(labels := _often_bare(seen.label[left & plain], objects.bare[left & plain], HALF)):
+        rows = left & np.isin(seen.label, labels)
         reason = (
             f"Throughout the dataset, {objects.bare[plain & rows].mean():.0%} of the plainest objects of "
             f"{listed([dataset.classes[label] for label in labels])} have no box."
         )
-        yield from discoveries("half_labelled", reason, "Like many others, this {} has no box.", left & rows)
-    clear = left & (objects.clarity >= CLEAR)
+        members = offers(rows & clear, scores, "Like many others, this {} has no box.")
+        yield Discovery(Pattern("half_labelled", reason, ADD), members)
+    clear &= left
     usual = max(objects.bare[clear].sum() / max(clear.sum(), 1), STRAY_PICTURES)
-    if len(pictures := _often_bare(seen.image[clear], objects.bare[clear], usual)):
-        reason = "Many of the objects in these pictures have no box, as if the labelling was broken off."
-        why = "Like many objects in this picture, this {} has no box."
-        yield from discoveries("half_labelled", reason, why, left & np.isin(seen.image, pictures))
+    rows = clear & np.isin(seen.image, _often_bare(seen.image[clear], objects.bare[clear], usual))
+    reason = "Many of the objects in these pictures have no box, as if the labelling was broken off."
+    members = offers(rows, scores, "Like many objects in this picture, this {} has no box.")
+    yield Discovery(Pattern("half_labelled", reason, ADD), members)
+
+
+def _chance_of_being_real(objects: _Objects, own: Mask) -> Vector:
+    """How often an object of this class and clarity has a box, in the pictures where the class has any."""
+    known = own & objects.class_labelled
+    levels, level, counts = np.unique(objects.clarity[known], return_inverse=True, return_counts=True)
+    shares = isotonic_regression(np.bincount(level, ~objects.bare[known]) / counts, weights=counts).x
+    # Clarity breaks ties, and discounts the faint: pictures without the class have false alarms of their own.
+    return np.interp(objects.clarity, levels, shares) * np.interp(
+        objects.clarity, (0, CLEAR, 1), (0.8, 0.97, 1)
+    )
 
 
 def _is_lost(objects: _Objects, own: Mask) -> bool:
