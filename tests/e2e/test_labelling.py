@@ -99,3 +99,15 @@ def test_from_one_click_to_proposals_on_the_next_picture(user, sample_dataset, t
     assert iou(as_boxes([each.box for each in hand.session.proposals]), as_boxes(box)).max() > 0.6
     # It has learned from the first by now, and has left the picture in hand alone.
     assert hand.view.proposer.knows_more and not hand.session.rows
+
+
+def test_a_new_class_opens_a_labelled_dataset_for_that_class_alone(user, tmp_path):
+    hand = Hand(user, write_coco(tmp_path / "pets"))
+    hand.press("N")
+    hand.drag((10, 70), (50, 110))
+    hand.type("fox")
+    dataset = hand.state.dataset
+    assert dataset.done.all() and dataset.unchecked(1).tolist() == [False, False, True]
+    assert {each.name for each in hand.session.proposals} <= {"fox"}
+    hand.press("Space")
+    assert hand.state.dataset.complete.tolist() == [True, False, False]
