@@ -48,7 +48,9 @@ class Review:
     def _clear(self) -> None:
         self.decisions: dict[Target, Decision] = {}
         self.corrections = 0
-        """How many of the decisions change something."""
+        """How many of the decisions change a box, a picture or the classes."""
+        self.marks = 0
+        """How many say only how far the pictures are labelled."""
         self._entries: dict[Subject, Entry] = {}
         """The last word on each subject, whether or not it applies."""
         self._subjects: dict[Target, Subject] = {}
@@ -90,7 +92,7 @@ class Review:
     @cached_property
     def working(self) -> Dataset:
         """The source with the decisions applied."""
-        return self._columns.dataset(self.class_list) if self.corrections else self.dataset
+        return self._columns.dataset(self.class_list) if self.corrections or self.marks else self.dataset
 
     @cached_property
     def class_list(self) -> WorkingClasses:
@@ -293,7 +295,10 @@ class Review:
             self.decisions[target] = new
         edited, edits = old is not None and old.edits, new is not None and new.edits
         if edited or edits:
-            self.corrections += edits - edited
+            if target.type in ("state", "search"):
+                self.marks += edits - edited
+            else:
+                self.corrections += edits - edited
             self._forget("working", "class_list")
             if "_columns" in vars(self):
                 self._apply(self._columns, target, new)

@@ -9,6 +9,7 @@ import os
 import random
 import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,7 @@ from PySide6.QtWidgets import (
 )
 
 from ada_gui.core.model import load_model
+from ada_gui.core.recipe import Recipe
 from ada_gui.gui import dialogs
 from ada_gui.gui.editor.workspace import EditorWorkspace
 from ada_gui.gui.inspect.workspace import InspectWorkspace
@@ -37,9 +39,11 @@ from ada_gui.gui.shell.save_dialog import SaveDialog
 from ada_gui.labels.review import open_review
 from ada_gui.vision import patches
 from ada_gui.vision.lift import fitting
+from ada_gui.vision.lift.network import Lift
 from ada_gui.vision.paper import networks
 from ada_gui.workflows import training_set
 from ada_gui.workflows.audit import gathering
+from ada_gui.workflows.proposing import assistant
 from tests.experiments import write_squares
 from tests.inspecting import squares_model, write_mixed
 from tests.labels import labels_of
@@ -86,6 +90,10 @@ def places(tmp_path, tmp_path_factory, monkeypatch):
     # The starter's lift fits only the real backbone.
     monkeypatch.setattr(training_set, "head_start", lambda *_: None)
     monkeypatch.setattr(gathering, "head_start", lambda *_: None)
+    monkeypatch.setattr(Recipe, "has_usual_backbone", False)
+    blank = {name: value.numpy() for name, value in Lift(128, 1).state_dict().items()}
+    monkeypatch.setattr(assistant, "starter_model", lambda: replace(load_model(model), lift=blank))
+    monkeypatch.setattr(assistant, "MOST_STEPS", 3)
     monkeypatch.setattr(networks, "TORCHVISION", ())
     monkeypatch.setattr(fitting, "step_count", lambda *_: 3)
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda _: True)

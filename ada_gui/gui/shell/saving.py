@@ -28,7 +28,7 @@ class Saving:
         state = self._state
 
         def has_corrections() -> bool:
-            return state.edits.ready and state.edits.review.corrections > 0
+            return state.edits.ready and state.edits.review.corrections + state.edits.review.marks > 0
 
         nothing = "The dataset's files have every correction already."
         return [
