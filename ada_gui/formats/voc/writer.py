@@ -186,9 +186,13 @@ def _write_label_map(export: Export) -> None:
     if not file and not export.needs_class_list:
         return
     text = TextFile.read(file) if file else TextFile("# label:color_rgb:parts:actions\nbackground:0,0,0::\n")
-    listed = [(export.source_label(line.rsplit(":", 3)[0].strip()), line) for line in text.lines]
-    if not file:
-        listed = [(None, line) for line in text.lines]
+    names = [line.rsplit(":", 3)[0].strip() for line in text.lines]
+    first = next((at for at, name in enumerate(names) if name and not name.startswith("#")), None)
+    # A background in first place is CVAT's own, even where a class has that name too.
+    listed = [
+        (export.source_label(name) if file and (at, name) != (first, "background") else None, line)
+        for at, (name, line) in enumerate(zip(names, text.lines, strict=True))
+    ]
 
     def revise(line: str | None, label: int) -> str:
         old, *rest = (line or ":0,0,0::").rsplit(":", 3)

@@ -90,6 +90,7 @@ def assert_same(found, wanted, tolerance, splits=True):
     ),
     seed=30,
 )
+@example(plan=(["b", "background", "a"], ["x", "y"], ["val", "train"], [(1, 1, 5, 6, 11, 16)]), seed=25)
 def test_writing_reading_and_editing(format, plan, seed):
     tolerance = 1 if format in ("voc", "retinanet") else 1e-5
     with tempfile.TemporaryDirectory() as folder:
