@@ -17,7 +17,7 @@ USUAL = (
     "workflows",
     "gpu",
 )
-LONG = ("field", "scale", "augmentation", "labelling")
+LONG = ("field", "copies", "leaks", "scale", "augmentation", "labelling")
 
 
 def main() -> int:

@@ -21,6 +21,8 @@ class Key(StrEnum):
     ZOOM_TO_BOX = "Z"
     FIT = "Shift+Z"
     FIND = "Ctrl+F"
+    SIMILAR = "Ctrl+Shift+F"
+    """To the boxes, or pictures, that look most like the one in hand."""
     NEXT_VIEW = "V"
     STEP_ON = "Alt+Right"
     """Through the steps of an algorithm."""

@@ -74,6 +74,8 @@ class State(QObject):
     workspace_requested = Signal(str)
     editing_requested = Signal(object)
     """An `EditRequest`."""
+    similar_requested = Signal(int)
+    """The key of a box whose likes are wanted."""
     boxes_requested = Signal(object, str)
     """The keys of boxes to list in Review's grid, in that order, and a title for them."""
     problems_requested = Signal()

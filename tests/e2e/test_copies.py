@@ -9,6 +9,7 @@ from ada_gui.formats import write_dataset
 from ada_gui.gui.overview.splitting import SplitDialog
 from ada_gui.gui.overview.view import OverviewView
 from ada_gui.gui.review.view import ReviewView
+from ada_gui.gui.state import EditRequest
 from tests.scenery import dataset_of, landscape, video
 
 
@@ -74,13 +75,19 @@ def test_a_split_is_shown_first_and_outlasts_the_window(user, view, tmp_path):
 
 def test_similar_boxes_and_a_lasso_lead_to_the_grid(user, sample_dataset):
     user.open(sample_dataset.source)
-    dataset, row = user.window.state.dataset, user.window.state.selection.annotation
+    dataset, row = user.window.state.dataset, 7
+    user.window.state.editing_requested.emit(
+        EditRequest("Overview", int(dataset.annotations.image[row]), row)
+    )
+    user.settle()
     user.press("Ctrl+Shift+F")
     user.settle()
     listing = user.window.findChild(ReviewView).listing
     keys = [listing.item_at(place).key for place in range(10)]
     assert keys[0] == row and set(dataset.annotations.label[keys]) == {dataset.annotations.label[row]}
 
+    user.press("Ctrl+1")
+    user.settle()
     user.menu("Find Similar Pictures")
     user.settle()
     view = user.window.findChild(OverviewView)

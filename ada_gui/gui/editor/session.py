@@ -235,6 +235,9 @@ class EditorSession(QObject):
     def hide_selected(self) -> None:
         self.hide_classes(self.hidden | {row.name for row in self.selected_rows})
 
+    def find_similar(self) -> None:
+        self.state.similar_requested.emit(self.selected_rows[0].key)
+
     def show_game(self) -> None:
         assert self.state.dataset is not None
         self.state.inspect(self.index, self.state.dataset.annotations.row_of(self.selected_rows[0].key))

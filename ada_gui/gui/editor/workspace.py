@@ -101,6 +101,7 @@ VIEW_ROWS: dict[str, list[tuple[str, str, Command, Need]]] = {
     ],
     "leave": [
         ("This Box's Game", Key.GAME, lambda view: view.session.show_game(), SELECTION),
+        ("Find Similar Boxes", Key.SIMILAR, lambda view: view.session.find_similar(), SELECTION),
         ("Back to the Last Page", Key.EDITOR, lambda view: view.go_back(), ORIGIN),
     ],
 }

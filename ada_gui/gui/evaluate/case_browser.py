@@ -112,6 +112,10 @@ class CaseBrowser(QFrame):
         if whole is not None and request is not None and request.key is not None:
             self._state.inspect(request.image, whole.annotations.row_of(request.key))
 
+    def find_similar(self) -> None:
+        if (request := self._request()) is not None and request.key is not None:
+            self._state.similar_requested.emit(request.key)
+
     def fix(self) -> None:
         if (request := self._request()) is not None:
             self._state.editing_requested.emit(request)

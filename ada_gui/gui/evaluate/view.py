@@ -52,6 +52,7 @@ class EvaluateView(QWidget):
         runs.renamed.connect(lambda: self._choose(max(self.run.currentIndex(), 0)))
         runs.cleared.connect(self._start_over)
         state.changed.connect(self._enable)
+        state.labels_changed.connect(self._offer_splits)
         state.labels_changed.connect(self._score_again)
         state.detections_changed.connect(self._evaluate_imported)
         self._start_over()
@@ -156,11 +157,20 @@ class EvaluateView(QWidget):
         self.empty.buttons[0].setEnabled(can_run)
         self.images.setEnabled(state.ready)
 
-    def _start_over(self) -> None:
+    def _offer_splits(self) -> None:
+        """They can be made anew while the dataset is open."""
         splits = list(self._state.dataset.splits) if self._state.dataset else []
-        self._image_options = [AUTOMATIC, *((name,) for name in splits), EVERY_IMAGE]
-        self.images.clear()
-        self.images.addItems(["Automatic", *splits, "Every image"])
+        options: list[Images] = [AUTOMATIC, *((name,) for name in splits), EVERY_IMAGE]
+        if options != self._image_options:
+            self._image_options = options
+            self.images.clear()
+            self.images.addItems(["Automatic", *splits, "Every image"])
+        if self._runs.images not in options:
+            self._runs.images = AUTOMATIC
+        self.images.setCurrentIndex(options.index(self._runs.images))
+
+    def _start_over(self) -> None:
+        self._offer_splits()
         self.run.clear()
         self.other.clear()
         self._min_score = DEFAULT_SCORE
@@ -210,7 +220,7 @@ class EvaluateView(QWidget):
         self.other.setCurrentIndex(max(self.other.findData(other), 0))
         self.other.setEnabled(self.other.count() > 1)
         self._runs.images = entries[chosen].images
-        self.images.setCurrentIndex(self._image_options.index(self._runs.images))
+        self._offer_splits()
         self._compare()
 
     def _compare(self) -> None:

@@ -80,6 +80,13 @@ class EvaluateWorkspace(Workspace["EvaluateView"]):
                 "Choose a picture of an annotation. A detection alone has no game.",
             ),
             own(
+                "Find Similar Boxes",
+                lambda: self.view.gallery.find_similar(),
+                Key.SIMILAR,
+                has_annotation,
+                "Choose a picture of an annotation.",
+            ),
+            own(
                 "Use the Score with the Best F1",
                 lambda: self.view.use_best_f1(),
                 "B",

@@ -18,6 +18,7 @@ class Search(QObject):
         self._state = state
         self.known: Appearances | None = None
         state.dataset_changed.connect(lambda: setattr(self, "known", None))
+        state.similar_requested.connect(self._similar_boxes)
 
     def with_appearances(self, then: Callable[["Appearances"], object]) -> None:
         """Call `then` with those of the labels in use."""
@@ -40,11 +41,13 @@ class Search(QObject):
 
         state.jobs.start("Describing the boxes", work, keep)
 
-    def similar_boxes(self, key: int) -> None:
+    def _similar_boxes(self, key: int) -> None:
         def show(known: "Appearances") -> None:
             annotations = known.dataset.annotations
             if (row := annotations.row_of(key)) is not None:
                 title = f"Like this {known.dataset.classes[annotations.label[row]]}"
                 self._state.boxes_requested.emit(annotations.keys[known.similar_boxes(row)], title)
+            else:
+                self._state.notify("That box is not in the labels, so nothing can be compared with it.")
 
         self.with_appearances(show)

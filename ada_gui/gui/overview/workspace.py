@@ -38,17 +38,7 @@ class OverviewWorkspace(Workspace["OverviewView"]):
     def _on_the_dataset(self) -> list[Action]:
         state = self.state
 
-        def has_picture() -> bool:
-            return state.ready and state.selection is not None
-
-        def has_box() -> bool:
-            return state.ready and state.selection is not None and state.selection.annotation is not None
-
         return [
-            Action(
-                "Edit", "Find Similar Boxes", self._similar_boxes, "Ctrl+Shift+F", has_box, group="similar"
-            ),
-            Action("Edit", "Find Similar Pictures", self._similar_pictures, "", has_picture, group="similar"),
             Action("Dataset", "Copies and Leaks", self._show_copies, "", lambda: state.ready, group="splits"),
             Action("Dataset", "Split…", self._split, "", lambda: state.edits.ready, group="splits"),
         ]
@@ -79,6 +69,7 @@ class OverviewWorkspace(Workspace["OverviewView"]):
             row("Previous Picture", Key.PREVIOUS, lambda: listing().step(-1), True),
             row("Open in the Editor", Key.EDITOR, lambda: self.view.edit()),
             row("Draw a Box", Key.DRAW, lambda: self.view.edit(draw=True)),
+            row("Find Similar Pictures", Key.SIMILAR, self._similar_pictures),
             row("This Picture's Game", Key.GAME, lambda: self.state.workspace_requested.emit("Inspect")),
             Action(
                 "Edit",
@@ -115,11 +106,6 @@ class OverviewWorkspace(Workspace["OverviewView"]):
                 SplitDialog(self.state, self.window).open()
 
         self.after_importing(["ada_gui.workflows.split", "ada_gui.workflows.health"], show)
-
-    def _similar_boxes(self) -> None:
-        selection, dataset = self.state.selection, self.state.dataset
-        if selection and dataset and (key := selection.key(dataset)) is not None:
-            self.search.similar_boxes(key)
 
     def _similar_pictures(self) -> None:
         assert self.state.selection is not None

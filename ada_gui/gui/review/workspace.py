@@ -113,6 +113,9 @@ class ReviewWorkspace(Workspace["ReviewView"]):
                 why,
             )
 
+        def key_of(view: "ReviewView") -> int | None:
+            return None if (item := view.listing.item) is None else item.key
+
         def has_item(view: "ReviewView") -> bool:
             return view.listing.position is not None and view.page != "Charts"
 
@@ -126,6 +129,14 @@ class ReviewWorkspace(Workspace["ReviewView"]):
             edit("View", "Whole Picture, in the Editor", Key.EDITOR, False),
             self._local(
                 "View", "This Box's Game", Key.GAME, "item", lambda v: v.detail.show_game(), has_item
+            ),
+            self._local(
+                "View",
+                "Find Similar Boxes",
+                Key.SIMILAR,
+                "item",
+                lambda v: self.state.similar_requested.emit(key_of(v)),
+                lambda v: has_item(v) and key_of(v) is not None,
             ),
         ]
 

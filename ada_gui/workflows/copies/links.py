@@ -86,11 +86,9 @@ class Links:
         for row in track(waiting.tolist(), "Telling copies from frames", self._progress):
             pair = self.matches.pairs[row]
             if refusals[pair].min() < MOST_REFUSALS and not joined.connected(*ends[row]):
-                confirmed[row] = check.is_copy(pair[0], pair[1], self.matches.maps[row])
-                if confirmed[row]:
+                if (whole := check.copy_map(pair[0], pair[1], self.matches.maps[row])) is not None:
+                    confirmed[row], self._whole_maps[row] = True, whole
                     joined.merge(*ends[row])
-                    inner = np.vstack([self.matches.maps[row], (0, 0, 1)])
-                    self._whole_maps[row] = check.frame(pair[1]) @ inner @ np.linalg.inv(check.frame(pair[0]))
                 else:
                     refusals[pair] += 1
         return confirmed

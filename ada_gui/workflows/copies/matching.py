@@ -1,17 +1,24 @@
 """When two pictures count as one scene, and when as one picture. docs/copies.md has the reasons."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ada_gui.core.arrays import Indices, Mask, Matrix, Vector
+from ada_gui.core.arrays import Arrays, Indices, Mask, Matrix, Vector
+from ada_gui.core.cache import Shelf, image_digest
 from ada_gui.core.dataset import Image
 from ada_gui.core.errors import ImageError
 from ada_gui.core.progress import Progress, Step
 from ada_gui.core.signatures import Signatures
 
+if TYPE_CHECKING:
+    from ada_gui.vision.signatures import Grey
+
+VERDICTS = Shelf("copies")
+KEPT_PICTURES = 256
 STAGE = "Comparing pictures"
 BATCH = 20_000
 
@@ -55,22 +62,31 @@ def find_matches(ours: Signatures, theirs: Signatures, progress: Progress) -> Ma
 
 
 class PixelCheck:
-    """Tells a copy from a frame that was taken from the same spot, by their pixels."""
+    """Tells a copy from a frame that was taken from the same spot, by their pixels. Verdicts are cached."""
 
     def __init__(self, images: Sequence[Image]) -> None:
+        self._images, self._content = images, lru_cache(KEPT_PICTURES)(self._read)
+
+    def copy_map(self, first: int, second: int, affine: Matrix) -> Matrix | None:
+        """If they are copies: (3, 3) from the first to the second, in shares of their whole sides."""
+        one, other, verdict = self._images[first], self._images[second], None
+        with suppress(ImageError, OSError):  # With no cache to write to, they are compared anew each time.
+            detail = image_digest(other), other.width, other.height
+            if (verdict := VERDICTS.get(one, detail)) is None:
+                verdict = self._compare(first, second, affine)
+                VERDICTS.put(one, verdict, detail)
+        return verdict.get("map") if verdict else None
+
+    def _read(self, index: int) -> tuple["Grey", Matrix]:
         from ada_gui.vision.signatures import grey_content
 
-        self._content = lru_cache(256)(lambda index: grey_content(images[index]))
+        grey, (left, top, right, bottom) = grey_content(self._images[index])
+        return grey, np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
 
-    def frame(self, index: int) -> Matrix:
-        """(3, 3): from shares of the picture within its plain borders, to shares of all of it."""
-        left, top, right, bottom = self._content(index)[1]
-        return np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
-
-    def is_copy(self, first: int, second: int, affine: Matrix) -> bool:
+    def _compare(self, first: int, second: int, affine: Matrix) -> Arrays:
         from ada_gui.vision.differences import is_one_picture
 
-        try:
-            return is_one_picture(self._content(first)[0], self._content(second)[0], affine)
-        except ImageError:
-            return False
+        (ours, our_frame), (theirs, their_frame) = self._content(first), self._content(second)
+        if not is_one_picture(ours, theirs, affine):
+            return {}
+        return {"map": their_frame @ np.vstack([affine, (0, 0, 1)]) @ np.linalg.inv(our_frame)}

@@ -66,7 +66,9 @@ def seen_by(model: Model, dataset: Dataset, images: Indices, progress: Progress 
             if not seen.itself[own[row]] and tries[own[row]] < MOST_REFUSALS:
                 tries[own[row]] += 1
                 first, second = matches.pairs[row]
-                seen.itself[own[row]] = check.is_copy(first, len(asked) + second, matches.maps[row])
+                seen.itself[own[row]] = (
+                    check.copy_map(first, len(asked) + second, matches.maps[row]) is not None
+                )
     seen.neighbour[own[matches.same_scene]] = True
     seen.neighbour[seen.itself] = False
     return seen

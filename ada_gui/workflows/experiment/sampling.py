@@ -10,7 +10,8 @@ from ada_gui.core.boxes import jitter
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.progress import Progress, warn
-from ada_gui.core.seeded import DEFAULT_HOLDOUT, picture_keys
+from ada_gui.core.seeded import DEFAULT_HOLDOUT
+from ada_gui.workflows.copies import Links
 from ada_gui.workflows.experiment.designs import Comparison
 from ada_gui.workflows.experiment.options import ExperimentOptions
 from ada_gui.workflows.holdout import held_out, scoring_splits, training_images
@@ -43,12 +44,12 @@ def sample_images(dataset: Dataset, labels: Indices, count: int | None, seed: in
 def _pools(dataset: Dataset, seed: int, progress: Progress) -> tuple[Dataset, Dataset]:
     """The images that training may draw on, and those that testing may."""
     dataset = dataset.subset(np.flatnonzero(dataset.complete))
-    keys = picture_keys(dataset.images, progress)
+    copy_of = dict(zip(dataset.images, Links(dataset.images, progress).copies.tolist(), strict=True))
     # A share is held out only if the splits leave nothing labelled to test on.
     for holdout in (None, DEFAULT_HOLDOUT):
         training, _ = training_images(dataset, holdout, seed)
-        seen = set(picture_keys(training.images))
-        rest = dataset.subset([index for index, key in enumerate(keys) if key not in seen])
+        seen = {copy_of[image] for image in training.images}
+        rest = dataset.subset([at for at, image in enumerate(dataset.images) if copy_of[image] not in seen])
         named = map(rest.split, scoring_splits(rest))
         for test in (*named, rest):
             if test.targets.any():
