@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import imagededup.methods
 import numpy as np
 
 import ada_gui as ada
@@ -29,17 +30,13 @@ MANY_PICTURES, MANY_BOXES = 100_000, 800_000
 
 
 def hash_distances(images: list[Image], name: str) -> np.ndarray:
-    import imagededup.methods
-
     hasher = getattr(imagededup.methods, name)(verbose=False)
     codes = np.array([int(hasher.encode_image(image.path), 16) for image in images], np.uint64)
     return np.bitwise_count(codes[:, None] ^ codes)
 
 
 def cnn_distances(images: list[Image]) -> np.ndarray:
-    from imagededup.methods import CNN
-
-    network = CNN(verbose=False)
+    network = imagededup.methods.CNN(verbose=False)
     vectors = np.vstack([network.encode_image(image.path) for image in images])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return 1 - vectors @ vectors.T

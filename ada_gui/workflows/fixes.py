@@ -50,10 +50,9 @@ def try_fixes(
     for name, labels in zip(NAMES, (after, before), strict=True):
         report = _named(name, progress)
         models.append(train(labels, options, progress=report))
-        scored = evaluate(after, model=models[-1], split="val", name=name, progress=report)
-        runs.append(
-            replace(scored.run, notes=(*scored.run.notes, CAVEAT) if labels is after else scored.run.notes)
-        )
+        run = evaluate(after, model=models[-1], split="val", name=name, progress=report).run
+        notes = (*run.notes, CAVEAT) if labels is after else run.notes
+        runs.append(replace(run, notes=notes, scope=run.scope.replace(" of the val split", "")))
     first, second = map(Evaluation.of, common_ground(*runs))
     return FixesTrial((models[0], models[1]), (first, second), paired_difference(first, second, progress))
 

@@ -1,15 +1,19 @@
 """Copies, splits, health and search, in the real window."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import ImageOps
 
 from ada_gui.core.splits import splits_by_image
 from ada_gui.formats import write_dataset
+from ada_gui.gui.evaluate.view import EvaluateView
 from ada_gui.gui.overview.splitting import SplitDialog
 from ada_gui.gui.overview.view import OverviewView
 from ada_gui.gui.review.view import ReviewView
 from ada_gui.gui.state import EditRequest
+from ada_gui.workflows import fixes
 from tests.scenery import dataset_of, landscape, video
 
 
@@ -110,3 +114,16 @@ def test_pictures_are_filtered_by_count_and_size(user, sample_dataset):
     grid.sizes.activated.emit(grid.sizes.currentIndex())
     large = np.bincount(rows.image[(rows.boxes[:, 2:] - rows.boxes[:, :2]).prod(axis=1) >= 96**2])
     assert 0 < len(grid.listed) < 60 and grid.listed.tolist() == np.flatnonzero(large == 1).tolist()
+
+
+def test_one_action_says_whether_the_fixes_helped(user, sample_dataset, quick_options, monkeypatch):
+    monkeypatch.setattr(fixes, "TrainOptions", lambda: replace(quick_options, effort=0.1, passes=1))
+    user.open(sample_dataset.source)
+    assert not user.action("Did My Fixes Help?").isEnabled()
+    boxes = sample_dataset.annotations.boxes + np.array([1, 0, 1, 0])
+    user.window.state.edits.move({key: tuple(boxes[key].tolist()) for key in range(10)})
+    user.menu("Did My Fixes Help?")
+    user.settle()
+    view = user.window.findChild(EvaluateView)
+    assert (view.run.currentText(), view.other.currentText()) == ("After the fixes", "Before the fixes")
+    assert "95% interval" in view.verdict.text.text() and "on 12 pictures" in view.verdict.text.text()
