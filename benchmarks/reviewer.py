@@ -15,6 +15,7 @@ from ada_gui.labels.findings import Findings
 from ada_gui.solver.pairing import pair_boxes
 from ada_gui.workflows.audit import audit
 from ada_gui.workflows.review import Queue, Review, items
+from ada_gui.workflows.review.chances import errors_left, lesson_of, ranked, rescore
 from benchmarks.timing import print_table
 
 COLUMNS = ["Errors", "Looks", "Re-ranked", "Ratio", "Then left", "Estimated", "Slowest, CPU ms"]
@@ -58,12 +59,12 @@ def simulate(dataset: Dataset, truth: Dataset, findings: Findings) -> list[float
             verdict = (items.accept if item.offered else items.delete) if wrong[position] else items.keep
             queue.decide({item.target: verdict(item, None)})
         looks, found = looks + len(batch), found + int(wrong[batch].sum())
-        start, lesson = time.process_time(), queue.lesson()
-        queue.rescore(lesson.positions, lesson.learn())
+        start, lesson = time.process_time(), lesson_of(queue)
+        rescore(queue, lesson.positions, lesson.learn())
         # As in the window, the next item is in hand before the decision has sunk in.
-        ahead = np.r_[ahead[:1], queue.ranked(ahead[1:])]
+        ahead = np.r_[ahead[:1], ranked(queue, ahead[1:])]
         slowest = max(slowest, time.process_time() - start)
-    errors, estimate = int(wrong.sum()), round(sum(queue.errors_left(0)))
+    errors, estimate = int(wrong.sum()), round(sum(errors_left(queue, 0)))
     return [errors, plain, looks, looks / plain, errors - found, estimate, round(1000 * slowest)]
 
 

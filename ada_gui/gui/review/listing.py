@@ -7,6 +7,7 @@ from ada_gui.core.arrays import Indices
 from ada_gui.gui.review.session import ReviewSession
 from ada_gui.labels.decisions import Target
 from ada_gui.workflows.review import Filter, Queue
+from ada_gui.workflows.review.chances import ranked
 from ada_gui.workflows.review.items import Item
 
 
@@ -48,7 +49,7 @@ class Listing(QObject):
         self._queue = self._session.queue
         self.positions = self.positions[:0] if self._queue is None else self.queue.select(wanted)
         if len(self.positions) and self.queue.can_learn and not wanted.scoped:
-            self.positions = self.queue.ranked(self.positions)
+            self.positions = ranked(self.queue, self.positions)
         self.index = int(self.queue.is_open(self.positions).argmax()) if len(self.positions) else -1
         self.threshold = wanted.threshold
         self.listed.emit()
@@ -63,7 +64,7 @@ class Listing(QObject):
             return
         past, ahead = np.split(self.positions, [self.index + 1])
         risen = ahead[:0] if wanted.every_box else np.setdiff1d(self.queue.select(wanted), self.positions)
-        self.positions = np.r_[past, self.queue.ranked(np.r_[risen[self.queue.is_open(risen)], ahead])]
+        self.positions = np.r_[past, ranked(self.queue, np.r_[risen[self.queue.is_open(risen)], ahead])]
         self.reranked.emit()
 
     def move_to(self, index: int) -> None:

@@ -11,6 +11,7 @@ from ada_gui.gui.review.session import ReviewSession
 from ada_gui.gui.widgets.empty import Banner, EmptyState, Offer
 from ada_gui.gui.widgets.layout import column
 from ada_gui.gui.widgets.text import count
+from ada_gui.workflows.review.chances import errors_left
 
 _LISTED = 5000
 
@@ -29,7 +30,7 @@ class Notices(QWidget):
         why = ("Classes not judged", self._list_unjudged) if queue and queue.findings.not_judged else None
         text = str(coverage or "")
         if queue and queue.can_learn and coverage and coverage.enough:
-            flagged, others = map(round, queue.errors_left(self._filters.filter.threshold))
+            flagged, others = map(round, errors_left(queue, self._filters.filter.threshold))
             text += f" It expects about {count(flagged, 'more error')} in what is flagged"
             text += f", and {others:,} under the minimum score."
         self.coverage.say(text, why, calm=bool(coverage and coverage.enough))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ada_gui.core.arrays import Vector
 from ada_gui.gui.review.session import ReviewSession
+from ada_gui.workflows.review.chances import lesson_of, rescore
 
 
 class Reranking(QObject):
@@ -22,11 +23,11 @@ class Reranking(QObject):
         queue = self._session.queue
         if queue is None or not queue.can_learn or not self._wanted():
             return
-        lesson = queue.lesson()
+        lesson = lesson_of(queue)
 
         def take(chances: Vector) -> None:
             if queue is self._session.queue:
-                queue.rescore(lesson.positions, chances)
+                rescore(queue, lesson.positions, chances)
                 self.learned.emit()
 
         self._lane.request(lambda _: lesson.learn(), take)

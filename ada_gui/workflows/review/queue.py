@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from ada_gui.core.arrays import Indices, Mask, Vector
+from ada_gui.core.arrays import Indices, Mask
 from ada_gui.core.boxes import as_box, as_boxes, paired_iou
 from ada_gui.core.names import find_labels
 from ada_gui.core.pairs import Grouped, overlapping_pairs
@@ -23,7 +23,6 @@ from ada_gui.labels.judged import Judged
 from ada_gui.labels.review import Review
 from ada_gui.labels.targets import NewBox
 from ada_gui.workflows.review.items import Item, state_of, suggestion_of
-from ada_gui.workflows.review.learning import MOST_DECISIONS, MOST_RANKED, Lesson, Suspects
 from ada_gui.workflows.review.rows import DRAWN, MISSING, ROW, lay_out
 
 STATES = ("open", "skipped", "kept", "corrected")
@@ -65,8 +64,9 @@ class Queue:
         self.judged = Judged(judged or review.with_only(()), review, findings.classes)
         self.dataset = self.judged.dataset
         own = (fault for fault in faults if fault.target and self.judged.target_now(fault.target))
-        self._found = self.findings.behind(Findings.of(self.dataset, own))
-        self._table = table = lay_out(self.judged, self._found)
+        self.found = self.findings.behind(Findings.of(self.dataset, own))
+        self.table = table = lay_out(self.judged, self.found)
+        """A `ROW` for each position, whose `finding` counts in `found`."""
         self._of_key = np.full(int(table["key"].max(initial=0)) + 1, -1)
         self._of_key[table["key"][table["key"] >= 0]] = np.flatnonzero(table["key"] >= 0)
         self._missing = np.flatnonzero(table["kind"] == MISSING)
@@ -81,12 +81,12 @@ class Queue:
         for position in np.flatnonzero(
             (table["key"] < 0) & (table["kind"] != MISSING) & ~is_pattern
         ).tolist():
-            target = self._found[table["finding"][position]].target
+            target = self.found[table["finding"][position]].target
             self._name(position, (target and self.judged.target_now(target)) or Target("image", -1))
         self.refresh([*review.decisions, *self.judged.review.decisions])
 
     def __len__(self) -> int:
-        return len(self._table)
+        return len(self.table)
 
     def follow(self, review: Review) -> None:
         """Go on with the review of which this queue was given a snapshot, so as to be made on a thread."""
@@ -96,7 +96,7 @@ class Queue:
 
     def decision(self, target: Target) -> Decision | None:
         if target.type == "pattern":
-            return _SUMMED_UP[self._table["state"][self._positions[target]]]
+            return _SUMMED_UP[self.table["state"][self._positions[target]]]
         return self.judged.since(target)
 
     def decide(self, changes: Changes) -> None:
@@ -113,23 +113,23 @@ class Queue:
         self._append([t for t in new if t not in self._positions and self.review.as_decided(t.at)])
         placed = {position: target for target in targets if (position := self._find(target)) >= 0}
         states = [STATES.index(state_of(self.decision(target))) for target in placed.values()]
-        self._table["state"][list(placed)] = states
-        numbers = self._table["pattern"][list(placed)]
+        self.table["state"][list(placed)] = states
+        numbers = self.table["pattern"][list(placed)]
         for number in np.unique(numbers[numbers >= 0]).tolist():
-            own = self._table["state"][self.members(position := self._positions[Target("pattern", number)])]
+            own = self.table["state"][self.members(position := self._positions[Target("pattern", number)])]
             least = own.min(initial=len(STATES) - 1)
-            self._table["state"][position] = (
+            self.table["state"][position] = (
                 least if least <= STATES.index("skipped") else own.max(initial=least)
             )
 
     def members(self, position: int) -> Indices:
         """Of the pattern at this position."""
-        own = self._members[self._table["pattern"][self._members] == self._table["pattern"][position]]
+        own = self._members[self.table["pattern"][self._members] == self.table["pattern"][position]]
         return own[self._still_there(own)]
 
     def pattern_of(self, position: int) -> int:
         """The position of the pattern that an item is a member of, or else its own."""
-        return self._positions.get(Target("pattern", int(self._table["pattern"][position])), position)
+        return self._positions.get(Target("pattern", int(self.table["pattern"][position])), position)
 
     def unfolded(self, positions: Indices, *, decided_too: bool = False) -> Indices:
         """With each pattern's members in its place. Decided ones are spared, unless all are decided."""
@@ -141,45 +141,11 @@ class Queue:
         return np.concatenate(parts)
 
     def images(self, positions: Indices) -> Indices:
-        return self._table["image"][positions]
+        return self.table["image"][positions]
 
     @property
     def can_learn(self) -> bool:
         return self.findings.evidence.size > 0
-
-    def lesson(self) -> Lesson:
-        """Patterns are decided wholesale, which says little of single boxes."""
-        table = self._table
-        single = (table["kind"] < len(KINDS)) & (table["pattern"] < 0)
-        settled = table["state"] > STATES.index("skipped")
-        decided, undecided = np.flatnonzero(single & settled), np.flatnonzero(single & ~settled)[:MOST_RANKED]
-        decided = decided[:: len(decided) // MOST_DECISIONS + 1]
-
-        def suspects(rows: np.ndarray) -> Suspects:
-            found, at = self._found, rows["finding"]
-            return Suspects(found.score[at], found.evidence[at], rows["kind"], rows["label"], rows["image"])
-
-        wrong = table["state"][decided] == STATES.index("corrected")
-        return Lesson(suspects(table[decided]), wrong, suspects(table[undecided]), undecided)
-
-    def rescore(self, positions: Indices, chances: Vector) -> None:
-        self._table["chance"][positions] = chances
-        self._table["score"][positions] = np.maximum(self._table["score"][positions], chances)
-
-    def ranked(self, positions: Indices) -> Indices:
-        """With the open items in the order of their chances. The others keep their places."""
-        result, places = positions.copy(), np.flatnonzero(self.is_open(positions))[:MOST_RANKED]
-        result[places] = positions[places][
-            np.argsort(-self._table["chance"][positions[places]], kind="stable")
-        ]
-        return result
-
-    def errors_left(self, threshold: float) -> tuple[float, float]:
-        """How many errors to expect among the undecided findings: those that are flagged, and the rest."""
-        table = self._table
-        left = (table["kind"] < len(KINDS)) & (table["state"] <= STATES.index("skipped"))
-        flagged = self.flagged(threshold)
-        return float(table["chance"][left & flagged].sum()), float(table["chance"][left & ~flagged].sum())
 
     def position_of(self, target: Target) -> int:
         """Where a target is. A box that is new to the queue joins its end."""
@@ -191,17 +157,17 @@ class Queue:
         return self._find(target) >= 0
 
     def flagged(self, threshold: float) -> Mask:
-        return self._table["score"] >= threshold
+        return self.table["score"] >= threshold
 
     def undecided_on(self, image: int, threshold: float = DEFAULT_THRESHOLD) -> list[Item]:
         """One picture's flagged items that are open or skipped."""
-        here = np.setdiff1d(np.flatnonzero(self._table["image"] == image), self.patterns)
-        here = here[(self._table["score"][here] >= threshold) & self.is_undecided(here)]
+        here = np.setdiff1d(np.flatnonzero(self.table["image"] == image), self.patterns)
+        here = here[(self.table["score"][here] >= threshold) & self.is_undecided(here)]
         return [self.item(position) for position in here[self._still_there(here)].tolist()]
 
     def select(self, wanted: Filter) -> Indices:
         """The positions that pass the filter."""
-        table = self._table
+        table = self.table
         passes = self.flagged(wanted.threshold) | (table["state"] > 0)
         if wanted.pattern is not None:
             passes[:] = False
@@ -228,7 +194,7 @@ class Queue:
     def count(self, column: str, positions: Indices) -> dict[str, int]:
         """How many of these items there are of each `kind`, `state` or `label` that occurs."""
         names = {"kind": ALL_KINDS, "state": STATES, "label": self.judged.names}[column]
-        values = self._table[column][positions]
+        values = self.table[column][positions]
         counts: dict[str, int] = {}
         for name, number in zip(names, np.bincount(values[values >= 0]).tolist(), strict=False):
             if name is not None and number:
@@ -236,24 +202,24 @@ class Queue:
         return counts
 
     def is_open(self, positions: Indices) -> Mask:
-        return self._table["state"][positions] == 0
+        return self.table["state"][positions] == 0
 
     def is_kept(self) -> Mask:
-        return self._table["state"] == STATES.index("kept")
+        return self.table["state"] == STATES.index("kept")
 
     def is_undecided(self, positions: Indices) -> Mask:
-        return self._table["state"][positions] <= STATES.index("skipped")
+        return self.table["state"][positions] <= STATES.index("skipped")
 
     def item(self, position: int, threshold: float = 0.0) -> Item:
         """Every box has a strongest finding, however weak. Under the threshold, it suggests nothing."""
-        kind_index, _, highest, score, image, _, key, index, pattern = self._table[position].item()
+        kind_index, _, highest, score, image, _, key, index, pattern = self.table[position].item()
         kind, judged = ALL_KINDS[kind_index], self.judged
         if index < 0:
             return self._unprompted(Target("box", key) if key >= 0 else self._targets[position], image)
         if kind in PATTERN_KINDS:
             reason = self.findings.patterns[pattern].reason
             return Item(kind, score, self._targets[position], image, "", None, reason, pattern=pattern)
-        found = self._found[index]
+        found = self.found[index]
         suggested = judged.name(found.label) if found.label >= 0 else ""
         if kind == "missing":
             box = as_box(np.round(found.box, 2))
@@ -305,8 +271,8 @@ class Queue:
         if None not in self.judged.names:
             return np.ones(len(positions), bool)
         there = np.array([name is not None for name in (*self.judged.names, "")])
-        rows = self._table[positions]
-        result = there[rows["label"]] & there[np.append(self._found.label, -1)[rows["finding"]]]
+        rows = self.table[positions]
+        result = there[rows["label"]] & there[np.append(self.found.label, -1)[rows["finding"]]]
         for at in np.flatnonzero(np.isin(positions, self.patterns)):
             result[at] = len(self.members(positions[at])) > 0
         return result
@@ -332,10 +298,10 @@ class Queue:
         ]
         places = [now or offer for now, offer in zip(drawn, offers, strict=True)]
         ours = Grouped(np.array([offer.image for offer in offers]), as_boxes([place.box for place in places]))
-        free = self._missing[np.isin(self._table["image"][self._missing], ours.group)]
-        found = self._found.take(self._table["finding"][free])
+        free = self._missing[np.isin(self.table["image"][self._missing], ours.group)]
+        found = self.found.take(self.table["finding"][free])
         which, match = overlapping_pairs(
-            ours, Grouped(self._table["image"][free], found.boxes), _SAME_SUGGESTION_IOU
+            ours, Grouped(self.table["image"][free], found.boxes), _SAME_SUGGESTION_IOU
         )
         pairs = zip(which.tolist(), found.label[match].tolist(), strict=True)
         alike = np.array([places[one].label == self.judged.name(label) for one, label in pairs], bool)
@@ -361,7 +327,7 @@ class Queue:
             review.as_decided(t.at) or review.as_read(t.at) or review.targets.new_boxes[t.at] for t in targets
         )
         added["label"] = find_labels(self.judged.names, (box.label for box in boxes))
-        for position, target in enumerate(targets, len(self._table)):
+        for position, target in enumerate(targets, len(self.table)):
             self._name(position, target)
         # As plain bytes: numpy copies records field by field, which is ten times slower.
-        self._table = np.concatenate([self._table.view(np.uint8), added.view(np.uint8)]).view(ROW)
+        self.table = np.concatenate([self.table.view(np.uint8), added.view(np.uint8)]).view(ROW)
