@@ -38,6 +38,8 @@ STRAY_PICTURES = 0.03
 """The share of pictures that fool the model throughout, however many objects it sees in them."""
 HALF = 0.25
 """The share of plain objects without a box from which labels count as half done."""
+MISTAKEN = 0.15
+"""The share that even a poor model's false alarms stay under, over several classes."""
 
 
 class _Objects:
@@ -97,31 +99,29 @@ def unlabelled(dataset: Dataset, seen: Sightings) -> Iterator[Discovery]:
             for row in np.flatnonzero(rows & objects.bare)
         ]
 
-    for label in np.unique(seen.label).tolist():
-        if _is_lost(objects, (own := seen.label == label) & (objects.clarity >= CLEAR)):
-            chance, rows = _chance_of_being_real(objects, own), own & ~objects.class_labelled
-            best = np.zeros(len(dataset.images))
-            np.maximum.at(best, seen.image[rows], chance[rows])
-            scores, why = SURE * chance * best[seen.image], "No {} in this picture has a box."
-            sure = rows & (best[seen.image] >= SURE_PICTURE) & (scores >= DEFAULT_THRESHOLD)
-            reason = f"These pictures show {dataset.classes[label]}, and have no box of that class at all."
-            yield Discovery(Pattern("lost_class", reason, ADD), offers(sure, scores, why))
-            # The fainter ones move up the queue too, but are left out of the repair.
-            yield Discovery(None, offers(rows & ~sure, scores * DEFAULT_THRESHOLD / SURE_PICTURE, why))
-
-    scores, plain = (
-        np.interp(objects.clarity, (CLEAR, PLAIN), (DEFAULT_THRESHOLD, SURE)),
-        objects.clarity >= PLAIN,
-    )
-    clear = objects.clarity >= CLEAR
-    if len(labels := _often_bare(seen.label[left & plain], objects.bare[left & plain], HALF)):
-        rows = left & np.isin(seen.label, labels)
+    scores = np.interp(objects.clarity, (CLEAR, PLAIN), (DEFAULT_THRESHOLD, SURE))
+    clear, plain = objects.clarity >= CLEAR, objects.clarity >= PLAIN
+    if len(labels := _half_done(objects, plain)):
+        rows = np.isin(seen.label, labels)
         reason = (
             f"Throughout the dataset, {objects.bare[plain & rows].mean():.0%} of the plainest objects of "
             f"{listed([dataset.classes[label] for label in labels])} have no box."
         )
         members = offers(rows & clear, scores, "Like many others, this {} has no box.")
         yield Discovery(Pattern("half_labelled", reason, ADD), members)
+
+    for label in np.unique(seen.label).tolist():
+        if _is_lost(objects, (own := left & (seen.label == label)) & (objects.clarity >= CLEAR)):
+            chance, rows = _chance_of_being_real(objects, own), own & ~objects.class_labelled
+            best = np.zeros(len(dataset.images))
+            np.maximum.at(best, seen.image[rows], chance[rows])
+            chances, why = SURE * chance * best[seen.image], "No {} in this picture has a box."
+            sure = rows & (best[seen.image] >= SURE_PICTURE) & (chances >= DEFAULT_THRESHOLD)
+            reason = f"These pictures show {dataset.classes[label]}, and have no box of that class at all."
+            yield Discovery(Pattern("lost_class", reason, ADD), offers(sure, chances, why))
+            # The fainter ones move up the queue too, but are left out of the repair.
+            yield Discovery(None, offers(rows & ~sure, chances * DEFAULT_THRESHOLD / SURE_PICTURE, why))
+
     clear &= left
     usual = max(objects.bare[clear].sum() / max(clear.sum(), 1), STRAY_PICTURES)
     rows = clear & np.isin(seen.image, _often_bare(seen.image[clear], objects.bare[clear], usual))
@@ -151,6 +151,16 @@ def _is_lost(objects: _Objects, own: Mask) -> bool:
     expected = np.maximum(slip**counts, STRAY_PICTURES).sum()
     lost = len(np.unique(image[own & ~objects.class_labelled]))
     return bool(lost >= max(FEWEST_PICTURES, 2 * expected) and pdtrc(lost - 1, expected) < BY_CHANCE)
+
+
+def _half_done(objects: _Objects, plain: Mask) -> Indices:
+    """The classes that lack boxes everywhere: all, or some even in pictures where they have others."""
+    label, bare = objects.seen.label, objects.bare
+    # One class that was lost from many pictures must not speak for all.
+    others = plain & (label != np.bincount(label[plain & bare], minlength=1).argmax())
+    if len(_often_bare(np.zeros(others.sum(), np.intp), bare[others], MISTAKEN)):
+        return np.unique(label)
+    return _often_bare(label[plain & objects.class_labelled], bare[plain & objects.class_labelled], HALF)
 
 
 def _often_bare(groups: Indices, bare: Mask, usual: float) -> Indices:
