@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -54,14 +55,15 @@ def label(truth: Dataset, assistant: Assistant, chosen: bool, pictures: int) -> 
 
 
 def waits(truth: Dataset, assistant: Assistant) -> list[float]:
-    """In milliseconds, on the first box: a snap of it, a click in it, and the first proposals."""
+    """In CPU milliseconds, on the first box: a snap of it, a click in it, and the first proposals."""
     index, box = int(truth.annotations.image[0]), as_box(truth.framed_boxes[0])
     first, click = labelled(truth, [], 0), ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2) * 2
-    return [
-        1000 * best_of(lambda: assistant.snap(first, index, box)),
-        1000 * best_of(lambda: assistant.snap(first, index, click)),
-        1000 * best_of(lambda: assistant.propose(first, index)),
-    ]
+    calls = (
+        partial(assistant.snap, first, index, box),
+        partial(assistant.snap, first, index, click),
+        partial(assistant.propose, first, index),
+    )
+    return [1000 * best_of(call, clock=time.process_time) for call in calls]
 
 
 def main() -> None:

@@ -13,13 +13,15 @@ def data_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def best_of(run: Callable[[], object], repeats: int = 3) -> float:
-    """The shortest wall time of several calls, in seconds."""
+def best_of(
+    run: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> float:
+    """The shortest of several calls, in seconds: of wall time by default."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         run()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
