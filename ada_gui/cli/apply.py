@@ -109,7 +109,7 @@ def _save(review: Review, args: argparse.Namespace) -> list[str]:
     with suppress(
         AdaError, OSError
     ):  # The window's own review then knows its decisions by their boxes alone.
-        open_review(review.dataset).note_saving(review.edits)
+        open_review(review.dataset).note_saving(review)
     with progress_bar() as progress:
         backup = save(plan, images=args.images, progress=progress)
     assert backup is not None

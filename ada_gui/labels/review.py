@@ -19,6 +19,7 @@ from ada_gui.labels.decisions import CLASS_LIST, Changes, Decision, LabelledBox,
 from ada_gui.labels.identity import labels_digest
 from ada_gui.labels.journal import Entry, JournalHeader, Subject, read_entries, read_header, write_journal
 from ada_gui.labels.raters import share_of
+from ada_gui.labels.states import guessed_states
 from ada_gui.labels.store import Journal, StoredJournals
 from ada_gui.labels.targets import NewBox, Targets
 from ada_gui.labels.working import WorkingClasses, WorkingLabels
@@ -161,7 +162,9 @@ class Review:
         """Take these decisions and save them. If saving fails they stand, and go out with the next save."""
         now = time.time()
         # What the source has already must not apply anew when a later edit of the same picture is saved.
-        images = set(self._done.values() if CLASS_LIST in plan else map(self.targets.image_of, plan)) - {-1}
+        # A new state or split changes no label, and so leaves it to come back if the save is undone.
+        edited = (self.targets.image_of(target) for target in plan if target.type not in ("state", "split"))
+        images = set(self._done.values() if CLASS_LIST in plan else edited) - {-1}
         for subject in [subject for subject, image in self._done.items() if image in images]:
             self._unsaved[subject] = self._note(Entry(subject, None, time=now))
         for target, entry in plan.items():
@@ -172,21 +175,19 @@ class Review:
             self._hold(target, stamped)
         self.save()
 
-    def note_saving(self, edits: Iterable[Entry]) -> None:
-        """Call just before writing these edits into the source, so that they are never applied on top.
+    def note_saving(self, saved: "Review") -> None:
+        """Call just before writing that review's edits into the source, so that none is applied twice.
 
         Each counts as done from when its picture's labels change, and applies again if they are restored.
         """
         now, digest_of = time.time(), cache(partial(labels_digest, self.dataset))
-        saving = {(entry.subject, entry.decision) for entry in edits}
+        saving = {(entry.subject, entry.decision) for entry in saved.edits}
         for target, decision in self.decisions.items():
             if ((subject := self._subjects[target]), decision) in saving:
                 seen = digest_of(self.targets.image_of(target))
                 entry = replace(self._entries[subject], seen=seen, saved=True, time=now)
                 self._unsaved[subject] = self._entries[subject] = entry
-        # The files cannot say that a picture is unfinished, and may soon give no sign of it.
-        unfinished = self.pictures[~self.working.done].tolist()
-        self.decide({Target("state", image): Decision("reopen") for image in unfinished})
+        self.decide({t: state for t, state in guessed_states(saved).items() if t not in self.decisions})
 
     def save(self) -> None:
         if self._unsaved and self._journal:

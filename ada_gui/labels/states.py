@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ada_gui.core.dataset import Dataset, Id
 from ada_gui.labels.decisions import SEARCH, Changes, Decision, Target
 
@@ -28,6 +30,17 @@ def finish_pictures(review: "Review", images: Iterable[int], finding: str = "") 
 def reopen_pictures(review: "Review", images: Iterable[int]) -> Changes:
     done = review.dataset.done
     return {Target("state", image): Decision("reopen") if done[image] else None for image in images}
+
+
+def guessed_states(review: "Review") -> dict[Target, Decision]:
+    """The states that no file holds, and that a reader may guess otherwise once the labels are saved."""
+    working = review.working
+    boxless = np.bincount(working.annotations.image, minlength=len(working.images)) == 0
+    return {
+        Target("state", image): Decision(action)
+        for action, which in (("reopen", ~working.done), ("finish", working.done & boxless))
+        for image in review.pictures[which].tolist()
+    }
 
 
 def seek_classes(names: Iterable[str]) -> Changes:

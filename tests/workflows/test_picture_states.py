@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ada_gui.core.backups import restore
 from ada_gui.core.detections import Detections
 from ada_gui.core.errors import AdaError
 from ada_gui.core.states import state_counts, state_of
 from ada_gui.formats import WRITABLE_FORMATS, open_dataset, write_dataset
-from ada_gui.labels import editing, states
+from ada_gui.labels import editing, moving, states
 from ada_gui.labels.review import open_review
 from ada_gui.workflows.evaluate import evaluate
 from ada_gui.workflows.save import plan_save, save
@@ -97,7 +98,7 @@ def test_states_outlast_a_save_that_changes_the_guess(tmp_path, make):
         review.decide(editing.add_boxes(review, image, [BOX], ["cat"]))
     review.decide(states.finish_pictures(review, [4, 6]))
     before, plan = review.working, plan_save(review)
-    review.note_saving(review.edits)
+    review.note_saving(review)
     save(plan)
     after = open_review(open_dataset(path)).working
     assert [state_of(after, image) for image in (4, 5, 6, 7)] == [
@@ -109,6 +110,35 @@ def test_states_outlast_a_save_that_changes_the_guess(tmp_path, make):
     assert (state_counts(after), labels_of(after)) == (state_counts(before), labels_of(before))
     if path.is_dir():
         assert (path / "006.txt").read_text() == "" and not (path / "007.txt").exists()
+
+
+def test_empty_pictures_stay_done_when_a_save_makes_them_the_most(tmp_path):
+    path = coco(tmp_path / "set", 5, 9)
+    review = open_review(open_dataset(path))
+    review.decide(editing.delete_boxes(review, [0]))
+    review.note_saving(review)
+    save(plan_save(review))
+    assert not open_dataset(path).done.all()
+    assert open_review(open_dataset(path)).working.done.all()
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        lambda review: moving.move_images(review, {0: ("test",)}),
+        lambda review: states.reopen_pictures(review, [0]),
+    ],
+)
+def test_a_later_split_or_state_costs_no_correction_when_the_save_is_undone(tmp_path, later):
+    path = coco(tmp_path / "set", 3, 0)
+    review = open_review(open_dataset(path))
+    review.decide(editing.add_boxes(review, 0, [(1, 1, 9, 9)], ["cat"]))
+    review.note_saving(review)
+    backup = save(plan_save(review))
+    saved = open_review(open_dataset(path))
+    saved.decide(later(saved))
+    restore(backup)
+    assert labels_of(open_review(open_dataset(path)).working) == labels_of(review.working)
 
 
 def test_a_late_class_is_unchecked_until_a_picture_is_finished_again(tmp_path):

@@ -16,7 +16,7 @@ from ada_gui.gui.workspace import Action
 
 if TYPE_CHECKING:
     from ada_gui.core.backups import Backup
-    from ada_gui.labels.journal import Entry
+    from ada_gui.labels.review import Review
     from ada_gui.workflows.save import SavePlan
 
 
@@ -58,17 +58,17 @@ class Saving:
                 dialogs.tell(self._window, "Save to Dataset", "\n\n".join(lines))
             else:
                 dialog = SaveDialog(state, self._window, planned)
-                dialog.accepted.connect(lambda: self._save(planned, review.edits))
+                dialog.accepted.connect(lambda: self._save(planned, review))
                 dialog.open()
 
         state.io.start("Preparing to save", plan, show)
 
-    def _save(self, plan: "SavePlan", edits: list["Entry"]) -> None:
+    def _save(self, plan: "SavePlan", saved: "Review") -> None:
         from ada_gui.workflows.save import save
 
         images, review = self._picture_folder(), self._state.edits.review
         with suppress(AdaError, OSError):  # Its decisions are then known as saved by their boxes alone.
-            review.note_saving(edits)
+            review.note_saving(saved)
         words = f"Saved {count(len(plan.files), 'file')}. File > Undo Last Save takes it back."
         self._change(
             "Saving to the dataset", lambda progress: save(plan, images=images, progress=progress), words

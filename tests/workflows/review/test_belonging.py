@@ -124,7 +124,7 @@ def test_a_swap_of_two_names_is_never_applied_twice(tmp_path, by_ada):
     review.decide(editing.reorder_classes(review, ["cat", "dog"]))
     swapped = labels_of(review.working)
     if by_ada:
-        review.note_saving(review.edits)
+        review.note_saving(review)
     saved = open_review(make(tmp_path, swapped))
     assert (labels_of(saved.working), saved.stale, saved.corrections) == (swapped, [], 0)
     assert labels_of(open_review(make(tmp_path)).working) == swapped
@@ -145,7 +145,7 @@ def test_a_dropped_picture_does_not_come_back_as_background_after_a_save(tmp_pat
     write_dataset(dataset, tmp_path / "set", format)
     review = opened(tmp_path / "set")
     review.decide({fault.target: fault.repair for fault in find_faults(review.dataset)})
-    review.note_saving(review.edits)
+    review.note_saving(review)
     save(plan_save(review))
     saved = opened(tmp_path / "set")
     assert (labels_of(saved.working), saved.stale) == (labels_of(review.working), [])

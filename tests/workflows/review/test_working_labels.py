@@ -85,7 +85,7 @@ def test_the_working_labels_are_what_was_done_and_what_the_journal_gives(tmp_pat
             review.record(plan)
         elif turn < 0.25:
             labels, classes = labels_of(corrected_dataset(review)[0]), list(review.working.classes)
-            review.note_saving(review.edits)
+            review.note_saving(review)
             review = open_review(make(tmp_path, labels, classes=classes))
             assert (review.stale, labels_of(review.working)) == ([], labels)
             assert list(review.working.classes) == classes
