@@ -5,6 +5,8 @@ import pytest
 import torch
 from PIL import Image
 
+from ada_gui.core.recipe import Recipe
+
 PAINTS = np.array([(60, 120, 200), (200, 70, 50), (60, 180, 70)])
 
 
@@ -72,5 +74,7 @@ def use_small_models(patch: pytest.MonkeyPatch, cache, encoder=ColourEncoder):
     patch.setenv("ADA_CACHE_DIR", str(cache))
     patch.setattr(patches, "PatchEncoder", encoder)
     patch.setattr(extraction, "_encoders", {})
+    if encoder is ColourEncoder:  # The starter and the mirror are for other features.
+        patch.setattr(Recipe, "has_usual_backbone", False)
     for name, value in {"WIDE": 8, "NARROW": 8, "BATCH": 8, "LEARNING_RATE": 0.03}.items():
         patch.setattr(training, name, value)

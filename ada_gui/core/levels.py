@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
-from ada_gui.core.boxes import sizes
+from ada_gui.core.boxes import area, sizes
 from ada_gui.core.dataset import Image
 
 TILE_SIDE, TILE_OVERLAP = 28, 4
@@ -25,6 +25,8 @@ UNCUT_PATCHES = 900
 WELL_SEEN = 4.0
 """A box belongs to the coarsest level at which its size is this many patches, or else to the finest."""
 LONGEST_ASPECT = 4
+MOST_WIDENING = 16_000
+"""Patches that a part may gain for a long box. Without a limit, memory would grow with the picture."""
 SLACK = 1.25
 """A part also reports boxes that miss its sizes by this factor, since its neighbour may err the other way."""
 
@@ -60,7 +62,7 @@ class Level:
             return patch_grid(image.width, image.height, self.patches)
         return max(round(image.width / self.pixels), 1), max(round(image.height / self.pixels), 1)
 
-    def core(self, image: Image, window: "Window") -> Vector | None:
+    def core(self, image: Image, window: Window) -> Vector | None:
         """A part's window less its inner margins, from its own corner. None if the level is not cut."""
         if self.margin is None or not self.is_cut(image):
             return None
@@ -160,7 +162,10 @@ class Cut:
         """A part, widened if some of these boxes are longer than its margin allows for."""
         level, window = self.parts[owner]
         corners = np.vstack([boxes / self.patch_sizes[level], window])
-        return self._part(level, np.r_[np.floor(corners[:, :2].min(0)), np.ceil(corners[:, 2:].max(0))])
+        wider = np.r_[np.floor(corners[:, :2].min(0)), np.ceil(corners[:, 2:].max(0))]
+        while area(wider) > area(corners[-1]) + MOST_WIDENING:
+            wider = window + np.trunc(0.9 * (wider - window))
+        return self._part(level, wider)
 
     def answers_for(self, owner: int, boxes: Boxes) -> Mask:
         """Which of a part's finds are its to report. Neighbours both report those on their border."""
@@ -169,9 +174,8 @@ class Cut:
         level = self.parts[owner].level
         sized = (self.level_of(boxes, SLACK) <= level) & (level <= self.level_of(boxes, 1 / SLACK))
         nudges = 0.5 * self.patch_sizes[level] * np.tile([[1, 1], [1, -1], [-1, 1], [-1, -1]], 2)
-        if (
-            level
-        ):  # A box against the window's edge may be a piece of something that a coarser level sees whole.
+        # A box against the window's edge may be a piece of something that a coarser level sees whole.
+        if level:
             window = np.array(self.parts[owner].window)
             inner = (window != 0) & (window != np.tile(self.grids[level], 2))
             sized &= ~(inner & (np.abs(boxes / self.patch_sizes[level] - window) < 0.5)).any(axis=1)

@@ -85,7 +85,8 @@ def fastest_engine(trial: Callable[[], object]) -> Engine:
     """`trial` runs a small part of the network. Whether oneDNN wins in float32 depends on the processor."""
     if on_gpu():
         return _gpu
-    if not torch.backends.mkldnn.is_available():
+    # These private operators are known to be right on x86 alone.
+    if not torch.backends.mkldnn.is_available() or "AVX" not in torch.backends.cpu.get_cpu_capability():
         return nullcontext
     mode = _OneDnn(torch.bfloat16 if has_bfloat16() else torch.float32)
     engines: list[Engine] = [lambda: mode, nullcontext]

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 MOST_THREADS = 8
 DECODED_PIXELS = 100_000_000
 """Pictures are decoded ahead of the backbone, as many as have no more pixels than this together."""
+WAITING_BATCHES = 16
+"""Tiles wait for others of their shape, but no more of them than would fill this many batches."""
 STAGE = "Extracting features"
 
 Job = tuple[Image, Tile, Pixels]
@@ -185,6 +187,8 @@ class Extractor(ABC):
                     )
                     if len(batches[tile.shape]) == encoder.batch_size:
                         run(batches.pop(tile.shape))
+                    elif sum(map(len, batches.values())) > WAITING_BATCHES * encoder.batch_size:
+                        run(batches.pop(max(batches, key=lambda shape: len(batches[shape]))))
             for jobs in batches.values():
                 run(jobs)
             for future in storing:

@@ -1,7 +1,7 @@
 """The fast recipe's patch features, as the cache holds them: an entry for each tile."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -51,13 +51,26 @@ def _region(window: Sequence[int], origin: Sequence[int]) -> tuple[slice, slice]
 class PatchStore(Extractor):
     bits = 4
 
-    def __init__(self, recipe: Recipe, progress: Progress = silent, kept_tiles: int = 0) -> None:
-        """`kept_tiles` stay in memory, for a reader that comes back to them."""
+    def __init__(self, recipe: Recipe, progress: Progress = silent, kept_bytes: int = 0) -> None:
+        """The last `kept_bytes` of tiles stay in memory, for a reader that comes back to them."""
         weights = with_digest(recipe).weights_digest or DINOV2_DIGEST
         super().__init__(
             recipe, Shelf(f"fast-{digest(FEATURE_VERSION, recipe.backbone, weights)[:8]}"), progress
         )
-        self._tile = lru_cache(kept_tiles)(self._fetch)
+        # Not an lru_cache of a method, whose cycle would hold all this until the collector next came by.
+        self._kept = OrderedDict[tuple[Image, Tile], Arrays]()
+        self._room, self._held = kept_bytes, 0
+
+    def _tile(self, image: Image, tile: Tile) -> Arrays:
+        if not self._room:
+            return self._fetch(image, tile)
+        if (entry := self._kept.pop((image, tile), None)) is None:
+            entry = self._fetch(image, tile)
+            self._held += entry["levels"].nbytes
+        self._kept[image, tile] = entry
+        while self._held > self._room:
+            self._held -= self._kept.popitem(last=False)[1]["levels"].nbytes
+        return entry
 
     def load(self, image: Image, level: Level | None = None, window: Window | None = None) -> Matrix:
         """(rows, columns, channels) of a level's map, or of a window of it. The coarsest level by default."""

@@ -1,7 +1,7 @@
 """Patch features from one pass of a frozen vision transformer."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from ada_gui.vision.engine import fastest_engine, seconds
 from ada_gui.vision.weights import load_timm, timm_name
 
 TRIAL_PATCHES = 700
+KEPT_SHAPES = 128
 
 
 class Quantised(NamedTuple):
@@ -77,8 +78,8 @@ class PatchEncoder:
             255 * torch.tensor(self.network.pretrained_cfg[key], device=best_device())
             for key in ("mean", "std")
         )
-        # timm resamples its position embedding on every call, though few shapes ever occur.
-        self._positions = cache(self._resample_positions)
+        # timm resamples its position embedding on every call, though few shapes occur in most datasets.
+        self._positions = lru_cache(KEPT_SHAPES)(self._resample_positions)
         self._engine = fastest_engine(partial(_trial, self.network.blocks[0], self.network.embed_dim))
 
     def _resample_positions(self, rows: int, columns: int) -> tuple[Tensor, dict[str, Tensor]]:

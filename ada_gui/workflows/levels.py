@@ -25,7 +25,8 @@ WIDEST_GAP = 3
 """In steps, between one level and the next."""
 LEAST_SHARE = 0.02
 """Of the boxes, for a coarser level to be worth its time."""
-LEAST_MARGIN = 3
+LEAST_MARGIN, MOST_MARGIN = 3, 50
+"""In patches. The most is for the geometric mean of the two margins, and bounds a part's memory."""
 
 
 def settled(recipe: Recipe, dataset: Dataset) -> Recipe:
@@ -71,15 +72,22 @@ def _choose(sides: Matrix, frames: Indices, weights: Vector, detail: int) -> tup
         seen = sides * 2 ** (step / 2)
         own = waiting & ((apparent_size(seen) >= WELL_SEEN) | (step == finest))
         if step == finest or weights[own].sum() >= LEAST_SHARE * weights.sum():
-            longest = np.quantile(seen[own], 0.99, axis=0) if own.any() else np.zeros(2)
-            across, down = np.ceil(longest / 2 + 1).clip(LEAST_MARGIN).astype(int).tolist()
+            margin = _margin(seen[own])
             if absolute:
-                levels.append(Level(pixels=NATIVE_PIXELS * 2 ** (-step / 2), margin=(across, down)))
+                levels.append(Level(pixels=NATIVE_PIXELS * 2 ** (-step / 2), margin=margin))
             else:
                 patches = WHOLE_PATCHES * 2**step
-                levels.append(Level(patches, margin=(across, down) if patches > UNCUT_PATCHES else None))
+                levels.append(Level(patches, margin=margin if patches > UNCUT_PATCHES else None))
             waiting &= ~own
     return tuple(levels)
+
+
+def _margin(sides: Matrix) -> tuple[int, int]:
+    """Wide enough for nearly all of these boxes, which are in patches."""
+    half = (np.quantile(sides, 0.99, axis=0) if len(sides) else np.zeros(2)) / 2 + 1
+    half *= min(MOST_MARGIN / half.prod() ** 0.5, 1)
+    across, down = np.ceil(half).clip(LEAST_MARGIN).astype(int).tolist()
+    return across, down
 
 
 def _keeps_its_size(size: Vector, whole_patch: Vector) -> bool:
@@ -88,6 +96,6 @@ def _keeps_its_size(size: Vector, whole_patch: Vector) -> bool:
     Where all pictures are of one size, the sign is that hardly any object is large.
     """
     in_pixels, in_shares = np.log(size).std(), np.log(size / whole_patch).std()
-    if abs(in_pixels - in_shares) > 0.05 * in_shares:
+    if abs(in_pixels - in_shares) > 0.05 * in_shares + 1e-9:  # Equal boxes differ only by rounding.
         return bool(in_pixels < in_shares)
     return bool(np.mean(size / whole_patch >= WELL_SEEN) < LEAST_SHARE)

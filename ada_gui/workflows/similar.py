@@ -18,7 +18,7 @@ from ada_gui.workflows.prepare import readable_images
 DIMENSIONS = 64
 """The main components that are kept, so that a search through a million boxes is one quick product."""
 SAMPLED_PICTURES = 300
-KEPT_TILES = 64
+KEPT_BYTES = 20_000_000
 RESULTS = 200
 NEIGHBOURS, MOST_COMPARED = 5, 4000
 
@@ -96,7 +96,7 @@ def appearances(
         rows = np.searchsorted(before.keys, now.keys).clip(max=len(before) - 1)
         known = (before.keys[rows] == now.keys) & (before.boxes[rows] == now.boxes).all(axis=1)
         vectors[known] = earlier.boxes[rows[known]]
-    store = PatchStore(earlier.recipe, progress, KEPT_TILES)
+    store = PatchStore(earlier.recipe, progress, KEPT_BYTES)
     for index in track(np.unique(now.image[~known]).tolist(), "Describing boxes", progress):
         with suppress(ImageError):  # The first look has reported it.
             rows = dataset.rows_of(index)
@@ -107,7 +107,7 @@ def appearances(
 
 def _first_look(dataset: Dataset, recipe: Recipe, progress: Progress) -> Appearances:
     """The pictures' vectors and the boxes' basis, with no box yet."""
-    readable, store = readable_images(dataset, recipe, progress), PatchStore(recipe, progress, KEPT_TILES)
+    readable, store = readable_images(dataset, recipe, progress), PatchStore(recipe, progress, KEPT_BYTES)
     whole = np.array(
         [
             picture_appearance(store, dataset.images[i])

@@ -1,6 +1,8 @@
+import gc
 import shutil
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
@@ -12,12 +14,14 @@ import timm
 import torch
 from PIL import Image as Pillow
 
+from ada_gui.core import cache
 from ada_gui.core.cache import cache_sizes, file_digest
 from ada_gui.core.dataset import Image
 from ada_gui.core.errors import AdaError, Cancelled
 from ada_gui.core.levels import Level
 from ada_gui.core.pinning import with_digest
 from ada_gui.core.pixels import read_pixels
+from ada_gui.core.progress import silent
 from ada_gui.core.recipe import DINOV2, DINOV2_DIGEST, Cost, Recipe
 from ada_gui.vision import engine, extraction, patches
 from ada_gui.vision.extraction import STAGE
@@ -98,6 +102,36 @@ def test_tiles_are_stitched_into_one_map_from_one_decoding(tmp_path, monkeypatch
     assert sum(len(call.args[0]) for call in passes.call_args_list) == 6
     np.testing.assert_allclose(stitched, passes([read_pixels(image)], ())[0], atol=0.07)
     np.testing.assert_array_equal(store.load(image, fine, (17, 9, 50, 30)), stitched[9:30, 17:50])
+
+
+def test_tiles_are_kept_up_to_a_size_and_go_with_their_store(tmp_path, monkeypatch, sample_dataset):
+    use_small_models(monkeypatch, tmp_path / "cache")
+    images, store = sample_dataset.images[:3], PatchStore(RECIPE, kept_bytes=750)
+    store.prepare(images, silent)
+    reads = Mock(wraps=cache.read_arrays)
+    monkeypatch.setattr(cache, "read_arrays", reads)
+    for index in (0, 1, 0, 2, 0, 1):  # There is room for two.
+        store.load(images[index])
+    assert reads.call_count == 4
+    gc.collect()
+    held = weakref.ref(store)
+    del store
+    assert held() is None
+
+
+def test_few_tiles_wait_for_a_batch_of_their_shape(tmp_path, monkeypatch, sample_dataset):
+    use_small_models(monkeypatch, tmp_path / "cache")
+    monkeypatch.setattr(extraction, "WAITING_BATCHES", 1)
+    passes, waiting = Mock(wraps=ColourEncoder().encode), []
+    monkeypatch.setattr(ColourEncoder, "encode", passes)
+
+    def count(step):
+        if step.stage == STAGE:
+            waiting.append(step.done - sum(len(call.args[0]) for call in passes.call_args_list))
+
+    store = PatchStore(Recipe(levels=tuple(Level(side**2) for side in range(3, 13))))
+    store.prepare(sample_dataset.images[:1], count)
+    assert max(waiting) == ColourEncoder.batch_size and store.is_cached(sample_dataset.images[0])
 
 
 def test_the_cost_is_told_before_extracting(sample_dataset):

@@ -1,5 +1,6 @@
 """Choosing the scale, cutting a picture into parts, and finding objects across their seams."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,17 +8,20 @@ import numpy as np
 import pytest
 from PIL import Image as Pillow
 
-from ada_gui.core.boxes import from_xywh, iou
+from ada_gui.core import levels
+from ada_gui.core.boxes import area, from_xywh, iou
 from ada_gui.core.dataset import Annotations, Dataset, Image
 from ada_gui.core.levels import Cut, Level, tiles
 from ada_gui.core.model import load_model, save_model
 from ada_gui.core.recipe import FAST, PAPER, Recipe
 from ada_gui.vision.lift.fitting import STAGE
+from ada_gui.workflows.audit import audit, verdicts
 from ada_gui.workflows.augment import adversarial_boxes
 from ada_gui.workflows.detecting import Found, merged
 from ada_gui.workflows.inspect.subject import inspect_game
 from ada_gui.workflows.levels import settled
 from ada_gui.workflows.predict import predict
+from ada_gui.workflows.scenes import parts_holding
 from ada_gui.workflows.train import TrainOptions, train
 from tests.segments import use_small_models
 
@@ -130,3 +134,69 @@ def test_a_picture_that_vanishes_in_mid_training_is_skipped(tmp_path, monkeypatc
         dataset, TrainOptions(holdout=0, head_start=False, effort=0.05, passes=1), progress=progress
     )
     assert np.isfinite(model.theta).all() and any("2.png" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize("giants", [1, 3])
+def test_a_few_giant_boxes_do_not_make_a_part_of_a_whole_large_picture(giants):
+    dataset = labelled([(10_000, 10_000)], [(28, 28)] * 200 + [(9000, 9000)] * giants)
+    recipe, image = settled(FAST, dataset), dataset.images[0]
+    assert [level.pixels for level in recipe.levels] == [14]
+    for part, _ in parts_holding(recipe, image, dataset.framed_boxes):
+        assert area(np.array(part.window)) < 60_000 < np.prod(recipe.levels[0].grid(image)) / 8
+
+
+def test_boxes_of_one_size_get_the_same_levels_however_many_there_are():
+    chosen = {settled(FAST, labelled([(1920, 1080)], [(23, 23)] * count)).levels for count in range(1, 40)}
+    assert len(chosen) == 1
+
+
+@pytest.fixture
+def odd(tmp_path, monkeypatch):
+    """Pictures of one pixel, of one row and of nothing, and boxes that are giant, outside or empty."""
+    use_small_models(monkeypatch, tmp_path / "cache")
+    monkeypatch.setattr(levels, "MOST_WIDENING", 100)
+    usual, rng = dotted(tmp_path / "odd", [(14, 10), *[(3, 2)] * 6]), np.random.default_rng(0)
+    images = list(usual.images)
+    for at, size in enumerate([(1, 1), (1500, 1), (3, 14_000), (600, 500)], len(images)):
+        images.append(Image(at, f"{at}.png", str(tmp_path / "odd" / f"{at}.png"), *size))
+        Pillow.fromarray(rng.integers(0, 99, (*size[::-1], 3), np.uint8)).save(images[-1].path)
+    extra = [
+        (0, 0, 0, 672, 480),
+        (0, 700, 10, 800, 50),
+        (0, 30, 30, 30, 90),
+        (0, -20, -20, 9, 9),
+        (1, 5, 5, 5.001, 5.001),
+        (7, 0, 0, 1, 1),
+        (8, 100, 0, 900, 1),
+        (9, 0, 50, 3, 70),
+    ]
+    table = np.vstack([np.c_[usual.annotations.image, usual.annotations.boxes], extra])
+    annotations = Annotations.of(table[:, 0], np.zeros(len(table)), table[:, 1:])
+    return replace(usual, images=images, annotations=annotations)
+
+
+LEVELS = Level(4), Level(pixels=200, margin=(3, 3)), Level(pixels=14, margin=(3, 3))
+"""The first owns no box."""
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_odd_pictures_and_boxes_go_through_every_workflow(odd, count):
+    recipe = Recipe(levels=LEVELS[-count:])
+    options = TrainOptions(recipe=recipe, holdout=0, head_start=False, effort=0.03, passes=1)
+    model = train(odd, replace(options, augmentation="jitter"))
+    assert np.isfinite(model.theta).all() and np.isfinite(model.scorer).all()
+    for task in ("detect", "localize"):
+        found = predict(model, odd, task)
+        assert (found.boxes >= 0).all() and (found.boxes[:, 2:] <= odd.image_sizes[found.image] + 1e-6).all()
+    assert found.image.tolist() == list(range(len(odd.images)))
+    assert np.isfinite(adversarial_boxes(odd, model=model).weights).all()
+    for row in np.flatnonzero(odd.targets)[-6:].tolist():
+        assert np.isfinite(inspect_game(model, odd, odd.annotations.image[row], row)[0].equilibrium.value)
+
+
+def test_odd_pictures_and_boxes_are_audited(odd, monkeypatch):
+    monkeypatch.setattr(sys.modules["ada_gui.workflows.audit"], "EFFORT", 0.02)
+    monkeypatch.setattr(verdicts, "JUDGES", 1)
+    findings = audit(odd, recipe=Recipe(levels=LEVELS))
+    assert np.isfinite(findings.ambiguity[odd.targets]).all()
+    assert all(0 <= one.score <= 1 and np.isfinite(one.box).all() for one in findings.findings)

@@ -7,11 +7,8 @@ from ada_gui.core.arrays import Arrays, Indices
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
 from ada_gui.core.recipe import Recipe, Weights
-from ada_gui.vision.lift.crops import Crops
-from ada_gui.vision.lift.describer import KEPT_TILES
+from ada_gui.vision.lift.describer import as_tensors, crops_of
 from ada_gui.vision.lift.fitting import fit_lift
-from ada_gui.vision.patch_store import PatchStore
-from ada_gui.vision.threads import serial_blas_during
 
 UNSEEN_LOGIT = -5.0
 
@@ -20,13 +17,12 @@ def resume_lift(
     dataset: Dataset, recipe: Recipe, steps: int, start: Weights, rows: Indices, progress: Progress
 ) -> Arrays:
     """`rows` has, for each of the dataset's classes, its place among those of `start`, or -1."""
-    weights = {name: torch.tensor(value).float() for name, value in start.items()}
+    weights = as_tensors(start)
     for name, value in weights.items():
         if "_classes." in name:
             blank = torch.full_like(value[:1], UNSEEN_LOGIT if name == "patch_classes.bias" else 0)
             own = np.r_[rows, len(value) - 1] if name.startswith("box") else rows  # Background comes last.
             weights[name] = torch.cat([value, blank])[own.tolist()]
-    crops = Crops(dataset, PatchStore(recipe, progress, KEPT_TILES), progress)
-    serial_blas_during(crops)
+    crops = crops_of(dataset, recipe, progress)
     lift = fit_lift(crops, 1.0, len(dataset.annotations), progress, weights, resume=steps)
     return {name: value.cpu().numpy() for name, value in lift.state_dict().items()}

@@ -1,7 +1,7 @@
 """Gather the evidence on one picture: on its annotations, their decoys, and objects that may lack a box."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -72,7 +72,7 @@ class Examination:
         self._setting, self._index, self._witnesses = setting, index, witnesses
         self._dataset, self._image = setting.dataset, setting.dataset.images[index]
         self._cut = Cut(witnesses.describer.recipe.seen_at, self._image)
-        self._scene = lru_cache(4)(lambda part: witnesses.describer.scene(self._image, part))
+        self._scene = lru_cache(4)(partial(witnesses.describer.scene, self._image))
         self._rng, self._taken = np.random.default_rng([setting.seed, index]), Found.joined([])
         self._fellows, self._detector = witnesses.exemplars.fellows(index), None
         if (found := setting.detections) is not None:
