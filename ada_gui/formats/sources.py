@@ -7,6 +7,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError
 from ada_gui.core.files import check_writable
 from ada_gui.formats.files.paths import is_picture, suffix
+from ada_gui.formats.reading.draft import Stamp, stamp_of
 from ada_gui.formats.recognise import kind_of
 
 _LEVELS_UP = 2
@@ -16,6 +17,12 @@ _LISTS_AND_CONFIGS = (".txt", ".yaml", ".yml", ".data", ".names", ".labels")
 def source_files(dataset: Dataset) -> list[Path]:
     """What was opened, and the label files that were read."""
     return [dataset.source, *map(Path, dataset.provenance.stamps if dataset.provenance else ())]
+
+
+def changed_files(dataset: Dataset) -> dict[str, Stamp]:
+    """The label files that are no longer as they were read, each as it is now."""
+    stamps = dataset.provenance.stamps if dataset.provenance else {}
+    return {file: now for file, then in stamps.items() if (now := stamp_of(file)) != then}
 
 
 def dataset_root(dataset: Dataset) -> Path:

@@ -45,6 +45,8 @@ class Review:
         self.path = self._journal.path if self._journal else None
         self._clear()
         self.refresh()
+        self.saved_elsewhere = 0.0
+        """When another window last saved to the source, if it has since this review was opened."""
 
     def _clear(self) -> None:
         self.decisions: dict[Target, Decision] = {}
@@ -205,6 +207,8 @@ class Review:
             held = self._entries.get(entry.subject)
             if held is None or (held != entry and held.time <= entry.time):
                 news.append((entry, own))
+                if entry.saved and own:
+                    self.saved_elsewhere = entry.time
         return self._take([entry for entry, _ in news], {entry.subject for entry, own in news if not own})
 
     def snapshot(self) -> "Review":

@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
+from ada_gui.core.backups import restore
 from ada_gui.formats import open_dataset
 from ada_gui.gui.evaluate.workspace import EvaluateWorkspace
 from ada_gui.gui.inspect.workspace import InspectWorkspace
@@ -18,6 +19,7 @@ from ada_gui.labels import editing
 from ada_gui.labels.findings import Findings
 from ada_gui.labels.findings_file import write_findings
 from ada_gui.labels.review import open_review
+from ada_gui.workflows.save import plan_save, save
 from tests.inspecting import squares_model, write_mixed
 from tests.labels import PETS, labels_of, make, pets_audit, write_coco
 
@@ -120,6 +122,23 @@ def test_another_windows_decisions_arrive_when_this_one_is_turned_to(user, state
     other.decide(editing.delete_boxes(other, [0]))
     QApplication.sendEvent(user.window, QEvent(QEvent.Type.ActivationChange))
     assert labels_of(state.dataset)["a.png"] == PETS["a.png"][1:]
+
+
+def test_a_save_in_another_window_is_read_in_so_that_later_edits_hold(user, state):
+    path = state.source.source
+    other = open_review(open_dataset(path))
+    other.decide(editing.move_boxes(other, {0: (1, 1, 30, 30)}))
+    other.note_saving(other)
+    backup = save(plan_save(other))
+    QApplication.sendEvent(user.window, QEvent(QEvent.Type.ActivationChange))
+    user.settle()
+    state.edits.move({0: (40, 40, 80, 80)})
+    reopened = open_review(open_dataset(path))
+    assert (labels_of(reopened.working), reopened.stale) == (labels_of(state.dataset), [])
+    restore(backup)
+    QApplication.sendEvent(user.window, QEvent(QEvent.Type.ActivationChange))
+    user.settle()
+    assert labels_of(state.source) == PETS
 
 
 def test_a_copy_says_where_its_corrections_come_from_and_can_do_without(user, state, tmp_path):

@@ -13,6 +13,7 @@ from ada_gui.gui import dialogs
 from ada_gui.gui.jobs import Failure
 from ada_gui.gui.registry import WORKSPACES
 from ada_gui.gui.settings import recall_bytes, remember
+from ada_gui.gui.shell.catching_up import CatchingUp
 from ada_gui.gui.shell.dataset_menu import DatasetMenu
 from ada_gui.gui.shell.files import Files
 from ada_gui.gui.shell.help import Help
@@ -38,6 +39,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.state = state = State(self)
+        self._catching_up = CatchingUp(state)
         self.files = Files(state, self, self._can_leave_dataset, lambda: self.showing)
         registered = [kind(state, self) for kind in WORKSPACES]
         self.pages = [workspace for workspace in registered if workspace.title]
@@ -141,7 +143,7 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.state.edits.refresh()
+            self._catching_up.look()
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
