@@ -147,7 +147,7 @@ def _plan(
     return export, notes + export.notes()
 
 
-def plan_in_place(dataset: Dataset, progress: Progress = silent) -> Export:
+def plan_in_place(dataset: Dataset, merged: Mapping[str, str], progress: Progress = silent) -> Export:
     """The source's own label files with the dataset's edits. It may hold files that come out unchanged."""
     source = _source_in(dataset, dataset.format) if dataset.format in _TARGETS else None
     if source is None:
@@ -159,7 +159,7 @@ def plan_in_place(dataset: Dataset, progress: Progress = silent) -> Export:
         raise AdaError(
             f"{dataset.source}: {what}, so it cannot be saved in place. Export it to a new folder."
         )
-    export = Export(dataset, source, {}, "in place", progress, str(dataset_root(dataset)))
+    export = Export(dataset, source, {}, "in place", progress, str(dataset_root(dataset)), merged=merged)
     if not has_source_splits(export):
         raise AdaError(f"{dataset.source}: new pictures or splits cannot be saved in place. Export them.")
     _note_partly_labelled(export)

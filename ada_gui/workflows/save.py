@@ -88,7 +88,8 @@ def plan_save(review: Review, *, progress: Progress = silent) -> SavePlan:
 
 def plan_files(dataset: Dataset, changes: Sequence[Change] = (), *, progress: Progress = silent) -> SavePlan:
     """`plan_save` for a whole dataset that was edited by other means."""
-    export, files = plan_in_place(dataset, progress), []
+    merged = {each.old_class: each.new_class for each in changes if each.change == "class merged"}
+    export, files = plan_in_place(dataset, merged, progress), []
     for name in track(sorted([*export.files, *export.removed]), "Comparing files", progress):
         path, after = Path(os.path.normpath(os.path.join(export.root, name))), export.files.get(name)
         assert after is None or isinstance(after, bytes)

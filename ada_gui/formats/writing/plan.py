@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +37,8 @@ class Export(Edits):
     removed: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     """Notes for the user, each a template for how often it applies."""
+    merged: Mapping[str, str] = field(default_factory=dict)
+    """For classes of the source that are gone, the class that has their boxes, where that is known."""
     renumbered: list[tuple[str, int | None, int | None]] = field(default_factory=list)
     """Where classes are stored as numbers, each one whose index changes, with the old and the new."""
 
@@ -129,7 +131,10 @@ class Export(Edits):
         """Given each source class's index and each present one's, or -1 for none."""
         assert self.source is not None
         for name, old, label in zip(self.source.classes, before, self.class_map.tolist(), strict=True):
-            new = now[label] if label >= 0 and now[label] >= 0 else None
+            heir = (
+                self.dataset.classes.index(self.merged[name]) if label < 0 and name in self.merged else label
+            )
+            new = now[heir] if heir >= 0 and now[heir] >= 0 else None
             if new != old:
                 self.renumbered.append((name if label < 0 else self.dataset.classes[label], old, new))
         added = np.setdiff1d(np.arange(len(now)), self.class_map).tolist()

@@ -16,12 +16,14 @@ from ada_gui.formats import WRITABLE_FORMATS, open_dataset, write_dataset
 from ada_gui.labels.decisions import Rater
 from ada_gui.labels.editing import (
     add_boxes,
+    add_class,
     delete_boxes,
     merge_classes,
     relabel_boxes,
     rename_class,
     reorder_classes,
 )
+from ada_gui.labels.moving import keep_one_copy
 from ada_gui.labels.review import Review
 from ada_gui.workflows.file_diff import changed_lines
 from ada_gui.workflows.save import plan_save, save
@@ -52,6 +54,18 @@ def corrected(before):
         "labels/train/b.txt": cat,
         "labels/train/c.txt": cat,
     }
+
+
+def test_a_merge_reaches_the_label_file_of_a_dropped_picture(root):
+    review = Review(open_dataset(root))
+    review.decide(keep_one_copy(review, 0, [3]))
+    review.decide(merge_classes(review, ["dog"], "cat"))
+    review.decide(add_class(review, "bird"))
+    review.decide(reorder_classes(review, ["bird", "cat"]))
+    plan = plan_save(review)
+    assert plan.index_lines() == ["dog: 0 → 1", "bird: new → 0"]
+    save(plan)
+    assert open_dataset(root).class_counts() == {"bird": 0, "cat": 5}
 
 
 def test_saving_twice_and_restoring(root, capsys):
