@@ -1,4 +1,4 @@
-"""From a verdict on some items to one step of the review. No accepted suggestion doubles a box."""
+"""From a verdict on some items to one step of the review. Accepting doubles no box and drops no last copy."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ from ada_gui.core.progress import Progress, silent, track
 from ada_gui.core.words import count
 from ada_gui.labels.decisions import Decision, LabelledBox, Target
 from ada_gui.labels.findings import KINDS
-from ada_gui.labels.identity import SAME_OBJECT_IOU
+from ada_gui.labels.identity import SAME_OBJECT_IOU, find_anchors
 from ada_gui.labels.journal import Entry
 from ada_gui.labels.review import Plan, Review
 from ada_gui.workflows.review.items import Item, Verdict, accept, keep
@@ -35,12 +35,16 @@ def plan_verdict(
     outcomes = {item: verdict(item, decision) for item, decision in current.items()}
     notes = []
     if verdict is accept:
-        taken = duplicates(now, {i: new for i, new in outcomes.items() if new and new != current[i]})
+        fresh = {item: new for item, new in outcomes.items() if new and new != current[item]}
+        taken, last = duplicates(now, fresh), last_copies(now, fresh)
         bare = [item for item, new in outcomes.items() if item.lacks_repair and not (new and new.edits)]
         for item in (*taken, *bare):
             del outcomes[item]
         # An object that has got a box since needs no further thought.
         outcomes |= {item: keep(item, current[item]) for item in taken if item.offered}
+        outcomes |= {item: keep(item, current[item]) for item in last}
+        if last:
+            notes.append(f"Kept, as the other is gone: {count(len(last), 'copy', 'copies')}.")
         if taken:
             notes.append(f"Not applied, as another box is there now: {count(len(taken), 'suggestion')}.")
         if bare:
@@ -68,6 +72,26 @@ def duplicates(now: Review, outcomes: Mapping[Item, Decision]) -> list[Item]:
     return refused
 
 
+def last_copies(now: Review, outcomes: Mapping[Item, Decision]) -> list[Item]:
+    """The pictures and boxes that would go as copies, though the one that was to stay has gone since."""
+    twins = {item: decision.twin for item, decision in outcomes.items() if decision.twin}
+    index_of, present = find_anchors(now.dataset.images, twins.values()), set(now.pictures.tolist())
+    last = [item for item, twin in twins.items() if index_of[twin] not in present]
+    repeats = [item for item in outcomes if item.kind == "duplicate"]
+    standing = _boxes_on(now, {item.image for item in repeats})
+    for item in repeats:
+        boxes = standing[item.image]
+        if (own := boxes.pop(item.target.at, None)) and not _lies_on(own, boxes.values()):
+            boxes[item.target.at] = own
+            last.append(item)
+    return last
+
+
+def _lies_on(box: LabelledBox, others: Iterable[LabelledBox]) -> bool:
+    kin = [other.box for other in others if other.label == box.label]
+    return bool(kin) and paired_iou(np.array(box.box), np.array(kin)).max() >= SAME_OBJECT_IOU
+
+
 def _first_clash(
     standing: Mapping[int, LabelledBox], waiting: Mapping[Item, LabelledBox | None]
 ) -> Item | None:
@@ -77,10 +101,7 @@ def _first_clash(
         if new is None:
             continue
         # The members of a pattern move as one, and overlap no more than they did.
-        kin = [
-            box.box for pattern, box in placed if box.label == new.label and not 0 <= pattern == item.pattern
-        ]
-        if kin and paired_iou(np.array(new.box), np.array(kin)).max() >= SAME_OBJECT_IOU:
+        if _lies_on(new, (box for pattern, box in placed if not 0 <= pattern == item.pattern)):
             return item
         placed.append((item.pattern, new))
     return None

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -5,6 +6,8 @@ import pytest
 from ada_gui.labels import editing
 from ada_gui.labels.audits import last_audit, remember_audit
 from ada_gui.labels.findings import Finding, Findings
+from ada_gui.labels.moving import keep_one_copy
+from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.review import Filter, Queue, Review, items
 from ada_gui.workflows.review.deciding import plan_verdict
 from tests.labels import PETS, labels_of, make, pets_audit
@@ -49,6 +52,20 @@ def test_a_box_may_take_a_place_that_is_being_left(tmp_path):
         RIGHT,
         FREE,
     ]
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_one_copy_of_a_picture_or_box_stays_whichever_was_removed_by_hand(tmp_path, by_hand):
+    dataset = make(
+        tmp_path, {"a.png": [("cat", FREE)] * 3, "b.png": [("cat", FREE)], "c.png": [("cat", FREE)]}
+    )
+    shutil.copy(dataset.images[1].path, dataset.images[2].path)
+    review = Review(dataset)
+    queue = Queue(review, Findings.of(dataset), find_faults(dataset))
+    if by_hand:
+        review.decide({**editing.delete_boxes(review, [0]), **keep_one_copy(review, 2, [1])})
+    review.record(plan_verdict(queue, review, map(queue.item, queue.select(Filter())), items.accept).plan)
+    assert labels_of(review.working) == {"a.png": [("cat", FREE)], "bc"[by_hand] + ".png": [("cat", FREE)]}
 
 
 def test_an_audit_stored_without_a_mask_still_says_what_it_judged(tmp_path):
