@@ -22,9 +22,8 @@ CHUNK = 256
 def safe_repairs(dataset: Dataset, cases: Cases, posterior: Matrix) -> tuple[Cases, Matrix]:
     """The real annotations' cases and verdicts, less the repairs that could do harm."""
     drawn, doubt = dataset.annotations.boxes[cases.row], np.exp(cases.evidence["suggestion's doubt"])
-    # The drawn box is evidence too, and counts for more the less sure the model is.
-    moved = drawn + (cases.suggested_box - drawn) / (1 + (doubt[:, None] / USUAL_SLIP) ** 2)
-    unsafe = (doubt > USUAL_SLIP) | (paired_iou(drawn, cases.suggested_box) < SAME_OBJECT_IOU)
+    moved = cases.suggested_box
+    unsafe = (doubt > USUAL_SLIP) | (paired_iou(drawn, moved) < SAME_OBJECT_IOU)
     repeated = np.zeros(len(drawn), bool)
     order, starts = group_rows(cases.image, len(dataset.images))
     for image in np.unique(cases.image).tolist():
