@@ -267,12 +267,18 @@ class Queue:
         return Item("drawn", None, target, image, label, new.box, "Not in the source labels.", add, True)
 
     def _still_there(self, positions: Indices) -> Mask:
-        """False for items whose class, or the class that they suggest, has been deleted."""
+        """False for items whose class, or the one that they suggest, is deleted, and for settled merges."""
+        result = np.ones(len(positions), bool)
+        merges = self.table["kind"][positions] == ALL_KINDS.index("class_case")
+        for at in np.flatnonzero(merges & self.is_undecided(positions)):
+            # Once that class is renamed or merged by hand, the suggestion would take another's boxes.
+            found, names = self.found[self.table["finding"][positions[at]]], self.judged.names
+            result[at] = self.dataset.classes[found.target.at] == names[found.target.at] != names[found.label]
         if None not in self.judged.names:
-            return np.ones(len(positions), bool)
+            return result
         there = np.array([name is not None for name in (*self.judged.names, "")])
         rows = self.table[positions]
-        result = there[rows["label"]] & there[np.append(self.found.label, -1)[rows["finding"]]]
+        result &= there[rows["label"]] & there[np.append(self.found.label, -1)[rows["finding"]]]
         for at in np.flatnonzero(np.isin(positions, self.patterns)):
             result[at] = len(self.members(positions[at])) > 0
         return result

@@ -68,6 +68,25 @@ def test_one_copy_of_a_picture_or_box_stays_whichever_was_removed_by_hand(tmp_pa
     assert labels_of(review.working) == {"a.png": [("cat", FREE)], "bc"[by_hand] + ".png": [("cat", FREE)]}
 
 
+@pytest.mark.parametrize(
+    ("by_hand", "counts"),
+    [
+        (lambda review: editing.merge_classes(review, ["Cat"], "dog"), {"cat": 2, "dog": 2}),
+        (lambda review: editing.rename_class(review, "Cat", "lion"), {"lion": 1, "cat": 2, "dog": 1}),
+        (lambda review: editing.rename_class(review, "cat", "kit"), {"Cat": 0, "kit": 3, "dog": 1}),
+    ],
+)
+def test_a_class_that_was_dealt_with_by_hand_is_not_merged_for_its_old_name(tmp_path, by_hand, counts):
+    dataset = make(
+        tmp_path, {"a.png": [("cat", LEFT), ("cat", FREE)], "b.png": [("Cat", LEFT), ("dog", FREE)]}
+    )
+    review = Review(dataset)
+    queue = Queue(review, Findings.of(dataset), find_faults(dataset))
+    queue.decide(by_hand(review))
+    review.record(plan_verdict(queue, review, map(queue.item, queue.select(Filter())), items.accept).plan)
+    assert review.working.class_counts() == counts
+
+
 def test_an_audit_stored_without_a_mask_still_says_what_it_judged(tmp_path):
     review = Review(make(tmp_path))
     remember_audit(review, replace(pets_audit(), judged=None, title="Audit of 3 images"))
