@@ -16,8 +16,8 @@ AUGMENTATIONS = ("none", "t50", "t60", "t70", "t75", "t80", "top1", "top2", "top
 JITTER_COPIES = 4
 JITTER_SPREAD = 0.07
 NEGATIVE_IOU = 0.3
-MOST_NEAR_BOXES = 160
-"""In a scene, shared among its annotations."""
+FULLY_SURROUNDED = 4
+"""A scene's annotations share about as many near boxes as this many would have in full."""
 
 
 def check_augmentation(name: str) -> None:
@@ -37,7 +37,7 @@ def _augmented(augmentation: str, overlaps: Vector, scores: Vector) -> Indices:
     return np.empty(0, np.intp)
 
 
-class Lesson:
+class SceneExamples:
     """One scene's boxes and features, from which an example for any augmentation is cut cheaply.
 
     The rows are the proposals, the annotations, and then boxes near those.
@@ -51,7 +51,7 @@ class Lesson:
         """Every annotation in sight."""
         self._dataset, self.targets = dataset, targets
         self._scores, annotations = scene.proposal_scores, dataset.framed_boxes[self.targets]
-        stride = 1 + len(annotations) * 40 // MOST_NEAR_BOXES
+        stride = 1 + len(annotations) // FULLY_SURROUNDED
         extra = [
             annotations,
             *(scene.boxes_near(box)[at % stride :: stride] for at, box in enumerate(annotations)),

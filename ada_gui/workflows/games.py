@@ -17,28 +17,28 @@ REACH = np.array([-1, -1, 1, 1]) / OVERLAP_IOU
 GAMES_AT_ONCE = 32
 
 
-def rivals_of(dataset: Dataset, row: int) -> Boxes:
+def kin_of(dataset: Dataset, row: int) -> Boxes:
     """The other instances of an annotation's class in its picture, flagged ones too."""
     rows, labels = dataset.rows_of(dataset.annotations.image[row]), dataset.annotations.label
     return dataset.framed_boxes[rows[(labels[rows] == labels[row]) & (rows != row)]]
 
 
-def belongs_to(boxes: Boxes, annotation: Vector, rivals: Boxes) -> Mask:
+def belongs_to(boxes: Boxes, annotation: Vector, kin: Boxes) -> Mask:
     """False for the boxes that fit another instance better."""
-    return paired_iou(annotation, boxes) >= iou(boxes, rivals).max(axis=1, initial=0)
+    return paired_iou(annotation, boxes) >= iou(boxes, kin).max(axis=1, initial=0)
 
 
 def annotation_games(
     scene: Scene, annotations: Sequence[tuple[ArrayLike, ArrayLike]], *, keep: bool = False
 ) -> list[tuple[Boxes, Matrix]]:
-    """For each box and its rivals, boxes and features: y*, then those on it that fit no rival better.
+    """For each box and its kin, boxes and features: y*, then those on it that fit none of them better.
 
     A picture's games are asked for together, since each call for features has a cost of its own.
     """
     owned, proposed = [], []
-    for box, rivals in annotations:
-        annotation, others = as_boxes(box)[0], as_boxes(rivals)
-        # A box in the game is under ten times the annotation's size, so distant rivals cannot claim it.
+    for box, kin in annotations:
+        annotation, others = as_boxes(box)[0], as_boxes(kin)
+        # A box in the game is under ten times the annotation's size, so distant kin cannot claim it.
         others = others[intersection(shift_sides(annotation, REACH), others) > 0]
         near = scene.boxes_near(annotation)
         owned.append(np.vstack([annotation, near[_playing(near, annotation, others)]]))
@@ -65,10 +65,10 @@ def games_in(
     """A few at a time, so that a crowd fits in memory."""
     for start in range(0, len(rows), GAMES_AT_ONCE):
         batch = rows[start : start + GAMES_AT_ONCE].tolist()
-        annotations = [(dataset.framed_boxes[row], rivals_of(dataset, row)) for row in batch]
+        annotations = [(dataset.framed_boxes[row], kin_of(dataset, row)) for row in batch]
         for row, game in zip(batch, annotation_games(scene, annotations, keep=keep), strict=True):
             yield row, *game
 
 
-def _playing(boxes: Boxes, annotation: Vector, rivals: Boxes) -> Mask:
-    return (paired_iou(annotation, boxes) >= OVERLAP_IOU) & belongs_to(boxes, annotation, rivals)
+def _playing(boxes: Boxes, annotation: Vector, kin: Boxes) -> Mask:
+    return (paired_iou(annotation, boxes) >= OVERLAP_IOU) & belongs_to(boxes, annotation, kin)

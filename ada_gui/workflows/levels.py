@@ -32,7 +32,7 @@ LEAST_MARGIN, MOST_MARGIN = 3, 50
 def settled(recipe: Recipe, dataset: Dataset) -> Recipe:
     """The recipe as a model records it: pinned to its weights, and with its levels chosen if they are open.
 
-    Only the boxes of the pictures that are not held out for scoring have a say.
+    The boxes of the validation and test splits have no say.
     """
     recipe = with_digest(recipe)
     if recipe.levels or not recipe.chooses_levels:

@@ -129,9 +129,8 @@ def run_models(
                 best_iou[near] = np.maximum(best_iou[near], reached)
                 for one in passes:
                     one.look(scene, partial(cut.answers_for, owner))
-                progress(
-                    Step("Predicting", done, len(readable))
-                )  # A large picture must not hold up a cancel.
+                # A large picture must not hold up a cancel.
+                progress(Step("Predicting", done, len(readable)))
         except ImageError as error:
             warn(progress, str(error))
             unreadable.add(index)
@@ -180,9 +179,8 @@ def predict(
         )
     if task == "localize":
         name = decoder or model.decoder
-        return run_models([model], dataset, decoders=[name], detect=False, progress=progress)[0].localized[
-            name
-        ]
+        (run,) = run_models([model], dataset, decoders=[name], detect=False, progress=progress)
+        return run.localized[name]
     if task != "detect":
         raise BadArgument(f"{task!r} is not a task. Use localize or detect.")
     if decoder:

@@ -32,7 +32,7 @@ def fit(data: TrainingSet, options: TrainOptions, *, progress: Progress = silent
     """The cheap half of training. One training set serves any number of methods and settings."""
     dataset, augmentation = data.dataset, options.augmentation
     learned = learn_theta(
-        lambda at: data.lesson(data.learning[at], augmentation).example(augmentation),
+        lambda at: data.examples(data.learning[at], augmentation).example(augmentation),
         len(data.learning),
         data.layout,
         method=options.method,
@@ -73,10 +73,13 @@ def _best_decoder(data: TrainingSet, theta: Matrix, options: TrainOptions, progr
     """By mean IoU on the validation images."""
     dataset, results = data.dataset, []
     for index in track(data.validation.tolist(), "Choosing the decoder", progress):
-        lesson = data.lesson(index, options.augmentation)
-        rows = lesson.rows
-        boxes, features = lesson.boxes[: lesson.proposal_count], lesson.features[: lesson.proposal_count]
-        for label in np.unique(dataset.annotations.label[lesson.targets]):
+        examples = data.examples(index, options.augmentation)
+        rows = examples.rows
+        boxes, features = (
+            examples.boxes[: examples.proposal_count],
+            examples.features[: examples.proposal_count],
+        )
+        for label in np.unique(dataset.annotations.label[examples.targets]):
             psi = features @ theta[label]
             guesses = np.array([decode(boxes, psi, decoder, options.loss) for decoder in DECODERS])
             results.append(
@@ -97,9 +100,12 @@ def _candidates(
     absent_share = SCORER_BYTES / (4 * columns.size * SPARE_PEAKS * max(len(scenes), 1))
     views, labels, correct = [np.empty((0, columns.shape[1]), np.float32)], [], []
     for index in track(scenes.tolist(), "Collecting detections", progress):
-        lesson = data.lesson(index, augmentation)
-        rows = lesson.rows
-        boxes, features = lesson.boxes[: lesson.proposal_count], lesson.features[: lesson.proposal_count]
+        examples = data.examples(index, augmentation)
+        rows = examples.rows
+        boxes, features = (
+            examples.boxes[: examples.proposal_count],
+            examples.features[: examples.proposal_count],
+        )
         answered, unchecked = data.answers_for(index, boxes), data.unchecked(index)
         counts = np.bincount(dataset.annotations.label[rows], minlength=len(theta))
         asked = (counts > 0) | (rng.random(len(theta)) <= absent_share)

@@ -18,7 +18,7 @@ from ada_gui.core.subsets import with_classes
 from ada_gui.core.words import listed
 from ada_gui.solver.learning import Layout
 from ada_gui.workflows.copies.signing import signatures_of
-from ada_gui.workflows.examples import Lesson, check_augmentation
+from ada_gui.workflows.examples import SceneExamples, check_augmentation
 from ada_gui.workflows.head_start import head_start
 from ada_gui.workflows.holdout import held_out, training_images
 from ada_gui.workflows.levels import settled
@@ -72,7 +72,7 @@ class TrainOptions:
 
 
 class TrainingSet:
-    """A dataset, cut to the classes being learned, with its lessons at hand."""
+    """A dataset, cut to the classes being learned, with its examples at hand."""
 
     def __init__(
         self,
@@ -124,12 +124,12 @@ class TrainingSet:
             owners = self._scene_of[dataset.targets]
             learning = balanced_sample(learning, owners, labels, theta_scenes, options.seed)
 
-        self._lessons: dict[tuple[int, bool], Lesson] = {}
+        self._kept: dict[tuple[int, bool], SceneExamples] = {}
         self._bytes, lost = 0, set()
         for scene in track([*learning, *validation], DESCRIBING, progress):
             try:
                 if self._bytes < MEMORY_BYTES and self._image_of[scene] not in lost:
-                    self.lesson(scene, options.augmentation)
+                    self.examples(scene, options.augmentation)
             except ImageError as error:
                 lost.add(self._image_of[scene])
                 warn(progress, str(error))
@@ -137,7 +137,7 @@ class TrainingSet:
         self.validation: Indices = validation[~np.isin(self._image_of[validation], list(lost))]
         if not len(self.learning):
             raise AdaError(f"{dataset.source}: none of its pictures can be read any more. Restore them.")
-        size = self.lesson(self.learning[0], options.augmentation).features.shape[1]
+        size = self.examples(self.learning[0], options.augmentation).features.shape[1]
         columns = self.describer.columns
         every_column = np.broadcast_to(np.arange(size), (len(dataset.classes), size))
         self.layout = Layout(every_column if columns is None else columns, size, shared=columns is not None)
@@ -149,21 +149,23 @@ class TrainingSet:
     def unchecked(self, scene: int) -> Mask:
         return self.dataset.unchecked(self._image_of[scene])
 
-    def lesson(self, scene: int, augmentation: str) -> Lesson:
+    def examples(self, scene: int, augmentation: str) -> SceneExamples:
         jittered = augmentation == "jitter"
-        if lesson := self._lessons.get((scene, True)) or self._lessons.get((scene, jittered)):
-            return lesson
+        if examples := self._kept.get((scene, True)) or self._kept.get((scene, jittered)):
+            return examples
         dataset, index = self.dataset, self._image_of[scene]
         rows = dataset.rows_of(index)
         targets = rows[dataset.targets[rows] & (self._scene_of[rows] == scene)]
         part = self._cuts[index].around(scene - self._first[index], dataset.framed_boxes[targets])
-        lesson = Lesson(self.describer.scene(dataset.images[index], part), dataset, index, targets, jittered)
-        if plain := self._lessons.pop((scene, False), None):
+        examples = SceneExamples(
+            self.describer.scene(dataset.images[index], part), dataset, index, targets, jittered
+        )
+        if plain := self._kept.pop((scene, False), None):
             self._bytes -= plain.features.nbytes
         if self._bytes < MEMORY_BYTES:
-            self._lessons[scene, jittered] = lesson
-            self._bytes += lesson.features.nbytes
-        return lesson
+            self._kept[scene, jittered] = examples
+            self._bytes += examples.features.nbytes
+        return examples
 
 
 def balanced_sample(among: Indices, owners: Indices, labels: Indices, count: int, seed: int) -> Indices:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from ada_gui.core.dataset import Annotations
-from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.cases import AuditCases
 from ada_gui.workflows.audit.reasons import annotation_findings
 from ada_gui.workflows.audit.repairs import safe_repairs
 from ada_gui.workflows.audit.verdicts import noticing
@@ -16,7 +16,7 @@ def repaired(folder, rows):
     zeros = np.zeros(len(rows), int)
     dataset = replace(make(folder), annotations=Annotations.of(zeros, labels, drawn))
     evidence = {"suggestion's doubt": np.log(doubt)}
-    cases = Cases(zeros, np.arange(len(rows)), labels, zeros, boxes.astype(float), others, evidence)
+    cases = AuditCases(zeros, np.arange(len(rows)), labels, zeros, boxes.astype(float), others, evidence)
     verdicts = safe_repairs(dataset, cases, np.c_[1 - chances.sum(axis=1), chances])
     return [found for found in annotation_findings(dataset, *verdicts) if found.score > 0.5]
 
@@ -46,6 +46,6 @@ def test_a_box_that_would_be_relabelled_into_a_duplicate_is_one_too_many(tmp_pat
 def test_a_class_whose_decoys_pass_for_real_boxes_is_not_judged():
     labels, source = np.repeat([0, 1], 400), np.tile([0, 1], 400)
     doubted = np.where(labels == 0, source, 0) + np.random.default_rng(0).random(800)
-    cases = Cases(labels, labels, labels, source, np.zeros((800, 4)), labels, {})
+    cases = AuditCases(labels, labels, labels, source, np.zeros((800, 4)), labels, {})
     told, guessed = noticing(cases, np.c_[doubted, doubted], 2)
     assert told > 0.95 and 0.4 < guessed < 0.6

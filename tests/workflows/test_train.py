@@ -97,11 +97,11 @@ def test_bare_photos_take_the_models_classes_and_other_classes_are_refused(sampl
 
 
 def test_augmentations_add_the_boxes_that_they_name(sample_training_set):
-    lesson = sample_training_set.lesson(0, "jitter")
+    examples = sample_training_set.examples(0, "jitter")
 
     def overlaps(augmentation):
-        instance = lesson.example(augmentation).instances[0]
-        boxes = lesson.boxes[instance.members[instance.targets]]
+        instance = examples.example(augmentation).instances[0]
+        boxes = examples.boxes[instance.members[instance.targets]]
         return iou(boxes[:1], boxes[1:])[0]
 
     assert len(overlaps("none")) == 0

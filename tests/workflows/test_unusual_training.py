@@ -15,8 +15,8 @@ from ada_gui.core.recipe import Recipe
 from ada_gui.vision.paper import PaperDescriber
 from ada_gui.vision.patch_store import PatchStore
 from ada_gui.workflows import training_set as training_set_module
-from ada_gui.workflows.examples import Lesson
-from ada_gui.workflows.games import belongs_to, rivals_of
+from ada_gui.workflows.examples import SceneExamples
+from ada_gui.workflows.games import belongs_to, kin_of
 from ada_gui.workflows.prepare import prepare
 from ada_gui.workflows.train import TrainOptions, train
 from tests.labels import make
@@ -50,9 +50,9 @@ def pets(tmp_path, monkeypatch):
 def test_in_a_crowd_each_box_plays_for_the_instance_that_it_fits_best(pets, scene):
     crowd = Annotations.of(np.zeros(200), np.arange(200) % 2, random_boxes(200, 1))
     dataset = replace(pets, annotations=replace(crowd, difficult=np.arange(200) % 7 == 0))
-    example = Lesson(scene, dataset, 0, np.flatnonzero(dataset.targets), False).example("none")
+    example = SceneExamples(scene, dataset, 0, np.flatnonzero(dataset.targets), False).example("none")
     for row, instance in zip(np.flatnonzero(dataset.targets), example.instances, strict=True):
-        playing = belongs_to(example.boxes, dataset.framed_boxes[row], rivals_of(dataset, row))
+        playing = belongs_to(example.boxes, dataset.framed_boxes[row], kin_of(dataset, row))
         assert instance.members.tolist() == np.flatnonzero(playing).tolist()
 
 

@@ -14,7 +14,7 @@ from ada_gui.gui.state import State
 from ada_gui.gui.widgets.decoding import load_picture
 from ada_gui.workflows.inspect.game import Game, play, with_every_round
 from ada_gui.workflows.inspect.rules import Rules
-from ada_gui.workflows.inspect.subject import Inspector, Subject
+from ada_gui.workflows.inspect.subject import GameSubject, Inspector
 from ada_gui.workflows.inspect.variations import adversary_by_strength, smoothed_adversary
 
 Lit = tuple[int | None, int | None]
@@ -39,7 +39,7 @@ class InspectSession(QObject):
         super().__init__(parent)
         self.state = state
         self.rules = Rules(state.model.loss) if state.model else Rules()
-        self.subject: Subject | None = None
+        self.subject: GameSubject | None = None
         self.game: Game | None = None
         self.failure = ""
         self.moved_box: Box | None = None
@@ -149,7 +149,7 @@ class InspectSession(QObject):
             return
         annotation, play_as, rules = self.annotation, self.play_as, self.rules
 
-        def work(progress: Progress) -> tuple[Subject, Game]:
+        def work(progress: Progress) -> tuple[GameSubject, Game]:
             subject = inspector.subject(
                 dataset, selection.image, annotation, play_as, guess=True, progress=progress
             )
@@ -167,7 +167,7 @@ class InspectSession(QObject):
     def _start_over(self) -> None:
         self.choose(play_as=None, test_time=False)
 
-    def _begin(self, result: tuple[Subject, Game]) -> None:
+    def _begin(self, result: tuple[GameSubject, Game]) -> None:
         self.subject, game = result
         self._show((game, None))
         if game.rules != self.rules or self.moved_box is not None or self.smoothing:

@@ -9,7 +9,7 @@ from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix
 from ada_gui.core.boxes import area, sizes
 from ada_gui.core.dataset import Dataset
 from ada_gui.core.errors import AdaError, ImageError
-from ada_gui.core.levels import Cut, Window, apparent_size
+from ada_gui.core.levels import WELL_SEEN, Cut, Window, apparent_size
 from ada_gui.core.progress import Progress, warn
 from ada_gui.vision.patch_store import PatchStore
 
@@ -115,7 +115,7 @@ class Crops:
         whole = (self._boxes(rows).reshape(-1, 2, 2) * scale - window[:2]).reshape(-1, 4)
         boxes = whole.clip(0, patches.shape[1::-1] * 2)
         shown, size = area(boxes), apparent_size(sizes(boxes))
-        targets = dataset.targets[rows] & ((shown >= SLIVER * area(whole)) | (size >= 4))
+        targets = dataset.targets[rows] & ((shown >= SLIVER * area(whole)) | (size >= WELL_SEEN))
         if level < len(self._levels) - 1:
             targets &= size >= TOO_SMALL
         inside = shown > 0

@@ -10,7 +10,7 @@ from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import FAST, Recipe
 from ada_gui.labels.findings import Finding, Findings
 from ada_gui.vision.threads import serial_blas_during
-from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.cases import AuditCases
 from ada_gui.workflows.audit.conclusion import concluded
 from ada_gui.workflows.audit.decoys import REAL
 from ada_gui.workflows.audit.examination import Gathered, Setting
@@ -87,18 +87,17 @@ def _weigh(dataset: Dataset, gathered: Gathered, progress: Progress) -> tuple[li
     """The findings, and a word on each class in which an error would too often go unnoticed."""
     if not gathered.annotations:
         return [], {}
-    cases = Cases.joined(gathered.annotations)
+    cases = AuditCases.joined(gathered.annotations)
     posterior, real = judge_annotations(cases, progress), cases.source == REAL
     noticed = noticing(cases, posterior, len(dataset.classes))
     findings = list(annotation_findings(dataset, *safe_repairs(dataset, cases.take(real), posterior[real])))
     if gathered.candidates:
-        candidates = Cases.joined(gathered.candidates)
+        candidates = AuditCases.joined(gathered.candidates)
         missing = judge_candidates(dataset, candidates, progress)
         findings += missing_findings(dataset, candidates, missing * unexplained(candidates, findings))
+    why = "a misplaced box is told from a sound one only {:.0%} of the time"
     return findings, {
-        dataset.classes[
-            label
-        ]: f"a misplaced box is told from a sound one only {noticed[label]:.0%} of the time"
+        dataset.classes[label]: why.format(noticed[label])
         for label in np.unique(cases.label[real])
         if noticed[label] < ENOUGH_NOTICED
     }

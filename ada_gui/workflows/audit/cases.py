@@ -36,7 +36,7 @@ class Opinion:
 
 
 @dataclass(frozen=True)
-class Cases:
+class AuditCases:
     """Claims from any pictures, with their evidence, one row each."""
 
     image: Indices
@@ -49,18 +49,18 @@ class Cases:
     evidence: Evidence
 
     @staticmethod
-    def joined(parts: Sequence["Cases"]) -> "Cases":
+    def joined(parts: Sequence["AuditCases"]) -> "AuditCases":
         columns = {
-            f.name: np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Cases)[:-1]
+            f.name: np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(AuditCases)[:-1]
         }
         evidence = {
             name: np.concatenate([part.evidence[name] for part in parts]) for name in parts[0].evidence
         }
-        return Cases(**columns, evidence=evidence)
+        return AuditCases(**columns, evidence=evidence)
 
-    def take(self, rows: Indices | Mask) -> "Cases":
-        columns = {field.name: getattr(self, field.name)[rows] for field in fields(Cases)[:-1]}
-        return Cases(**columns, evidence={name: values[rows] for name, values in self.evidence.items()})
+    def take(self, rows: Indices | Mask) -> "AuditCases":
+        columns = {field.name: getattr(self, field.name)[rows] for field in fields(AuditCases)[:-1]}
+        return AuditCases(**columns, evidence={name: values[rows] for name, values in self.evidence.items()})
 
     def table(self, *names: str) -> Matrix:
         """Some measures side by side, or all of them."""

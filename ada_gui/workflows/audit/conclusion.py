@@ -10,7 +10,7 @@ from ada_gui.core.pairs import Grouped, coinciding_pairs
 from ada_gui.core.progress import Progress
 from ada_gui.core.recipe import Recipe
 from ada_gui.labels.findings import Findings
-from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.cases import AuditCases
 from ada_gui.workflows.audit.decoys import REAL
 from ada_gui.workflows.audit.examination import Gathered
 from ada_gui.workflows.audit.patterns import with_patterns
@@ -21,7 +21,7 @@ DIGEST = 24
 """Numbers kept for each finding."""
 
 
-def _digest(cases: Cases) -> Matrix:
+def _digest(cases: AuditCases) -> Matrix:
     """The evidence along its main axes, whatever its columns are, scaled to a mean length of one.
 
     The axes are half whitened: many measures say one thing, which must not drown the others.
@@ -34,7 +34,9 @@ def _digest(cases: Cases) -> Matrix:
     return digest / np.sqrt((digest**2).sum() / max(len(digest), 1) + 1e-12)
 
 
-def _with_evidence(dataset: Dataset, findings: Findings, cases: Cases, objects: Cases | None) -> Findings:
+def _with_evidence(
+    dataset: Dataset, findings: Findings, cases: AuditCases, objects: AuditCases | None
+) -> Findings:
     real, of_row = (
         cases.take(cases.source == REAL),
         np.zeros((len(dataset.annotations) + 1, DIGEST), np.float16),
@@ -58,8 +60,8 @@ def concluded(
     """With a digest of their evidence, and the patterns among them."""
     if not gathered.annotations:
         return findings
-    objects = Cases.joined(gathered.candidates) if gathered.candidates else None
-    findings = _with_evidence(dataset, findings, Cases.joined(gathered.annotations), objects)
+    objects = AuditCases.joined(gathered.candidates) if gathered.candidates else None
+    findings = _with_evidence(dataset, findings, AuditCases.joined(gathered.annotations), objects)
     if objects:
         seen = Sightings(objects.image, objects.label, objects.suggested_box, objects.evidence["score"])
         findings = with_patterns(dataset, findings, seen, progress)

@@ -161,11 +161,11 @@ def examine(scene: "DenseScene", theta: Matrix, claims: Claims, annotations: Fou
 def compare(likeness: Matrix, fellows: Indices, claims: Claims, opinion: Opinion) -> Opinion:
     """The opinion, with how like each class's other boxes the claims are, and how many of those there are."""
     own = likeness[np.arange(len(likeness)), claims.labels]
-    rival = _most(likeness * (np.arange(likeness.shape[1]) != claims.labels[:, None]))
+    foreign = _most(likeness * (np.arange(likeness.shape[1]) != claims.labels[:, None]))
     alone = fellows[claims.labels] == 0
     evidence = {
-        "likeness": np.where(alone, rival, own),
-        "lead in likeness": np.where(alone, 0, own - rival),
+        "likeness": np.where(alone, foreign, own),
+        "lead in likeness": np.where(alone, 0, own - foreign),
         "fellows": np.log1p(fellows[claims.labels]),
     }
     return Opinion(

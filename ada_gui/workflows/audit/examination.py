@@ -14,7 +14,7 @@ from ada_gui.core.levels import Cut
 from ada_gui.core.progress import Progress, Step
 from ada_gui.solver.decoding import NMS_IOU
 from ada_gui.solver.game import solve_game
-from ada_gui.workflows.audit.cases import Cases, Claims, Opinion
+from ada_gui.workflows.audit.cases import AuditCases, Claims, Opinion
 from ada_gui.workflows.audit.decoys import REAL, SPURIOUS, with_decoys
 from ada_gui.workflows.audit.evidence import compare, consult, examine, surroundings, with_view
 from ada_gui.workflows.audit.likeness import Exemplars
@@ -59,8 +59,8 @@ class Witnesses:
 
 @dataclass(frozen=True)
 class Gathered:
-    annotations: list[Cases] = field(default_factory=list)
-    candidates: list[Cases] = field(default_factory=list)
+    annotations: list[AuditCases] = field(default_factory=list)
+    candidates: list[AuditCases] = field(default_factory=list)
     ambiguity: dict[int, float] = field(default_factory=dict)
     """Each judged annotation's expected loss at its equilibrium."""
 
@@ -139,7 +139,9 @@ class Examination:
         back = np.argsort(np.concatenate(groups))
         return read[0]._make(np.concatenate(column)[back] for column in zip(*read, strict=True))
 
-    def _candidates(self, owner: int, scene: "DenseScene", annotations: Found, rows: Indices) -> list[Cases]:
+    def _candidates(
+        self, owner: int, scene: "DenseScene", annotations: Found, rows: Indices
+    ) -> list[AuditCases]:
         """Every object that the model or the detector sees, whether or not it has an annotation."""
         found = self._objects(owner, scene)
         same = found.labels[:, None] == annotations.labels
@@ -189,7 +191,7 @@ class Examination:
         opinion: Opinion,
         rows: Indices,
         source: Indices,
-    ) -> Cases:
+    ) -> AuditCases:
         appearance, annotated = np.split(
             scene.appearance(np.r_[claims.boxes, annotations.boxes]), [len(rows)]
         )
@@ -208,6 +210,6 @@ class Examination:
             allowed.any(axis=1), np.where(allowed, opinion.classes, -np.inf).argmax(axis=1), claims.labels
         )
         compact = {name: values.astype(np.float32) for name, values in evidence.items()}
-        return Cases(
+        return AuditCases(
             np.full(len(rows), self._index), rows, claims.labels, source, opinion.boxes, other, compact
         )

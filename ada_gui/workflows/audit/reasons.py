@@ -8,7 +8,7 @@ from ada_gui.core.arrays import Matrix, Vector
 from ada_gui.core.boxes import as_box, paired_iou, sizes
 from ada_gui.core.dataset import Dataset
 from ada_gui.labels.findings import KINDS, Finding
-from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.cases import AuditCases
 from ada_gui.workflows.audit.decoys import REAL
 
 SIDES = ("left", "top", "right", "bottom")
@@ -33,7 +33,7 @@ def _misplacement(box: Vector, suggested: Vector, name: str) -> str:
     )
 
 
-def annotation_findings(dataset: Dataset, cases: Cases, posterior: Matrix) -> Iterator[Finding]:
+def annotation_findings(dataset: Dataset, cases: AuditCases, posterior: Matrix) -> Iterator[Finding]:
     """From the cases that are real annotations."""
     for at in range(len(cases.row)):
         row, label, other = int(cases.row[at]), int(cases.label[at]), int(cases.suggested_label[at])
@@ -54,7 +54,7 @@ def annotation_findings(dataset: Dataset, cases: Cases, posterior: Matrix) -> It
             )
 
 
-def missing_findings(dataset: Dataset, cases: Cases, missing: Vector) -> Iterator[Finding]:
+def missing_findings(dataset: Dataset, cases: AuditCases, missing: Vector) -> Iterator[Finding]:
     for at in np.flatnonzero(cases.source == REAL).tolist():
         label, score, box = int(cases.label[at]), float(missing[at]), as_box(cases.suggested_box[at])
         verb = "seems to" if score >= LIKELY else "may"

@@ -7,7 +7,7 @@ import numpy as np
 from ada_gui.core.arrays import Matrix, group_rows
 from ada_gui.core.boxes import iou, nms, paired_iou
 from ada_gui.core.dataset import Dataset
-from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.cases import AuditCases
 from ada_gui.workflows.audit.decoys import MISPLACED, SPURIOUS, WRONG_CLASS
 
 USUAL_SLIP = 0.3
@@ -19,7 +19,7 @@ KIN_IOU, DUPLICATE_IOU = 0.45, 0.7
 CHUNK = 256
 
 
-def safe_repairs(dataset: Dataset, cases: Cases, posterior: Matrix) -> tuple[Cases, Matrix]:
+def safe_repairs(dataset: Dataset, cases: AuditCases, posterior: Matrix) -> tuple[AuditCases, Matrix]:
     """The real annotations' cases and verdicts, less the repairs that could do harm."""
     drawn, doubt = dataset.annotations.boxes[cases.row], np.exp(cases.evidence["suggestion's doubt"])
     moved = cases.suggested_box

@@ -11,7 +11,7 @@ from ada_gui.core.dataset import Dataset
 from ada_gui.core.progress import Progress
 from ada_gui.labels.findings import Finding
 from ada_gui.solver.contrast import fit_contrast, regroup
-from ada_gui.workflows.audit.cases import Cases
+from ada_gui.workflows.audit.cases import AuditCases
 from ada_gui.workflows.audit.decoys import MISPLACED, REAL, SPURIOUS, WRONG_CLASS
 from ada_gui.workflows.audit.examination import CANDIDATE_SCORE, MATCH_IOU
 
@@ -29,7 +29,7 @@ FREE_PLACE = {"overlap with neighbour": 0.35, "within kin": 0.6, "around kin": 0
 """Past any of these, a candidate is more likely a second look at an object that has its box."""
 
 
-def _with_class_norms(cases: Cases, typical: Mask) -> Matrix:
+def _with_class_norms(cases: AuditCases, typical: Mask) -> Matrix:
     """The evidence, and what is usual for each claim's class: a hard class must not look like a wrong one."""
     traits = cases.table(*RECOGNITION, *SHAPE)
     sums = np.zeros((cases.label.max() + 1, traits.shape[1]))
@@ -55,7 +55,7 @@ def _posterior(evidence: Matrix, source: Indices, kinds: int, progress: Progress
     return np.mean(verdicts, axis=0) if verdicts else np.eye(1 + kinds)[np.zeros(len(source), np.intp)]
 
 
-def judge_annotations(cases: Cases, progress: Progress) -> Matrix:
+def judge_annotations(cases: AuditCases, progress: Progress) -> Matrix:
     """(cases, 4): the chance that a box is sound, misplaced, of the wrong class, or spurious."""
     posterior = _posterior(_with_class_norms(cases, cases.source == REAL), cases.source, 3, progress)
     # However odd its size or company, a box in which the model plainly sees its class holds such an object.
@@ -63,7 +63,7 @@ def judge_annotations(cases: Cases, progress: Progress) -> Matrix:
     return posterior
 
 
-def noticing(cases: Cases, posterior: Matrix, classes: int) -> Vector:
+def noticing(cases: AuditCases, posterior: Matrix, classes: int) -> Vector:
     """For each class, how often a box that was misplaced on purpose is doubted more than a real one."""
 
     def share(rows: Mask) -> tuple[float, int]:
@@ -76,7 +76,7 @@ def noticing(cases: Cases, posterior: Matrix, classes: int) -> Vector:
     return (own * counts + overall * CLASS_PRIOR_ROWS) / (counts + CLASS_PRIOR_ROWS)
 
 
-def _in_excess(dataset: Dataset, cases: Cases) -> Vector:
+def _in_excess(dataset: Dataset, cases: AuditCases) -> Vector:
     """Each candidate's chance of being an object, going only by how many there are at its score.
 
     False alarms grow rarer as the score rises, and objects do not. This finds what the judge cannot: people
@@ -100,7 +100,7 @@ def _in_excess(dataset: Dataset, cases: Cases) -> Vector:
     return alike * np.interp(chance, (0, 0.5, 1), (0, 0.5, MOST_BY_COUNT))
 
 
-def judge_candidates(dataset: Dataset, cases: Cases, progress: Progress) -> Vector:
+def judge_candidates(dataset: Dataset, cases: AuditCases, progress: Progress) -> Vector:
     """The probability that each candidate without an annotation should have one."""
     real = cases.source == REAL
     if real.all() or not real.any():
@@ -110,7 +110,7 @@ def judge_candidates(dataset: Dataset, cases: Cases, progress: Progress) -> Vect
     return np.maximum(missing, _in_excess(dataset, cases))
 
 
-def unexplained(candidates: Cases, findings: Sequence[Finding]) -> Vector:
+def unexplained(candidates: AuditCases, findings: Sequence[Finding]) -> Vector:
     """For each candidate, the chance that no repair of an existing box would cover it already."""
     repairs: dict[tuple[int, int], list[Finding]] = defaultdict(list)
     for finding in findings:

@@ -18,7 +18,7 @@ from ada_gui.core.progress import Progress, Step, silent
 from ada_gui.core.recipe import Describer, Scene
 from ada_gui.core.words import listed
 from ada_gui.workflows.detecting import detection_scores
-from ada_gui.workflows.games import annotation_games, rivals_of
+from ada_gui.workflows.games import annotation_games, kin_of
 from ada_gui.workflows.inspect.game import Board, Game, play
 from ada_gui.workflows.inspect.rules import Rules
 from ada_gui.workflows.scenes import describer_of, parts_holding
@@ -27,14 +27,14 @@ KEPT_SCENES = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class GameSubject:
     """What a game is about: a picture, one of the model's classes and, except at test time, an annotation."""
 
     scene: Scene
     theta: Vector
     played_as: str
     box: Box | None
-    rivals: Boxes
+    kin: Boxes
     scene_at: Callable[[Box], Scene]
     """Where a box is seen, if it is dragged to another part of the picture."""
     unknown_class: str | None = None
@@ -52,7 +52,7 @@ class Subject:
         return Board(self.scene.proposals.astype(np.float64), potentials - potentials.max(), annotated=False)
 
     def _board_at(self, scene: Scene, box: Box) -> Board:
-        boxes, features = annotation_games(scene, [(box, self.rivals)])[0]
+        boxes, features = annotation_games(scene, [(box, self.kin)])[0]
         potentials = (features @ self.theta).astype(np.float64)
         return Board(boxes, potentials - potentials[0], annotated=True)
 
@@ -108,19 +108,19 @@ class Inspector:
         *,
         guess: bool = False,
         progress: Progress = silent,
-    ) -> Subject:
+    ) -> GameSubject:
         """Without an annotation, the test-time game of `play_as` or else of the likeliest class.
 
         With `guess`, an annotation whose class the model lacks is played as the closest class that it has.
         """
-        model, box, own_class, rivals = self.model, None, None, as_boxes(())
+        model, box, own_class, kin = self.model, None, None, as_boxes(())
         if annotation is not None:
             if not (sizes(dataset.framed_boxes[annotation]) > 0).all():
                 raise AdaError(
                     f"{dataset.images[image].name}: this annotation has no area inside the picture, so it "
                     "has no game. Choose another, or mend it."
                 )
-            box, rivals = as_box(dataset.framed_boxes[annotation]), rivals_of(dataset, annotation)
+            box, kin = as_box(dataset.framed_boxes[annotation]), kin_of(dataset, annotation)
             own_class = dataset.classes[dataset.annotations.label[annotation]]
         name = own_class if play_as is None else play_as
         label = None if name is None else class_in(model, name)
@@ -139,12 +139,12 @@ class Inspector:
             features = scene.proposal_features if box is None else scene.features(as_boxes(box))
             label = int(detection_scores(model, features).max(axis=1).argmax())
         unknown = own_class if own_class is not None and class_in(model, own_class) is None else None
-        return Subject(
+        return GameSubject(
             scene,
             model.theta[label],
             model.classes[label],
             box,
-            rivals,
+            kin,
             partial(self.scene_at, picture),
             unknown,
         )
