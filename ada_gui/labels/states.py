@@ -37,8 +37,11 @@ def guessed_states(review: "Review") -> dict[Target, Decision]:
     working = review.working
     boxless = np.bincount(working.annotations.image, minlength=len(working.images)) == 0
     return {
-        Target("state", image): Decision(action)
-        for action, which in (("reopen", ~working.done), ("finish", working.done & boxless))
+        Target("state", image): decision
+        for decision, which in (
+            (Decision("reopen"), ~working.done),
+            (Decision("finish"), working.done & boxless),
+        )
         for image in review.pictures[which].tolist()
     }
 

@@ -41,6 +41,12 @@ def quantise(features: Tensor, bits: int) -> list[Quantised]:
 def _check(backbone: str) -> None:
     if not backbone.removeprefix("timm/").startswith("vit_"):
         raise AdaError(f"{backbone}: not a vision transformer (vit_...). Use the paper recipe for it.")
+    plain = timm.models.is_model_in_modules(timm_name(backbone), ["vision_transformer", "eva"])
+    if not plain or "rope_mixed" in backbone:
+        raise AdaError(
+            f"{backbone}: has a convolutional stem or positions of its own in each block, which ADA cannot "
+            "run. Use a plain vision transformer, such as DINOv2, DINOv3 or SigLIP."
+        )
 
 
 def _batch_size() -> int:

@@ -18,7 +18,9 @@ from ada_gui.vision.paper import PaperDescriber
 def open_features(recipe: Recipe, progress: Progress = silent) -> Features:
     """The one place where workflows tell the recipes apart."""
     recipe = with_digest(recipe)
-    return PaperDescriber(recipe, progress) if recipe.name == "paper" else FastFeatures(recipe, progress)
+    if recipe.name == "paper":
+        return PaperDescriber(recipe, progress)
+    return FastFeatures(recipe, progress)
 
 
 def describer_of(model: Model, progress: Progress = silent) -> Describer:

@@ -60,6 +60,15 @@ def test_a_backbone_gives_what_timm_gives(backbone, bfloat16, monkeypatch, sampl
     assert cosines.mean() > (0.998 if bfloat16 else 0.99999)
 
 
+@pytest.mark.parametrize(
+    "backbone", ["vit_relpos_small_patch16_224", "vit_tiny_r_s16_p8_224", "vit_small_patch16_rope_mixed_224"]
+)
+def test_a_transformer_that_cannot_be_run_is_refused_before_its_download(backbone):
+    for use in (PatchEncoder, patches.patch_seconds):
+        with pytest.raises(AdaError, match=f"{backbone}: .* Use a plain vision transformer"):
+            use(backbone)
+
+
 def test_packing_keeps_each_channel_to_a_thirtieth_of_its_range():
     features = np.random.default_rng(0).normal(size=(5, 7, 6)).astype(np.float32) * [1, 100, 0, 1, 1, 1e-3]
     (rounded,) = quantise(torch.tensor(features[None]), 4)

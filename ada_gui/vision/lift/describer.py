@@ -53,7 +53,7 @@ class FastDescriber:
         except (KeyError, IndexError, RuntimeError) as error:
             raise AdaError("The model's lift is incomplete or damaged. Train the model again.") from error
         self._lift = lift.requires_grad_(False).to(best_device())
-        self.columns: Indices = class_columns(lift.patch_classes.out_features)
+        self.columns: Indices | None = class_columns(lift.patch_classes.out_features)
         serial_blas_during(self)
 
     def scene(self, image: Image, part: Part | None = None) -> DenseScene:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ada_gui.core.arrays import Boxes, Indices, Matrix, Vector
+from ada_gui.core.arrays import Boxes, Indices, Mask, Matrix, Vector
 from ada_gui.core.boxes import area, intersection, iou, paired_iou, sizes
 from ada_gui.solver.decoding import blend
 from ada_gui.workflows.audit.cases import Claims, Evidence, Opinion
@@ -30,7 +30,7 @@ def soft_log(values: Matrix) -> Matrix:
     return np.log(values + 0.003)
 
 
-def _neighbours(claims: Claims, annotations: Found) -> tuple[Matrix, Matrix]:
+def _neighbours(claims: Claims, annotations: Found) -> tuple[Mask, Mask]:
     """(n, m) masks: each claim's other annotations, and those of them in its class."""
     others = np.arange(len(annotations.boxes)) != claims.replaces[:, None]
     return others, others & (annotations.labels == claims.labels[:, None])

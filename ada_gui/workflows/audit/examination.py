@@ -137,7 +137,7 @@ class Examination:
         groups = [np.flatnonzero(owners == owner) for owner in np.unique(owners)]
         read = [self._scene(cut.around(owners[own[0]], boxes[own])).measure(boxes[own]) for own in groups]
         back = np.argsort(np.concatenate(groups))
-        return read[0]._make(np.concatenate(column)[back] for column in zip(*read, strict=True))
+        return type(read[0])(*(np.concatenate(column)[back] for column in zip(*read, strict=True)))
 
     def _candidates(
         self, owner: int, scene: "DenseScene", annotations: Found, rows: Indices
