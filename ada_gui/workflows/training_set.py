@@ -197,12 +197,13 @@ def _relevant_images(dataset: Dataset, seed: int) -> Indices:
 
 def training_set(dataset: Dataset, options: TrainOptions, *, progress: Progress = silent) -> TrainingSet:
     """Everything that does not depend on the method, loss, augmentation, l2 or passes."""
-    options = replace(options, recipe=settled(options.recipe, dataset))
     wanted = (
         dataset.labels_of(dict.fromkeys(options.classes or ()))
         if options.classes
         else learnable_labels(dataset)
     )
+    learned = with_classes(dataset, wanted) if options.classes else dataset
+    options = replace(options, recipe=settled(options.recipe, learned))
     dataset, left_out = without_unlabelled(dataset)
     if len(wanted) and not dataset.done.any():
         raise AdaError(

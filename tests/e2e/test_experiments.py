@@ -31,7 +31,7 @@ def test_a_table_is_cancelled_resumed_shown_and_copied(user, window, tmp_path, m
     user.paths.append(tmp_path / "out")
     user.click(form.browse)
     user.settle()
-    assert "adds 22 images to the feature cache" in view.note.text()
+    assert "22 images to extract" in view.note.text()
 
     user.click(view.start)
     user.click(view.job_bar.cancel)

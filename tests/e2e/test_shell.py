@@ -225,7 +225,7 @@ def test_prepare_then_clear_the_cache(user, window, squares, tmp_path, monkeypat
     dialog.recipe.backbone.setCurrentText(recipe.backbone)
     dialog.recipe.weights.set_path(recipe.weights)
     user.settle()
-    assert "not cached for 4 images" in dialog.note.text()
+    assert "4 images to extract" in dialog.note.text()
     user.click(dialog.confirm)
     user.settle()
     assert sum(cache_sizes().values()) > 0

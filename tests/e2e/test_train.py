@@ -34,7 +34,7 @@ def view(user, tmp_path, monkeypatch):
 
 def test_train_save_and_reopen(user, view, tmp_path):
     state = user.window.state
-    assert "not cached for 10 images" in view.cache.text()
+    assert "10 images to extract" in view.cache.text()
     view.form.classes.list.item(0).setCheckState(Qt.CheckState.Unchecked)
     user.qtbot.keyClick(view.form.method, Qt.Key.Key_Down)
     user.press("Ctrl+T")

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,10 +12,12 @@ from PIL import Image as Pillow
 from ada_gui.core import levels
 from ada_gui.core.boxes import area, from_xywh, iou
 from ada_gui.core.dataset import Annotations, Dataset, Image
+from ada_gui.core.errors import Cancelled
 from ada_gui.core.levels import Cut, Level, tiles
 from ada_gui.core.model import load_model, save_model
 from ada_gui.core.recipe import FAST, PAPER, Recipe
 from ada_gui.vision.lift.fitting import STAGE
+from ada_gui.workflows import training_set
 from ada_gui.workflows.audit import audit, verdicts
 from ada_gui.workflows.augment import adversarial_boxes
 from ada_gui.workflows.detecting import Found, merged
@@ -119,6 +122,17 @@ def test_every_one_of_2000_small_objects_is_found_once(tmp_path, monkeypatch):
     assert inspect_game(model, few, 0, None)[1] == "thing"
     assert len(predict(model, few, "localize").boxes) == 2
     assert len(adversarial_boxes(few, model=model).boxes) > len(few.annotations)
+
+
+def test_only_the_classes_being_learned_choose_the_scale(tmp_path, monkeypatch):
+    mixed = labelled([(640, 480)], [(300, 300)] * 50 + [(22, 22)])
+    annotations = replace(mixed.annotations, label=np.r_[np.zeros(50, np.intp), 1])
+    mixed = replace(mixed, classes=("large", "small"), class_ids=(1, 2), annotations=annotations)
+    monkeypatch.setattr("ada_gui.workflows.training_set.prepare", Mock(side_effect=Cancelled))
+    with pytest.raises(Cancelled):
+        train(mixed, TrainOptions(classes=("small",), holdout=0))
+    assert settled(FAST, mixed).levels == (Level(600),)
+    assert training_set.prepare.call_args.args[1].levels[-1].grid(mixed.images[0]) > (50, 0)
 
 
 def test_a_picture_that_vanishes_in_mid_training_is_skipped(tmp_path, monkeypatch):

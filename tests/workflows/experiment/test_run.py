@@ -163,4 +163,4 @@ def test_the_command_runs_table_6_on_each_backbone(squares, options, tmp_path, c
     printed = capsys.readouterr()
     assert printed.out == (tmp_path / "out" / "table6.md").read_text()
     assert "## test\\_vit" in printed.out
-    assert "MB of cache" in printed.err
+    assert "MB of disk" in printed.err
