@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,16 @@ from ada_gui.workflows.audit.examination import CANDIDATE_SCORE, MATCH_IOU
 
 RECOGNITION, SHAPE = ("fit", "class", "support", "likeness"), ("aspect", "size")
 """The evidence whose usual values differ by class."""
+COMPANY = (
+    "kin",
+    "neighbours",
+    "agreement on peers",
+    "agreement on kin",
+    "like kin",
+    "like another class nearby",
+    "class in sight",
+)
+"""The evidence that depends on how many objects are around."""
 JUDGES = 3
 MOST_ROWS = 40_000
 """A judge has few weights, and learns nothing more from further rows."""
@@ -40,13 +51,15 @@ def _with_class_norms(cases: AuditCases, typical: Mask) -> Matrix:
     return np.c_[cases.table(), recognition, np.abs(cases.table(*SHAPE) - shape)].astype(np.float32)
 
 
-def _posterior(evidence: Matrix, source: Indices, kinds: int, progress: Progress) -> Matrix:
+def _posterior(
+    evidence: Matrix, source: Indices, kinds: int, progress: Progress, judges: int = JUDGES
+) -> Matrix:
     """(n, 1 + kinds) the mean verdict of a few judges, which differ in their start and their sample of rows.
 
     A judge may be asked about its own rows: it is never told that a real one is sound.
     """
     verdicts = []
-    for seed in range(JUDGES):
+    for seed in range(judges):
         learning = np.random.default_rng(seed).permutation(len(source))[:MOST_ROWS]
         if (source[learning] == REAL).any() and (source[learning] != REAL).any():
             verdicts.append(
@@ -58,6 +71,14 @@ def _posterior(evidence: Matrix, source: Indices, kinds: int, progress: Progress
 def judge_annotations(cases: AuditCases, progress: Progress) -> Matrix:
     """(cases, 4): the chance that a box is sound, misplaced, of the wrong class, or spurious."""
     posterior = _posterior(_with_class_norms(cases, cases.source == REAL), cases.source, 3, progress)
+    # Stray decoys fall near annotations, so to these judges a box alone on empty ground would look real.
+    alone = replace(
+        cases, evidence={name: values for name, values in cases.evidence.items() if name not in COMPANY}
+    )
+    stray = _posterior(_with_class_norms(alone, cases.source == REAL), cases.source, 3, progress, judges=1)
+    posterior = np.where(
+        stray[:, [SPURIOUS]] > np.maximum(posterior[:, [SPURIOUS]], stray[:, [MISPLACED]]), stray, posterior
+    )
     # However odd its size or company, a box in which the model plainly sees its class holds such an object.
     posterior[:, [WRONG_CLASS, SPURIOUS]] *= 1 - np.exp(2 * cases.table("class")).clip(0, 1)
     return posterior
