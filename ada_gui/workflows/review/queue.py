@@ -273,7 +273,8 @@ class Queue:
         for at in np.flatnonzero(merges & self.is_undecided(positions)):
             # Once that class is renamed or merged by hand, the suggestion would take another's boxes.
             found, names = self.found[self.table["finding"][positions[at]]], self.judged.names
-            result[at] = self.dataset.classes[found.target.at] == names[found.target.at] != names[found.label]
+            own = self.table["label"][positions[at]]
+            result[at] = self.dataset.classes[own] == names[own] != names[found.label]
         if None not in self.judged.names:
             return result
         there = np.array([name is not None for name in (*self.judged.names, "")])
