@@ -11,6 +11,7 @@ from ada_gui.core.boxes import iou, jitter
 from ada_gui.core.dataset import Annotations
 from ada_gui.labels.findings import KINDS, Finding, Findings
 from ada_gui.workflows.audit.patterns import with_patterns
+from ada_gui.workflows.audit.patterns.miscounted import doubled
 from ada_gui.workflows.audit.patterns.sightings import Sightings
 from ada_gui.workflows.faults import find_faults
 from ada_gui.workflows.review import Filter, Queue, Review, items
@@ -123,6 +124,16 @@ def test_sound_labels_and_scattered_slips_make_no_pattern(truth):
     noisy = Annotations.of(true.image, np.where(slip > 0.97, 1 - true.label, true.label), boxes)
     for annotations in (true, noisy.take(rng.random(len(true)) > 0.03)):
         assert not len(audited(truth, replace(truth, annotations=annotations)))
+
+
+def test_where_objects_often_hide_each_other_two_that_nearly_coincide_are_not_flagged(truth):
+    shifts = np.r_[1, np.full(9, 6)]
+    boxes = np.tile([0.0, 0, 20, 20], (20, 1))
+    boxes[10:, ::2] += shifts[:, None]
+    dataset = replace(truth, annotations=Annotations.of(np.tile(np.arange(10), 2), np.zeros(20), boxes))
+    seen = Sightings(np.arange(10), np.zeros(10, np.intp), boxes[:10], np.full(10, 0.8))
+    (found,) = doubled(dataset, seen)
+    assert [(member.annotation, member.score < 0.5) for member in found.members] == [(10, True)]
 
 
 def test_a_box_around_two_objects_is_split_and_a_second_box_on_one_goes(truth):

@@ -12,6 +12,8 @@ from ada_gui.labels.identity import SAME_OBJECT_IOU
 from ada_gui.workflows.audit.patterns.sightings import MATCH_IOU, TOUCHING_IOU, Discovery, Sightings
 
 INSIDE = 0.8
+HIDDEN = 0.15
+"""About how many distinct objects nearly coincide, for each pair that overlaps by half."""
 LIKELY = 0.85
 """The highest score of either kind: a model can take one object for two, and two for one."""
 
@@ -58,9 +60,14 @@ def doubled(dataset: Dataset, seen: Sightings) -> Iterator[Discovery]:
     one, other = overlapping_pairs(kin, kin, SAME_OBJECT_IOU)
     partner, fit = seen.closest(annotations.image[rows], kin.boxes)
     worse = (fit[one] < fit[other]) | ((fit[one] == fit[other]) & (one > other))
-    members = []
+    # Where objects often hide each other, a few share nearly a whole box, and the model too sees only one.
+    close = (one != other).sum()
+    near = np.not_equal(*overlapping_pairs(kin, kin, MATCH_IOU)).sum() - close
+    score, members = LIKELY * max(1 - HIDDEN * near / max(close, 1), HIDDEN), []
     for row in np.unique(rows[one[worse & (partner[one] == partner[other]) & (partner[one] >= 0)]]).tolist():
         image, label = int(annotations.image[row]), int(annotations.label[row])
         reason = f"Two boxes seem to be on one {dataset.classes[label]}, and this one fits it less well."
-        members.append(Finding("spurious", LIKELY, image, row, as_box(annotations.boxes[row]), label, reason))
+        members.append(
+            Finding("spurious", float(score), image, row, as_box(annotations.boxes[row]), label, reason)
+        )
     yield Discovery(None, members)
