@@ -65,7 +65,8 @@ def merged(parts: Sequence[Found]) -> Found:
         np.concatenate(near).astype(np.intp),
     )
     overlaps = paired_iou(boxes[first], boxes[second])
-    repeated = (first < second) & (part[first] != part[second]) & (overlaps > NMS_IOU)
+    # Within a part the peaks were distinct, but blending can draw two of them onto one object.
+    repeated = (first < second) & (overlaps > np.where(part[first] == part[second], SAME_OBJECT_IOU, NMS_IOU))
     kept, weights = np.ones(len(boxes), bool), scores.astype(np.float64)
     sums = boxes * weights[:, None]
     for better, worse, overlap in zip(first[repeated], second[repeated], overlaps[repeated], strict=True):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from ada_gui.core.dataset import Annotations
 from ada_gui.workflows.audit.cases import AuditCases
@@ -46,6 +47,13 @@ def test_a_box_that_would_be_relabelled_into_a_duplicate_is_one_too_many(tmp_pat
 def test_a_class_whose_decoys_pass_for_real_boxes_is_not_judged():
     labels, source = np.repeat([0, 1], 400), np.tile([0, 1], 400)
     doubted = np.where(labels == 0, source, 0) + np.random.default_rng(0).random(800)
-    cases = AuditCases(labels, labels, labels, source, np.zeros((800, 4)), labels, {})
+    cases = AuditCases(labels, labels, labels, source, np.zeros((800, 4)), labels, {"fit": doubted})
     told, guessed = noticing(cases, np.c_[doubted, doubted], 2)
     assert told > 0.95 and 0.4 < guessed < 0.6
+
+
+def test_nothing_is_judged_by_a_model_that_cannot_tell_real_boxes_from_stray_ones():
+    source, zeros = np.tile([0, 1, 3], 200), np.zeros(600, int)
+    evidence = {"fit": np.random.default_rng(0).random(600)}
+    cases = AuditCases(zeros, zeros, zeros, source, np.zeros((600, 4)), zeros, evidence)
+    assert noticing(cases, np.c_[source, source], 1) == pytest.approx(0.5, abs=0.1)

@@ -85,16 +85,22 @@ def judge_annotations(cases: AuditCases, progress: Progress) -> Matrix:
 
 
 def noticing(cases: AuditCases, posterior: Matrix, classes: int) -> Vector:
-    """For each class, how often a box that was misplaced on purpose is doubted more than a real one."""
+    """For each class, how often a box that was misplaced on purpose is doubted more than a real one.
 
-    def share(rows: Mask) -> tuple[float, int]:
-        real, moved = (posterior[rows & (cases.source == kind), MISPLACED] for kind in (REAL, MISPLACED))
-        beaten = np.searchsorted(np.sort(real), moved).sum()
-        return beaten / max(len(real) * len(moved), 1), min(len(real), len(moved))
+    On few boxes a judge can learn that by heart. So it is at most how often the model, which has not seen
+    them, finds that a real box fits better than a stray one.
+    """
 
-    overall, _ = share(np.ones(len(posterior), bool))
-    own, counts = np.transpose([share(cases.label == label) for label in range(classes)])
-    return (own * counts + overall * CLASS_PRIOR_ROWS) / (counts + CLASS_PRIOR_ROWS)
+    def share(doubt: Vector, decoy: int, rows: Mask | bool = True) -> tuple[float, int]:
+        real, wrong = (doubt[rows & (cases.source == kind)] for kind in (REAL, decoy))
+        beaten = np.searchsorted(np.sort(real), wrong).sum()
+        return beaten / max(len(real) * len(wrong), 1), min(len(real), len(wrong))
+
+    doubt = posterior[:, MISPLACED]
+    (overall, _), (seeing, strays) = share(doubt, MISPLACED), share(-cases.evidence["fit"], SPURIOUS)
+    own, counts = np.transpose([share(doubt, MISPLACED, cases.label == label) for label in range(classes)])
+    noticed = (own * counts + overall * CLASS_PRIOR_ROWS) / (counts + CLASS_PRIOR_ROWS)
+    return noticed.clip(max=seeing if strays >= CLASS_PRIOR_ROWS else 1)
 
 
 def _in_excess(dataset: Dataset, cases: AuditCases) -> Vector:
