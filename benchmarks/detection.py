@@ -24,7 +24,7 @@ def detr(paths: list[str]) -> Callable[[], None]:
     processor = DetrImageProcessor.from_pretrained(
         DETR, size={"shortest_edge": DETR_SHORT_SIDE, "longest_edge": 1333}
     )
-    network = DetrForObjectDetection.from_pretrained(DETR).eval()
+    network = DetrForObjectDetection.from_pretrained(DETR, use_kernels=False).eval()
 
     def detect() -> None:
         for path in paths:

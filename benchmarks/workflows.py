@@ -108,8 +108,13 @@ def through_window(name: str, source: Path, model: Path, out: Path) -> None:
     elif name == "train":
         driver.menu("Model", "Train")
         driver.menu("Model", "Save Model")
-    elif name != "inspect":
-        driver.menu(*{"evaluate": ("Evaluate", "Evaluate Model"), "audit": ("Dataset", "Audit")}[name])
+    else:
+        rows = {
+            "evaluate": ("Evaluate", "Evaluate Model"),
+            "audit": ("Dataset", "Audit"),
+            "inspect": ("View", "Inspect"),
+        }
+        driver.menu(*rows[name])
 
 
 class Runner:
