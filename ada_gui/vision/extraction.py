@@ -50,13 +50,6 @@ def _encoder(recipe: Recipe, progress: Progress) -> "PatchEncoder":
     return encoder
 
 
-def patch_seconds(recipe: Recipe) -> float:
-    """How long this machine takes over a patch."""
-    from ada_gui.vision.patches import patch_seconds
-
-    return patch_seconds(recipe.backbone)
-
-
 def _decode(image: Image, wanted: Sequence[Tile], patch_size: int) -> Pillow.Image:
     """Once for all tiles, at the finest one's scale. Enlarging is left to each tile, to save memory."""
     columns, rows = max(tile.grid for tile in wanted)

@@ -10,7 +10,6 @@ from ada_gui.core.dataset import Dataset, Image
 from ada_gui.core.errors import ImageError
 from ada_gui.core.progress import Progress, silent
 from ada_gui.core.recipe import Cost, Recipe, Weights
-from ada_gui.vision.extraction import patch_seconds
 from ada_gui.vision.paper import Proposer
 from ada_gui.vision.patch_store import PatchStore, patch_bytes
 
@@ -32,8 +31,12 @@ class FastFeatures:
                 absent.append(sum(math.prod(tile.shape) for tile in self._store.absent_tiles(image)))
         if not (patches := sum(absent)):
             return Cost()
+        from ada_gui.vision.patches import patch_seconds
+
         return Cost(
-            sum(map(bool, absent)), patches * patch_bytes(self.recipe), patches * patch_seconds(self.recipe)
+            sum(map(bool, absent)),
+            patches * patch_bytes(self.recipe),
+            patches * patch_seconds(self.recipe.backbone),
         )
 
     def prepare(self, images: Sequence[Image], progress: Progress) -> list[int]:

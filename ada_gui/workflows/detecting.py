@@ -16,7 +16,7 @@ LOWEST_SCORE = 0.002
 MOST_DETECTIONS = 100
 """Per part and class, unless more are likelier than `LIKELY_SCORE`."""
 LIKELY_SCORE = 0.1
-SAME_OBJECT_IOU = 0.6
+AVERAGED_IOU = 0.6
 
 
 class Found(NamedTuple):
@@ -66,13 +66,13 @@ def merged(parts: Sequence[Found]) -> Found:
     )
     overlaps = paired_iou(boxes[first], boxes[second])
     # Within a part the peaks were distinct, but blending can draw two of them onto one object.
-    repeated = (first < second) & (overlaps > np.where(part[first] == part[second], SAME_OBJECT_IOU, NMS_IOU))
+    repeated = (first < second) & (overlaps > np.where(part[first] == part[second], AVERAGED_IOU, NMS_IOU))
     kept, weights = np.ones(len(boxes), bool), scores.astype(np.float64)
     sums = boxes * weights[:, None]
     for better, worse, overlap in zip(first[repeated], second[repeated], overlaps[repeated], strict=True):
         if kept[better] and kept[worse]:
             kept[worse] = False
-            if overlap > SAME_OBJECT_IOU:
+            if overlap > AVERAGED_IOU:
                 sums[better] += sums[worse]
                 weights[better] += weights[worse]
     return Found(sums / weights[:, None], labels, scores).take(np.flatnonzero(kept))

@@ -17,6 +17,8 @@ CUTS = (-0.2, 0.0, 0.2, 0.5, 0.8, 1.0, 1.2)
 INSIDE_WEIGHTS = (0, 0.12, 0.38, 0.38, 0.12, 0)
 """Of each band of cells in a box's content. The rim counts less, since it often shows background."""
 MISFIT_WIDTH = 14
+UNSEEN_LOGIT = -5.0
+"""Where a class starts: most patches do not show it."""
 OUTWARD = (-1.0, -1.0, 1.0, 1.0)
 
 
@@ -129,7 +131,7 @@ class Lift(nn.Module):
         self.splits = (4, CELL_CHANNELS, 4 * KEY_CHANNELS, 4)
         self.patch_outputs = nn.Linear(WIDTH, sum(self.splits))
         self.patch_classes = nn.Linear(2 * WIDTH, classes)
-        nn.init.constant_(self.patch_classes.bias, -5.0)
+        nn.init.constant_(self.patch_classes.bias, UNSEEN_LOGIT)
 
         self.from_cells = nn.Linear((len(CUTS) - 1) ** 2 * CELL_CHANNELS, BOX_WIDTH)
         self.from_content = nn.Linear(2 * WIDTH, BOX_WIDTH)

@@ -9,8 +9,7 @@ from ada_gui.core.progress import Progress
 from ada_gui.core.recipe import Recipe, Weights
 from ada_gui.vision.lift.describer import as_tensors, crops_of
 from ada_gui.vision.lift.fitting import fit_lift
-
-UNSEEN_LOGIT = -5.0
+from ada_gui.vision.lift.network import UNSEEN_LOGIT
 
 
 def resume_lift(

@@ -12,7 +12,7 @@ from ada_gui.workflows.audit.decoys import MISPLACED, SPURIOUS, WRONG_CLASS
 
 USUAL_SLIP = 0.3
 """How far a misplaced side is off, as a share of the box. A suggestion less sure than this is no help."""
-SAME_OBJECT_IOU = 0.2
+FARTHEST_IOU = 0.2
 """A suggestion that overlaps its box less than this is about something else."""
 KIN_IOU, DUPLICATE_IOU = 0.45, 0.7
 """Overlaps at which a box takes the object of an annotation of its own class, and of any class."""
@@ -23,7 +23,7 @@ def safe_repairs(dataset: Dataset, cases: AuditCases, posterior: Matrix) -> tupl
     """The real annotations' cases and verdicts, less the repairs that could do harm."""
     drawn, doubt = dataset.annotations.boxes[cases.row], np.exp(cases.evidence["suggestion's doubt"])
     moved = cases.suggested_box
-    unsafe = (doubt > USUAL_SLIP) | (paired_iou(drawn, moved) < SAME_OBJECT_IOU)
+    unsafe = (doubt > USUAL_SLIP) | (paired_iou(drawn, moved) < FARTHEST_IOU)
     repeated = np.zeros(len(drawn), bool)
     order, starts = group_rows(cases.image, len(dataset.images))
     for image in np.unique(cases.image).tolist():
